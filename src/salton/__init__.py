@@ -1,0 +1,3 @@
+"""Salton: a fast, honest search engine."""
+
+__version__ = "0.1.0"
