@@ -1,0 +1,130 @@
+"""Rows of cells, from delimited text or a sheet: find the header, then cut the rest in columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from salton.errors import listing
+from salton.sources import limits
+from salton.sources.names import expected_names, fold, tidy, unused_name
+from salton.sources.source import Chunk, Source
+
+Row = tuple[int, list[str]]
+HEAD_ROWS = 50
+LONGEST_NAME = 80
+
+
+def is_filled(cells: list[str]) -> bool:
+    return any(map(str.strip, cells))
+
+
+def extent(cells: list[str]) -> int:
+    """The number of cells up to the last filled one."""
+    return next((end for end in range(len(cells), 0, -1) if cells[end - 1].strip()), 0)
+
+
+def take_head(rows: Iterable[Row]) -> list[Row]:
+    return list(islice((row for row in rows if is_filled(row[1])), HEAD_ROWS))
+
+
+def count_expected(cells: list[str], expected: set[str]) -> int:
+    return len(expected & {fold(cell) for cell in cells if len(cell) <= 4 * LONGEST_NAME})
+
+
+def find_header(head: list[Row], expected: set[str]) -> int:
+    """The header's position in `head`. Titles and remarks above it are narrower than it is."""
+    extents = [extent(cells) for _, cells in head]
+    scores = [count_expected(cells, expected) for _, cells in head]
+    named = [
+        at
+        for at, score in enumerate(scores)
+        if score > 1 or (score and extents[at] > max(extents[:at], default=0))
+    ]
+    if named:
+        return max(named, key=scores.__getitem__)
+    counts = Counter(extents)
+    width = max(counts, key=lambda value: (counts[value], value))
+    return next(
+        at
+        for at, (_, cells) in enumerate(head)
+        if extents[at] >= width or sum(map(bool, cells)) > max(1, width * 2 / 3)
+    )
+
+
+def read_grid(source: Source, rows: Iterator[Row], *, ragged: bool) -> Iterator[Chunk]:
+    """The records under the header. With `ragged`, a row may leave out its last empty cells."""
+    head = take_head(rows)
+    if not head:
+        return
+    expected = expected_names(source.options)
+    at = find_header(head, expected)
+    header_row, header = head[at]
+    if not count_expected(header, expected) and not source.options.text and _is_data(header):
+        raise source.error(
+            "this looks like data, not column names; add a header, or name a column with --text",
+            header_row,
+        )
+    if at:
+        above = listing((" ".join(cells).strip()[:40] for _, cells in head[:at]), 3)
+        source.note(f"taken as the header; skipped above it: {above}", header_row)
+    if ragged:
+        header = header + [""] * (max(extent(cells) for _, cells in head[at:]) - len(header))
+    names = _name_columns(source, header, header_row)
+    width, needed = len(names), 0 if ragged else extent(header)
+    # Files joined end to end repeat their header; in a single column, that may be a value.
+    repeated = header if extent(header) > 1 else None
+
+    records: list[list[str]] = []
+    starts: list[int] = []
+    size = repeats = 0
+    for start, cells in chain(head[at + 1 :], rows):
+        if not is_filled(cells):
+            continue
+        if len(cells) != width:
+            if len(cells) < needed or extent(cells) > width:
+                cure = "name every column" if ragged else "check its quotes, or pass --delimiter"
+                found = len(cells) if len(cells) < needed else extent(cells)
+                raise source.error(f"{found} cells under a header of {width}; {cure}", start)
+            cells = (cells + [""] * width)[:width]
+        if cells == repeated:
+            repeats += 1
+            continue
+        records.append(cells)
+        starts.append(start)
+        size += sum(map(len, cells), width)
+        if len(starts) == limits.BATCH_ROWS or size > limits.BATCH_CHARACTERS:
+            yield _chunk(names, records, starts)
+            records, starts, size = [], [], 0
+    if starts:
+        yield _chunk(names, records, starts)
+    if repeats:
+        source.note(f"skipped repeats of the header: {repeats}")
+
+
+def _is_data(header: list[str]) -> bool:
+    return bool(re.fullmatch(r"[\d.,-]+", header[0])) or max(map(len, header)) > LONGEST_NAME
+
+
+def _name_columns(source: Source, header: list[str], row: int) -> list[str]:
+    names: dict[str, str] = {}
+    for position, cell in enumerate(header, 1):
+        wanted = tidy(cell) or f"column_{position}"
+        name = unused_name(wanted, names)
+        if name != wanted:
+            source.note(f"{wanted!r} is repeated; column {position} is called {name!r}", row)
+        names[name.casefold()] = name
+    return list(names.values())
+
+
+def _chunk(names: list[str], records: list[list[str]], starts: list[int]) -> Chunk:
+    columns = {}
+    for name, cells in zip(names, zip(*records, strict=True), strict=True):
+        values = pc.utf8_trim_whitespace(pa.array(cells, pa.string()))
+        if any("\r" in cell for cell in cells):
+            values = pc.replace_substring_regex(values, r"\r\n?", "\n")
+        columns[name] = pc.if_else(pc.equal(values, ""), None, values)
+    return Chunk(columns, starts)

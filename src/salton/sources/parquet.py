@@ -1,0 +1,45 @@
+"""Parquet."""
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from salton.sources import limits
+from salton.sources.names import tidy, unused_name
+from salton.sources.source import Chunk, Source
+
+
+def read_parquet(source: Source) -> Iterator[Chunk]:
+    source.unit = "row"
+    try:
+        file = pq.ParquetFile(source.file, buffer_size=1 << 20, pre_buffer=False)
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        size = sum(group.total_byte_size for group in groups)
+        source.check_size(size)
+        fitting = limits.BATCH_CHARACTERS * file.metadata.num_rows // max(size, 1)
+        names: dict[str, str] = {}
+        for written in file.schema_arrow.names:
+            name = unused_name(tidy(written) or "column", names)
+            names[name.casefold()] = name
+        start = 1
+        for batch in file.iter_batches(min(max(fitting, 1), limits.BATCH_ROWS)):
+            columns = dict(zip(names.values(), map(_plain, batch.columns), strict=True))
+            yield Chunk(columns, list(range(start, start + len(batch))))
+            start += len(batch)
+    except (pa.ArrowException, OSError) as error:
+        raise source.error(
+            f"not readable as Parquet ({error}); get a new copy, or pass --format"
+        ) from None
+
+
+def _plain(values: pa.Array) -> pa.Array:
+    """One type for text, however it was stored, and null for NaN."""
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    if values.type in (pa.large_string(), pa.string_view()):
+        return values.cast(pa.string())
+    if values.type in (pa.float32(), pa.float64()):
+        return pc.if_else(pc.is_nan(values), None, values)
+    return values

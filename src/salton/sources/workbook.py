@@ -1,0 +1,99 @@
+"""XLSX."""
+
+import re
+import warnings
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import closing
+from datetime import datetime
+from typing import Any
+
+import openpyxl
+from openpyxl.utils.escape import unescape
+
+from salton.errors import SourceError, listing, suggest
+from salton.sources.grid import Row, count_expected, extent, find_header, read_grid, take_head
+from salton.sources.names import expected_names, fold
+from salton.sources.source import Chunk, Source
+
+# openpyxl has no error of its own for a damaged workbook. XML errors are SyntaxErrors.
+DAMAGE = (zipfile.BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeError, OSError)
+# Number formats that write codes, such as 00000 or 000\-00\-0000.
+CODE_FORMAT = re.compile(r"0(\\?[- ]?0)+")
+
+
+def read_workbook(source: Source) -> Iterator[Chunk]:
+    source.unit = "row"
+    try:
+        with zipfile.ZipFile(source.file) as archive:
+            source.check_size(sum(member.file_size for member in archive.infolist()))
+        with warnings.catch_warnings():
+            # These are about styles and drawings that would be lost on saving.
+            warnings.filterwarnings("ignore", module="openpyxl")
+            book = openpyxl.load_workbook(source.file, read_only=True, data_only=True)
+            with closing(book):
+                sheet = _pick_sheet(source, book.worksheets)
+                yield from read_grid(source, _rows(source, sheet), ragged=True)
+    except SourceError:
+        raise
+    except DAMAGE as error:
+        raise source.error(
+            f"not a readable XLSX workbook ({error}); save it as one without a password,"
+            " or pass --format"
+        ) from None
+
+
+def _pick_sheet(source: Source, sheets: list[Any]) -> Any:
+    if (wanted := source.options.sheet) is not None:
+        for sheet in sheets:
+            if fold(sheet.title) == fold(wanted):
+                return sheet
+        raise source.error(f"no sheet {wanted!r}; {suggest(wanted, (s.title for s in sheets))}")
+    expected = expected_names(source.options)
+    fits = {}
+    for sheet in sheets:
+        if head := take_head(_rows(source, sheet)):
+            at = find_header(head, expected)
+            header = head[at][1]
+            has_records = len(head) > at + 1
+            is_shown = sheet.sheet_state == "visible"
+            fits[sheet] = (
+                has_records,
+                is_shown,
+                count_expected(header, expected),
+                extent(header) > 1,
+            )
+    best = max(fits, key=fits.__getitem__, default=sheets[0])
+    if others := [sheet.title for sheet in fits if sheet is not best]:
+        source.note(f"read sheet {best.title!r}, not {listing(others)}; --sheet picks another")
+    return best
+
+
+def _rows(source: Source, sheet: Any) -> Iterator[Row]:
+    # Some programs record a wrong size, and openpyxl would stop reading there.
+    sheet.reset_dimensions()
+    decimal = source.options.decimal or "."
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        yield number, [_spell(cell, decimal) for cell in cells]
+
+
+def _spell(cell: Any, decimal: str) -> str:
+    """A cell as a clean CSV file would hold it, so that both are typed by the same rules."""
+    value = cell.value
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return unescape(value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, float):
+        if not value.is_integer() or abs(value) >= 1e15:
+            return repr(value).replace(".", decimal)
+        value = int(value)
+    if type(value) is int and value >= 0 and CODE_FORMAT.fullmatch(cell.number_format):
+        pattern = cell.number_format.replace("\\", "")
+        digits = str(value).zfill(pattern.count("0"))
+        if len(digits) == pattern.count("0"):
+            return str(pattern.replace("0", "{}").format(*digits))
+    return str(value)
