@@ -16,6 +16,7 @@ from salton.sources.source import Chunk, Source
 Row = tuple[int, list[str]]
 HEAD_ROWS = 50
 LONGEST_NAME = 80
+TOTALS = ("total", "totals", "grandtotal", "sum", "summe", "gesamt", "totale", "合计")
 
 
 def is_filled(cells: list[str]) -> bool:
@@ -82,23 +83,25 @@ def read_grid(source: Source, rows: Iterator[Row], *, ragged: bool) -> Iterator[
     starts: list[int] = []
     size = repeats = 0
     for start, cells in chain(head[at + 1 :], rows):
-        if not is_filled(cells):
+        if not cells or not (cells[0].strip() or is_filled(cells)):
             continue
         if len(cells) != width:
             if len(cells) < needed or extent(cells) > width:
                 cure = "name every column" if ragged else "check its quotes, or pass --delimiter"
                 found = len(cells) if len(cells) < needed else extent(cells)
-                raise source.error(f"{found} cells under a header of {width}; {cure}", start)
+                raise source.error(f"expected {width} cells, found {found}; {cure}", start)
             cells = (cells + [""] * width)[:width]
         if cells == repeated:
             repeats += 1
             continue
-        records.append(cells)
-        starts.append(start)
-        size += sum(map(len, cells), width)
         if len(starts) == limits.BATCH_ROWS or size > limits.BATCH_CHARACTERS:
             yield _chunk(names, records, starts)
             records, starts, size = [], [], 0
+        records.append(cells)
+        starts.append(start)
+        size += sum(map(len, cells), width)
+    if records and _is_total(records[-1]):
+        source.note(f"skipped the closing {records.pop()[0].strip()!r} row", starts.pop())
     if starts:
         yield _chunk(names, records, starts)
     if repeats:
@@ -109,9 +112,18 @@ def _is_data(header: list[str]) -> bool:
     return bool(re.fullmatch(r"[\d.,-]+", header[0])) or max(map(len, header)) > LONGEST_NAME
 
 
+def _is_total(cells: list[str]) -> bool:
+    """A label, then sums under the numbers and nothing under the words."""
+    rest = [cell.strip() for cell in cells[1:]]
+    is_sums = any(rest) and not all(rest) and not any(map(str.isalpha, "".join(rest)))
+    return fold(cells[0]).removesuffix(":") in TOTALS and is_sums
+
+
 def _name_columns(source: Source, header: list[str], row: int) -> list[str]:
+    if extent(header) > limits.MAX_COLUMNS:
+        raise source.error(f"over {limits.MAX_COLUMNS:,} columns; remove some", row)
     names: dict[str, str] = {}
-    for position, cell in enumerate(header, 1):
+    for position, cell in enumerate(header[: limits.MAX_COLUMNS], 1):
         wanted = tidy(cell) or f"column_{position}"
         name = unused_name(wanted, names)
         if name != wanted:
@@ -124,7 +136,7 @@ def _chunk(names: list[str], records: list[list[str]], starts: list[int]) -> Chu
     columns = {}
     for name, cells in zip(names, zip(*records, strict=True), strict=True):
         values = pc.utf8_trim_whitespace(pa.array(cells, pa.string()))
-        if any("\r" in cell for cell in cells):
+        if b"\r" in bytes(values.buffers()[2]):
             values = pc.replace_substring_regex(values, r"\r\n?", "\n")
         columns[name] = pc.if_else(pc.equal(values, ""), None, values)
     return Chunk(columns, starts)

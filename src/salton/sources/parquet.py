@@ -25,10 +25,11 @@ def read_parquet(source: Source) -> Iterator[Chunk]:
             names[name.casefold()] = name
         start = 1
         for batch in file.iter_batches(min(max(fitting, 1), limits.BATCH_ROWS)):
+            batch.validate(full=True)
             columns = dict(zip(names.values(), map(_plain, batch.columns), strict=True))
             yield Chunk(columns, list(range(start, start + len(batch))))
             start += len(batch)
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise source.error(
             f"not readable as Parquet ({error}); get a new copy, or pass --format"
         ) from None

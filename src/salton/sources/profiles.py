@@ -8,12 +8,12 @@ import pyarrow.compute as pc
 
 from salton.sources.options import DATE_ORDERS, DECIMAL_MARKS
 from salton.sources.source import Source, Values
-from salton.sources.spellings import READINGS
+from salton.sources.spellings import READINGS, bare, first_unit
 
 # Missing among numbers, dates or truth values. Among words they are words.
 MISSING = r"(?i)^(|na|n/a|#n/a|nan|nat|null|none|\\N|-|–|—|\?|#[a-z/0]+[!?])$"
 # What rules out an integer or a plain date, in a standard spelling.
-FINE = {"number": r"[.eE]", "date": r" .*[1-9]"}
+FINE = {"number": r"[.eEf]", "date": r" .*[1-9]"}
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Profile:
         self.filled = 0
         self.text_bytes = 0
         self.readable = 0
+        self.unit = ""
         self.fine: set[str] = set()
         self.beyond_floats: Cell | None = None
         self.ambiguous: Cell | None = None
@@ -75,13 +76,15 @@ class Profile:
 
     def _narrow(self, values: pa.Array, rows: list[int]) -> None:
         present = len(values) - values.null_count
-        read = {}
-        for name in self.readings if present else ():
-            read[name] = READINGS[name](values)
+        if not present:
+            return
+        if not self.readable:
+            self.unit = first_unit(values)
+        read, stripped = {}, bare(values, self.unit)
+        for name in self.readings:
+            read[name] = READINGS[name](stripped)
             if name == "," and min(each.null_count for each in read.values()) == values.null_count:
                 break  # They are numbers or truth values, and trying dates is slow.
-        if not read:
-            return
         self.readings = [name for name in read if read[name].null_count == values.null_count]
         if not self.readings:
             closest = min(read.values(), key=lambda each: each.null_count)
@@ -109,6 +112,8 @@ class Profile:
             source.note(
                 f"column {name!r} is kept as text because of {self.misfit.value!r}", self.misfit.row
             )
+        if self.unit and self.is_typed:
+            source.note(f"column {name!r} is read as numbers, without its {self.unit!r}")
         if len(self.readings) != 2 or not self.ambiguous:
             return
         value, options = self.ambiguous.value, source.options
@@ -129,7 +134,7 @@ class Profile:
         if not self.is_typed:
             return values
         reading = self.readings[0]
-        standard = READINGS[reading](values)
+        standard = READINGS[reading](bare(values, self.unit))
         if reading == "boolean":
             return standard.cast(pa.bool_())
         if reading in DECIMAL_MARKS:

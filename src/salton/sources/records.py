@@ -156,9 +156,9 @@ class _Names(dict[str, str]):
             name = tidy(key.encode(errors="replace").decode()) or "column"
             name = self.spellings.get(name.casefold(), name)
             self[key] = self.spellings[name.casefold()] = name
-        if len(self) > limits.MAX_JSON_KEYS:
+        if len(self) > limits.MAX_COLUMNS:
             raise self.source.error(
-                f"over {limits.MAX_JSON_KEYS:,} different keys; nest the rare ones under one", start
+                f"over {limits.MAX_COLUMNS:,} different keys; nest the rare ones under one", start
             )
 
     def separate(self, key: str) -> str:

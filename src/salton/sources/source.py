@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, TypeAlias
 
 import chardet
 import pyarrow as pa
@@ -26,7 +26,7 @@ ENCODINGS = (
 )
 BLOCK_BYTES = 1 << 16
 
-Values = pa.Array | list[object]
+Values: TypeAlias = pa.Array | list[object]
 
 
 class Chunk(NamedTuple):

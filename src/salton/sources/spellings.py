@@ -26,6 +26,7 @@ TIME = (
     r"(?:(?:,? +|t)(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[ap]m)?"
     r" ?(?P<zone>z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
 )
+UNIT = r"[\p{Sc}%]"
 DATES = [
     re.compile(r"(?:[a-z]{3,9}, )?" + date + TIME, re.ASCII)
     for date in (
@@ -42,6 +43,24 @@ def _matching(values: pa.Array, pattern: str) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(values, f"^(?:{pattern})$"), values, None)
 
 
+def first_unit(values: pa.Array) -> str:
+    """The currency or per cent sign of the first value, if it has one."""
+    found = pc.extract_regex(values.drop_null()[:1], f"(?P<unit>{UNIT})").to_pylist()
+    return found[0]["unit"] if found and found[0] else ""
+
+
+def bare(values: pa.Array, unit: str) -> pa.Array:
+    """Values without `unit` at either end, and with full-width digits as plain ones."""
+    if unit:
+        # 0.5 beside 50% is on another scale.
+        values = pc.if_else(pc.match_substring(values, unit), values, None)
+        values = pc.replace_substring_regex(values, rf"^([-−+]?)[{unit}]\pZ?|\pZ?[{unit}]$", r"\1")
+    is_wide = pc.match_substring_regex(values, "^[＋-９+-9]*[０-９][＋-９+-9]*$")
+    if pc.any(is_wide).as_py():
+        values = pc.if_else(is_wide, pc.utf8_normalize(values, "NFKC"), values)
+    return values
+
+
 def read_booleans(values: pa.Array) -> pa.Array:
     return pc.ascii_lower(_matching(values, "(?i:true|false)"))
 
@@ -55,6 +74,7 @@ def read_numbers(values: pa.Array, mark: str) -> pa.Array:
     forms = (
         rf"[-−]?(?:{whole}|[1-9]\d{{0,17}})",
         r"\+(?:0|[1-9]\d{0,5})",
+        r"[-+]?(?:inf|Inf|Infinity)",
         rf"[-−+]?(?:{whole}|[1-9]\d{{0,2}}(?: \d{{3}}){{1,4}})?{fraction}",
         rf"[-−+]?\d(?:{fraction}[eE]{exponent}|[eE][+-]\d\d?)",
     )

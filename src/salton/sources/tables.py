@@ -1,7 +1,7 @@
 """Table files as batches of documents.
 
-The file is parsed once, into a temporary file, while its columns are profiled. So every fault is
-found before the first batch is handed out, and memory holds one batch at a time.
+The file is parsed once, into a temporary file, while its columns are profiled. So types rest on
+every row, and memory holds one batch at a time.
 """
 
 import json

@@ -18,7 +18,10 @@ from salton.sources.names import expected_names, fold
 from salton.sources.source import Chunk, Source
 
 # openpyxl has no error of its own for a damaged workbook. XML errors are SyntaxErrors.
-DAMAGE = (zipfile.BadZipFile, zlib.error, SyntaxError, LookupError, ValueError, TypeError, OSError)
+DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError),
+    *(SyntaxError, LookupError, ValueError, TypeError),
+)
 # Number formats that write codes, such as 00000 or 000\-00\-0000.
 CODE_FORMAT = re.compile(r"0(\\?[- ]?0)+")
 
