@@ -1,3 +1,50 @@
-"""Salton: a fast, honest search engine."""
+"""Salton: a fast, honest search engine.
+
+index = salton.create("papers.salton")
+index.add([{"id": "a1", "title": "…", "text": "…"}])
+index.search("covid GANs")
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from salton.errors import (
+    DamagedIndexError,
+    InputError,
+    LockTimeoutError,
+    ModelError,
+    QuerySyntaxError,
+    SaltonError,
+    SourceError,
+    StorageError,
+    TruncationWarning,
+    VectorSpaceError,
+)
+from salton.request import SearchRequest
+from salton.results import Document, Hit, Passage, Results
+from salton.space import ModelOptions, Vectors, VectorSpace
+
+if TYPE_CHECKING:
+    from salton.index import Index, create, open
+    from salton.measures import cosine, dot, euclidean, jaccard
 
 __version__ = "0.1.0"
+__all__ = [
+    "DamagedIndexError", "Document", "Hit", "Index", "InputError", "LockTimeoutError", "ModelError",
+    "ModelOptions", "Passage", "QuerySyntaxError", "Results", "SaltonError", "SearchRequest",
+    "SourceError", "StorageError", "TruncationWarning", "VectorSpace", "VectorSpaceError", "Vectors",
+    "cosine", "create", "dot", "euclidean", "jaccard", "open",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    """The names that need NumPy, Arrow or Numba load on first use."""
+    if name not in __all__:
+        raise AttributeError(f"module 'salton' has no attribute {name!r}")
+    module = "salton.index" if name in ("Index", "create", "open") else "salton.measures"
+    globals()[name] = getattr(import_module(module), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,58 @@
+"""Flat arrays, and the Arrow strings that are made of them."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+Array = npt.NDArray[Any]
+TEXT = pa.large_string()
+
+
+def read_only(array: Array) -> Array:
+    """Numba compiles again for writable arrays, so those that stand in for mapped ones aren't."""
+    array.setflags(write=False)
+    return array
+
+
+def starts_of(sizes: Array | Sequence[int]) -> Array:
+    """Where each of a row of pieces starts, and where the last one ends."""
+    starts = np.zeros(len(sizes) + 1, np.int64)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
+
+
+def flat(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+class Strings(NamedTuple):
+    """String `i` is the UTF-8 bytes `data[offsets[i]:offsets[i + 1]]`."""
+
+    offsets: Array
+    data: Array
+
+    @classmethod
+    def of(cls, strings: Sequence[str]) -> "Strings":
+        encoded = [string.encode(errors="surrogatepass") for string in strings]
+        offsets = np.array([0, *accumulate(map(len, encoded))], np.int64)
+        return cls(read_only(offsets), np.frombuffer(b"".join(encoded), np.uint8))
+
+    @classmethod
+    def from_arrow(cls, column: pa.Array | pa.ChunkedArray) -> "Strings":
+        strings = flat(column.cast(TEXT))
+        if not len(strings):
+            return cls.of([])
+        _, offset_buffer, data_buffer = strings.buffers()
+        offsets = np.frombuffer(offset_buffer, np.int64, len(strings) + 1, strings.offset * 8)
+        data = np.frombuffer(data_buffer or b"", np.uint8)[offsets[0] : offsets[-1]]
+        return cls(read_only(offsets - offsets[0]), read_only(data))
+
+    def to_arrow(self) -> pa.Array:
+        buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
+        return pa.Array.from_buffers(TEXT, len(self.offsets) - 1, buffers)

@@ -1,0 +1,1 @@
+"""Embedding models, and documents into passage vectors."""

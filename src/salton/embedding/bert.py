@@ -1,0 +1,155 @@
+"""BERT and its close kin on ONNX Runtime, as a graph built from the model's own weights.
+
+One text is run at a time, with threads across texts. Nothing is padded, and int8's scaling of
+activations sees that text alone, so a vector does not depend on its batch.
+"""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+# ONNX Runtime otherwise sends usage events to its maker. It reads this as it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+import numpy as np
+import onnxruntime
+from onnx import TensorProto, helper, numpy_helper
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+from tokenizers import Tokenizer
+
+from salton.arrays import Array
+from salton.embedding.contract import Contract, first_position
+from salton.embedding.files import WEIGHTS
+from salton.errors import ModelError
+from salton.workers import Workers
+
+# Seven bits: on processors without VNNI, sums of two 8-bit products can saturate.
+_LARGEST_WEIGHT = 63
+_RENAMED = {
+    ".gamma": ".weight",
+    ".beta": ".bias",
+    # DistilBERT's names
+    "transformer.layer": "encoder.layer",
+    "q_lin": "self.query",
+    "k_lin": "self.key",
+    "v_lin": "self.value",
+    "out_lin": "output.dense",
+    "sa_layer_norm": "attention.output.LayerNorm",
+    "ffn.lin1": "intermediate.dense",
+    "ffn.lin2": "output.dense",
+    "output_layer_norm": "output.LayerNorm",
+}
+
+
+class Bert:
+    def __init__(self, folder: Path, contract: Contract, precision: str) -> None:
+        self._contract = contract
+        try:
+            weights = _read_weights(folder / WEIGHTS)
+            graph = _Graph(weights, contract.config, precision).encoder(contract.dimensions)
+        except (OSError, SafetensorError, KeyError) as error:
+            raise ModelError(
+                f"cannot load {folder / WEIGHTS} ({error!r}); the model needs its whole weights "
+                "in that file"
+            ) from error
+        self._words = weights["embeddings.word_embeddings.weight"]
+        positions = weights["embeddings.position_embeddings.weight"]
+        token_types = weights.get("embeddings.token_type_embeddings.weight", np.zeros(1, "f"))
+        self._positions = positions[first_position(contract.config) :] + token_types[0]
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._cutting = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._cutting.no_padding()
+        self._cutting.enable_truncation(contract.max_tokens)
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # each length of text would get its own
+        # The graph is fused as far as pays: SkipLayerNormalization is slower than its parts.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+    def encode(self, prompt: str, texts: Sequence[str], workers: Workers) -> Array:
+        return np.array(workers.map(lambda text: self._encode(prompt + text), texts))
+
+    def _encode(self, text: str) -> Array:
+        tokens = self._cutting.encode(text.lower() if self._contract.lower_case else text).ids
+        embedded = self._words[tokens] + self._positions[: len(tokens)]
+        states: Array = self._session.run(None, {"embedded": embedded[None]})[0][0]
+        if self._contract.pooling == "cls":
+            return states[0].copy()  # type: ignore[no-any-return]
+        pooled: Array = states.max(0) if self._contract.pooling == "max" else states.mean(0)
+        return pooled
+
+
+def _read_weights(path: Path) -> dict[str, Array]:
+    weights = {}
+    for name, array in load_file(path).items():
+        for old, new in _RENAMED.items():
+            name = name.replace(old, new)
+        prefix, _, rest = name.partition(".")
+        name = rest if prefix in ("bert", "roberta", "distilbert") else name
+        weights[name] = array.astype(np.float32, copy=False)
+    return weights
+
+
+class _Graph:
+    def __init__(self, weights: dict[str, Array], config: dict[str, Any], precision: str) -> None:
+        self._weights, self._config, self._precision = weights, config, precision
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+
+    def encoder(self, width: int) -> bytes:
+        states = self._normalized("embedded", "embeddings")
+        for number in range(self._config.get("num_hidden_layers") or self._config["n_layers"]):
+            states = self._layer(states, f"encoder.layer.{number}")
+        graph = helper.make_graph(
+            self._nodes,
+            "bert",
+            [helper.make_tensor_value_info("embedded", TensorProto.FLOAT, [1, "tokens", width])],
+            [helper.make_tensor_value_info(states, TensorProto.FLOAT, None)],
+            self._constants,
+        )
+        versions = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
+        return bytes(
+            helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()
+        )
+
+    def _layer(self, states: str, name: str) -> str:
+        heads = self._config.get("num_attention_heads") or self._config["n_heads"]
+        roles = ("query", "key", "value")
+        projected = [self._linear(states, f"{name}.attention.self.{role}") for role in roles]
+        attended = self._node("com.microsoft.MultiHeadAttention", *projected, num_heads=heads)
+        states = self._residual(attended, states, f"{name}.attention.output")
+        widened = self._linear(states, f"{name}.intermediate.dense")
+        return self._residual(self._node("com.microsoft.Gelu", widened), states, f"{name}.output")
+
+    def _residual(self, branch: str, states: str, name: str) -> str:
+        added = self._node("Add", self._linear(branch, f"{name}.dense"), states)
+        return self._normalized(added, name)
+
+    def _normalized(self, states: str, name: str) -> str:
+        scale, bias = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        epsilon = self._config.get("layer_norm_eps", 1e-12)
+        return self._node("LayerNormalization", states, scale, bias, epsilon=epsilon)
+
+    def _linear(self, states: str, name: str) -> str:
+        matrix, bias = self._weights[f"{name}.weight"].T, self._weights[f"{name}.bias"]
+        if self._precision == "float32":
+            return self._node("Add", self._node("MatMul", states, matrix), bias)
+        scales = np.maximum(np.abs(matrix).max(axis=0), 1e-20) / np.float32(_LARGEST_WEIGHT)
+        codes = np.rint(matrix / scales).astype(np.int8)
+        return self._node("com.microsoft.DynamicQuantizeMatMul", states, codes, scales, "", bias)
+
+    def _node(self, operator: str, *inputs: str | Array, **attributes: Any) -> str:
+        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
+        domain, _, kind = operator.rpartition(".")
+        output = f"node{len(self._nodes)}"
+        self._nodes.append(helper.make_node(kind, names, [output], domain=domain, **attributes))
+        return output
+
+    def _constant(self, array: Array) -> str:
+        name = f"constant{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(array, name))
+        return name

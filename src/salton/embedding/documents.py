@@ -1,0 +1,46 @@
+"""Tables of documents, given their column of passages."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+from xxhash import xxh3_64_intdigest, xxh3_128_digest
+
+from salton.arrays import Array, starts_of
+from salton.embedding.model import Model
+from salton.store.checkpoints import KnownVectors
+from salton.store.passages import KEY, Passages
+
+_DOCUMENTS_AT_ONCE = 256
+_PASSAGES_AT_ONCE = 256
+
+
+def embedded(whole: pa.Table, model: Model, known: KnownVectors) -> Iterator[pa.Table]:
+    space = model.space
+    # Not the passage policy: the same passage has the same vector however it was cut out.
+    identity = space.model, space.revision, space.precision, space.document_prompt
+    seed = xxh3_64_intdigest(repr(identity).encode())
+    for start in range(0, len(whole), _DOCUMENTS_AT_ONCE):
+        table = whole[start : start + _DOCUMENTS_AT_ONCE]
+        split = list(map(model.passages, table["title"].to_pylist(), table["text"].to_pylist()))
+        passages = list(chain.from_iterable(split))
+        texts = [text for _, _, text in passages]
+        keys = np.array([xxh3_128_digest(text.encode(), seed) for text in texts], KEY)
+        yield Passages(
+            starts_of([len(own) for own in split]),
+            np.array([passage[:2] for passage in passages], np.int32).reshape(-1, 2),
+            keys,
+            _vectors(texts, keys, model, known),
+        ).added_to(table)
+
+
+def _vectors(texts: list[str], keys: Array, model: Model, known: KnownVectors) -> Array:
+    distinct, first, again = np.unique(keys, return_index=True, return_inverse=True)
+    vectors = np.empty((len(distinct), model.space.dimensions), np.float32)
+    missing = known.fill(distinct, vectors)
+    for start in range(0, len(missing), _PASSAGES_AT_ONCE):
+        rows = missing[start : start + _PASSAGES_AT_ONCE]
+        vectors[rows] = model.embed([texts[row] for row in first[rows]], "document")
+        known.keep(distinct[rows], vectors[rows])
+    return vectors[again]

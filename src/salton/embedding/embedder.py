@@ -1,0 +1,85 @@
+"""An index's way to its model, which is loaded only when a text first needs it."""
+
+import threading
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from salton.arrays import Array
+from salton.errors import InputError, TruncationWarning, VectorSpaceError, listing
+from salton.space import VectorSpace
+from salton.store.checkpoints import KnownVectors
+from salton.workers import Workers
+
+if TYPE_CHECKING:
+    from salton.embedding.model import Model
+
+
+class Embedded(NamedTuple):
+    vectors: Array  # zeros for the texts that are blank
+    blank: list[int]
+    cut: list[int]
+
+
+class Embedder:
+    def __init__(self, device: str, workers: Workers) -> None:
+        self.device = device
+        self._workers = workers
+        self._models: dict[VectorSpace, Model] = {}
+        self._loading = threading.Lock()
+
+    def model(self, space: VectorSpace | None) -> "Model":
+        if space is None:
+            raise InputError(
+                "this index has no vectors; search by bm25, tfidf, jaccard or boolean, or reembed it"
+            )
+        if not space.built_in:
+            raise VectorSpaceError(
+                f"this index holds your own vectors from {space.model!r} and cannot embed text; "
+                "give vectors from that model"
+            )
+        if model := self._models.get(space):
+            return model
+        from salton.embedding.model import Model
+
+        with self._loading:
+            if space not in self._models:
+                # During `reembed` the earlier model still serves.
+                latest = dict(list(self._models.items())[-1:])
+                self._models = latest | {space: Model(space, self.device, self._workers)}
+            return self._models[space]
+
+    def texts(self, space: VectorSpace | None, texts: Sequence[str], role: str) -> Embedded:
+        model = self.model(space)
+        fitted = [model.fit(text, role) for text in texts]
+        rows = [row for row, (text, _) in enumerate(fitted) if text]
+        vectors = np.zeros((len(texts), model.space.dimensions), np.float32)
+        vectors[rows] = model.embed([fitted[row][0] for row in rows], role)
+        blank = [row for row, (text, _) in enumerate(fitted) if not text]
+        return Embedded(vectors, blank, [row for row, (_, is_cut) in enumerate(fitted) if is_cut])
+
+    def whole_texts(self, space: VectorSpace | None, texts: Sequence[str], role: str) -> Array:
+        if role not in ("document", "query"):
+            raise InputError(f'role is "document" or "query", not {role!r}')
+        vectors, blank, cut = self.texts(space, texts, role)
+        if blank:
+            raise InputError(f"there is nothing to embed in the texts at {listing(blank)}")
+        if cut:
+            limit = self.model(space).space.max_tokens
+            message = (
+                f"the model reads {limit} tokens, so the texts at {listing(cut)} were cut; "
+                "`add` embeds all of a long text, as passages"
+            )
+            warnings.warn(message, TruncationWarning, stacklevel=3)
+        return vectors
+
+    def documents(
+        self, space: VectorSpace, tables: Iterable[pa.Table], known: KnownVectors
+    ) -> Iterator[pa.Table]:
+        from salton.embedding.documents import embedded
+
+        for table in tables:
+            yield from embedded(table, self.model(space), known)

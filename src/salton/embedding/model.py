@@ -1,0 +1,122 @@
+"""A model, held to the vector space that an index records."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Protocol
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from salton.arrays import Array
+from salton.embedding import files
+from salton.embedding.contract import read_contract
+from salton.embedding.torch_model import TorchModel
+from salton.errors import InputError, ModelError
+from salton.space import DEFAULT_MODEL, ModelOptions, VectorSpace
+from salton.text.passages import Splitter
+from salton.unit_vectors import in_space
+from salton.workers import Workers
+
+_LEAST_PASSAGE_TOKENS = 16
+
+
+class Network(Protocol):
+    tokenizer: Tokenizer
+
+    def encode(self, prompt: str, texts: Sequence[str], workers: Workers) -> Array:
+        """Each text's pooled vector, from as many of its tokens as the model reads."""
+
+
+def resolve_space(model: str, options: ModelOptions, device: str) -> VectorSpace:
+    """Settle everything about a new index's vectors. A plain BERT's weights are not needed yet."""
+    name, revision, folder = files.locate(model, options.revision)
+    contract = read_contract(name, folder)
+    runs_on_onnx = contract.is_plain_bert and device == "cpu"
+    # int8 is measured to rank as well for the default model. Others may not bear it.
+    is_measured = name == DEFAULT_MODEL and runs_on_onnx
+    precision = options.precision or ("int8" if is_measured else "float32")
+    if precision not in ("int8", "float32") or (precision == "int8" and not runs_on_onnx):
+        raise InputError(f"precision is float32, or int8 for a BERT on the CPU; not {precision!r}")
+    if runs_on_onnx:
+        dimensions, max_tokens = contract.dimensions, contract.max_tokens
+    else:
+        network = _torch_model(name, revision, device)
+        dimensions, max_tokens = network.dimensions, network.max_tokens
+
+    size = max_tokens if options.passage_tokens is None else options.passage_tokens
+    if not isinstance(size, int) or not _LEAST_PASSAGE_TOKENS <= size <= max_tokens:
+        raise InputError(
+            f"passage_tokens must be from {_LEAST_PASSAGE_TOKENS} to {max_tokens}, which is all "
+            f"that {name!r} reads; not {size!r}"
+        )
+    overlap = size // 8 if options.passage_overlap is None else options.passage_overlap
+    if not isinstance(overlap, int) or not 0 <= overlap <= size // 2:
+        raise InputError(f"passage_overlap must be from 0 to {size // 2}, not {overlap!r}")
+    return VectorSpace(
+        name,
+        dimensions,
+        revision,
+        contract.pooling,
+        contract.query_prompt if options.query_prompt is None else options.query_prompt,
+        contract.document_prompt if options.document_prompt is None else options.document_prompt,
+        precision,
+        max_tokens,
+        size,
+        overlap,
+    )
+
+
+@lru_cache(maxsize=1)  # from `resolve_space` to the first `Model`
+def _torch_model(name: str, revision: str, device: str) -> TorchModel:
+    folder = files.fetch(name, revision, [*files.SETTINGS, "*.safetensors"])
+    if not any(folder.glob("*.safetensors")):
+        folder = files.fetch(name, revision, ["*.bin"])
+    return TorchModel(folder, name, device)
+
+
+def _load(space: VectorSpace, device: str) -> Network:
+    revision = space.revision or ""
+    folder = files.fetch(space.model, revision, [*files.SETTINGS, files.WEIGHTS])
+    contract = read_contract(space.model, folder)
+    has_weights = (folder / files.WEIGHTS).is_file()
+    if contract.is_plain_bert and device == "cpu" and (has_weights or space.precision == "int8"):
+        from salton.embedding.bert import Bert
+
+        return Bert(folder, contract, space.precision)
+    if space.precision == "int8":
+        raise ModelError(
+            f"the index's vectors are int8, which runs on the CPU only; for {device}, reembed it "
+            "with precision float32"
+        )
+    network = _torch_model(space.model, revision, device)
+    _torch_model.cache_clear()
+    return network
+
+
+class Model:
+    def __init__(self, space: VectorSpace, device: str, workers: Workers) -> None:
+        self.space = space
+        self._workers = workers
+        self._network = _load(space, device)
+        self.splitter = Splitter(self._network.tokenizer)
+
+    def prompt(self, role: str) -> str:
+        return self.space.query_prompt if role == "query" else self.space.document_prompt
+
+    def passages(self, title: str, text: str) -> list[tuple[int, int, str]]:
+        space = self.space
+        policy = space.document_prompt, space.passage_tokens, space.passage_overlap
+        return self.splitter.passages(title, text, *policy)
+
+    def fit(self, text: str, role: str) -> tuple[str, bool]:
+        """As much of a text as can matter, "" if it has no tokens; and whether it is cut."""
+        return self.splitter.fit(self.prompt(role), text, self.space.max_tokens)
+
+    def embed(self, texts: Sequence[str], role: str) -> Array:
+        """Unit vectors of texts that have tokens."""
+        if not texts:
+            return np.empty((0, self.space.dimensions), np.float32)
+        vectors = self._network.encode(self.prompt(role), texts, self._workers)
+        return in_space(
+            vectors, self.space.dimensions, lambda row: f"the embedding of {texts[row][:60]!r}"
+        )

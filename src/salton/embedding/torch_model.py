@@ -1,0 +1,41 @@
+"""Other architectures, and other devices than the CPU, through sentence-transformers."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from salton.arrays import Array
+from salton.errors import ModelError
+from salton.workers import Workers
+
+
+class TorchModel:
+    def __init__(self, folder: Path, name: str, device: str) -> None:
+        try:
+            from sentence_transformers import SentenceTransformer
+        except ImportError:
+            raise ModelError(
+                f"running {name!r} on {device} needs sentence-transformers; in Salton's folder, "
+                'run: pip install ".[sentence-transformers]"'
+            ) from None
+        try:
+            self._model = SentenceTransformer(str(folder), device=device).float()
+            self.tokenizer = Tokenizer.from_str(self._model.tokenizer.backend_tokenizer.to_str())
+        except Exception as error:  # PyTorch reports a missing device as an AssertionError.
+            cause = str(error).strip().partition("\n")[0]
+            raise ModelError(f"cannot load {name!r} on {device}: {cause}") from error
+        self.dimensions: int = self._model.get_embedding_dimension()
+        self.max_tokens: int = self._model.max_seq_length
+        # Alone, a text's vector cannot depend on its batch; a GPU is idle without batches.
+        self._batch_size = 1 if device == "cpu" else 64
+        self._lock = threading.Lock()  # the model's tokenizer changes its settings as it runs
+
+    def encode(self, prompt: str, texts: Sequence[str], workers: Workers) -> Array:
+        with self._lock:
+            vectors = self._model.encode(
+                list(texts), prompt=prompt, batch_size=self._batch_size, show_progress_bar=False
+            )
+        return np.asarray(vectors)

@@ -1,0 +1,325 @@
+"""The one object that does the whole job."""
+
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow as pa
+
+from salton.arrays import Array
+from salton.embedding.embedder import Embedder
+from salton.embedding.supplied import with_vectors
+from salton.errors import InputError, StorageError, VectorSpaceError
+from salton.querying import run_queries
+from salton.ranking.contents import Contents
+from salton.ranking.searcher import Searcher
+from salton.request import SearchRequest, options_from
+from salton.results import Document, Results
+from salton.space import DEFAULT_MODEL, ModelOptions, Vectors, VectorSpace
+from salton.store.checkpoints import KnownVectors, checkpoints_in
+from salton.store.folder import Folder, create_folder, require_vacant
+from salton.store.manifest import FORMAT, Manifest
+from salton.store.rows import as_id, tables_of
+from salton.store.transaction import Transaction
+from salton.text.analyzer import Analysis
+from salton.unit_vectors import given_matrix
+from salton.workers import Workers
+
+# Told how many more documents are done.
+Progress = Callable[[int], object]
+DEFAULT_TIMEOUT = 60.0
+
+
+def create(
+    path: str | os.PathLike[str] | None = None,
+    *,
+    model: str | os.PathLike[str] | None = DEFAULT_MODEL,
+    language: str = "english",
+    threads: int | None = None,
+    device: str = "cpu",
+    timeout: float = DEFAULT_TIMEOUT,
+    **model_options: Any,
+) -> "Index":
+    """Make an index in a new or empty folder. Without a path, it lasts until it is closed.
+
+    `model` is a name on the Hugging Face Hub, a folder, or None. For `model_options`, see
+    `ModelOptions`; for the rest, `open`.
+    """
+    analysis = Analysis.of(language)
+    _check_settings(threads, timeout)
+    if path is not None:
+        require_vacant(Path(path))
+    manifest = Manifest(analysis, _space_for(model, model_options, device))
+    folder = Path(tempfile.mkdtemp(".salton") if path is None else path)
+    create_folder(folder, manifest, timeout)
+    index = open(folder, threads=threads, device=device, timeout=timeout)
+    if path is None:
+        index._discard = weakref.finalize(index, _remove_temporary, folder, os.getpid())
+    return index
+
+
+def open(
+    path: str | os.PathLike[str],
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    timeout: float = DEFAULT_TIMEOUT,
+) -> "Index":
+    """Open an index. `threads` defaults to every core; a writer waits `timeout` s for its turn."""
+    _check_settings(threads, timeout)
+    return Index(Path(path).absolute(), Workers(threads), device, timeout)
+
+
+class Index:
+    """Safe to share between threads. Each search sees the latest commit, whoever made it."""
+
+    def __init__(self, path: Path, workers: Workers, device: str, timeout: float) -> None:
+        self.path = path
+        self._workers = workers
+        self._opened: Folder | None = Folder(path, workers, timeout)
+        self._embedder = Embedder(device, workers)
+        self._searcher: Searcher | None = None
+        self._readers: weakref.WeakSet[Contents] = weakref.WeakSet()
+        self._discard: Callable[[], object] | None = None
+
+    def add(
+        self, documents: Any, vectors: Vectors | None = None, *, progress: Progress | None = None
+    ) -> int:
+        """Add documents, replacing any with the same ids, in one commit. Returns their number.
+
+        `documents` is an iterable of mappings with "id", "text", an optional "title" and any
+        fields, or a pandas, Polars or Arrow table. `vectors` has one row for each.
+        """
+        return self._add(tables_of(documents), vectors, progress)
+
+    def delete(
+        self, ids: Iterable[str] | None = None, *, where: str | None = None, params: Any = None
+    ) -> int:
+        """Delete by id or by filter. Returns how many documents that removed."""
+        if (ids is None) == (where is None):
+            raise InputError("delete takes either ids or where=")
+        with self._folder.writing() as transaction:
+            if ids is not None:
+                many = isinstance(ids, Iterable) and not isinstance(ids, str | bytes)
+                return transaction.delete_ids(map(as_id, ids if many else [ids]))
+            from salton.ranking.filters import filter_mask
+
+            where = SearchRequest(where=where).where or ""
+            return transaction.delete_mask(filter_mask(transaction.snapshot, where, params))
+
+    @contextmanager
+    def batch(self) -> Iterator[Self]:
+        """Commit this thread's changes in the block at once, or none if it raises."""
+        with self._folder.writing():
+            yield self
+
+    def compact(self) -> None:
+        """Drop deleted documents from the disk, join small segments, and forget unfinished runs."""
+        with self._folder.writing() as transaction:
+            transaction.compact()
+            transaction.spent.update(checkpoints_in(self.path))
+
+    def reembed(
+        self,
+        model: str | os.PathLike[str] | None = DEFAULT_MODEL,
+        *,
+        progress: Progress | None = None,
+        **model_options: Any,
+    ) -> None:
+        """Move every document to another model, or to none. Searches go on with the old one."""
+        space = _space_for(model, model_options, self._embedder.device)
+        with self._folder.writing() as transaction, KnownVectors(transaction) as known:
+            tables = transaction.documents()
+            if space:
+                tables = self._embedder.documents(space, tables, known)
+            transaction.move_to(_reported(tables, progress), space)
+
+    def search(
+        self, query: str | None = None, *, vector: Vectors | None = None, **options: Any
+    ) -> Results:
+        """The best documents for a text, a vector, or both. For `options`, see `SearchRequest`."""
+        found = self._search(None if query is None else [query], vector, options)
+        if len(found) != 1:
+            raise InputError(f"search takes one vector; for these {len(found):,}, use search_many")
+        return found[0]
+
+    def search_many(
+        self,
+        queries: Iterable[str] | None = None,
+        *,
+        vectors: Vectors | None = None,
+        **options: Any,
+    ) -> list[Results]:
+        """What `search` gives for each query, using every thread."""
+        return self._search(None if queries is None else _texts(queries), vectors, options)
+
+    def get(self, id: str) -> Document | None:
+        snapshot = self._folder.latest()
+        doc = snapshot.find(id := as_id(id))
+        return None if doc is None else Document(id, *snapshot.document(doc))
+
+    def analyze(self, text: str) -> list[str]:
+        """The terms that get scored."""
+        return self._folder.analyzer.terms(*_texts([text]))
+
+    def embed(self, texts: Iterable[str], role: str = "document") -> Array:
+        """One unit vector for each text, as a "document" or as a "query"."""
+        return self._embedder.whole_texts(self.space, _texts(texts), role)
+
+    @property
+    def space(self) -> VectorSpace | None:
+        """The identity of the index's vectors, if it has any."""
+        return self._folder.latest().space
+
+    def info(self) -> dict[str, Any]:
+        snapshot = self._folder.latest()
+        return {
+            "path": str(self.path),
+            "format": FORMAT,
+            "corpus_version": snapshot.corpus_version,
+            "documents": snapshot.count,
+            "deleted": snapshot.bases[-1] - snapshot.count,
+            "passages": sum(part.passage_count for part in snapshot.parts),
+            "segments": len(snapshot.parts),
+            "bytes": sum(part.segment.file.size for part in snapshot.parts),
+            "fields": {name: list(kinds) for name, kinds in snapshot.fields.items()},
+            "analyzer": asdict(snapshot.analysis),
+            "model": snapshot.space and asdict(snapshot.space),
+        }
+
+    def verify(self) -> int:
+        """Check the whole index, or raise `DamagedIndexError`. Returns the bytes checked."""
+        return self._folder.verify()
+
+    def close(self) -> None:
+        """Release files, threads and memory. Results that are still held stay readable."""
+        self._opened = self._searcher = None
+        self._embedder = Embedder(self._embedder.device, self._workers)
+        self._workers.close()
+        copies: dict[Any, Any] = {}
+        for contents in list(self._readers):
+            contents.detach(copies)
+        if self._discard:
+            self._discard()
+
+    def __len__(self) -> int:
+        return self._folder.latest().count
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __contains__(self, id: str) -> bool:
+        return self._folder.latest().find(as_id(id)) is not None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<salton.Index at {self.path}>"
+
+    @property
+    def _folder(self) -> Folder:
+        if (folder := self._opened) is None:
+            raise StorageError(f"{self.path} is closed; open it again")
+        return folder
+
+    def _search(
+        self, queries: list[str] | None, vectors: Vectors | None, options: dict[str, Any]
+    ) -> list[Results]:
+        try:
+            request = _request(**options)
+        except TypeError:  # an option that cannot be hashed
+            request = options_from(SearchRequest, options)
+        folder, searcher = self._folder, self._searcher
+        snapshot = folder.latest()
+        if searcher is None or searcher.snapshot is not snapshot:
+            searcher = Searcher(snapshot, folder.analyzer, self._workers, self._readers)
+            self._searcher = searcher
+        return run_queries(queries, vectors, request, searcher, self._embedder, self._workers)
+
+    def _add(
+        self, tables: Iterable[pa.Table], vectors: Vectors | None, progress: Progress | None
+    ) -> int:
+        with self._folder.writing() as transaction:
+            space = transaction.snapshot.space
+            if vectors is not None:
+                matrix = given_matrix(
+                    vectors, lambda row: f"the vector of document number {row + 1}"
+                )
+                space = space or _first_space(transaction, vectors, matrix)
+                space.require(vectors)
+                tables = with_vectors(tables, matrix, space.dimensions)
+            elif space:
+                with KnownVectors(transaction) as known:
+                    tables = self._embedder.documents(space, tables, known)
+                    return transaction.add(_reported(tables, progress), space)
+            return transaction.add(_reported(tables, progress), space)
+
+
+@lru_cache(maxsize=64, typed=True)
+def _request(**options: Any) -> SearchRequest:
+    """Checking the options anew would take a tenth of a short search."""
+    if "params" in options:
+        raise TypeError  # (1,) and (True,) are equal keys
+    return options_from(SearchRequest, options)
+
+
+def _first_space(transaction: Transaction, vectors: Vectors, matrix: Array) -> VectorSpace:
+    if count := transaction.snapshot.count:
+        raise VectorSpaceError(
+            f"the index's {count:,} documents have no vectors, so a dense search would miss them; "
+            f"add all documents with their vectors from {vectors.model!r} to a new index"
+        )
+    return VectorSpace(vectors.model, matrix.shape[1])
+
+
+def _space_for(model: object, options: dict[str, Any], device: str) -> VectorSpace | None:
+    settings = options_from(ModelOptions, options)
+    if model is None:
+        if settings != ModelOptions():
+            raise InputError("precision, prompts and passages are settings of a model; name one")
+        return None
+    if not isinstance(model, str | os.PathLike):
+        raise InputError(f"model is a name, a folder or None, not a {type(model).__name__}")
+    from salton.embedding.model import resolve_space
+
+    return resolve_space(os.fspath(model), settings, device)
+
+
+def _reported(tables: Iterable[pa.Table], progress: Progress | None) -> Iterator[pa.Table]:
+    for table in tables:
+        yield table
+        if progress:
+            progress(len(table))
+
+
+def _texts(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str) or not isinstance(texts, Iterable):
+        raise InputError(f"expected a list of strings, not one {type(texts).__name__}")
+    listed = list(texts)
+    for text in listed:
+        if not isinstance(text, str):
+            raise InputError(f"expected a string, not a {type(text).__name__}")
+    return listed
+
+
+def _check_settings(threads: object, timeout: object) -> None:
+    if threads is not None and (not isinstance(threads, int) or threads < 1):
+        raise InputError(f"threads must be a whole number from 1, not {threads!r}")
+    if not isinstance(timeout, int | float) or not timeout >= 0:
+        raise InputError(f"timeout must be a number of seconds from 0, not {timeout!r}")
+
+
+def _remove_temporary(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # not in a forked child
+        shutil.rmtree(folder, ignore_errors=True)

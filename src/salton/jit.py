@@ -1,0 +1,61 @@
+"""How Salton's Numba kernels are compiled.
+
+Numba checks no bounds: a kernel reads mapped bytes only after their checksum has passed. Its
+cache misses edits to a callee in another file, so delete `__pycache__` after making one.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# An unsigned index spares the test for counting from the end.
+u: Callable[[Any], int] = cast(Any, np.uint64)
+
+
+def _compiler(**options: object) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        with suppress(RuntimeError):  # No folder is writable: compile in each process.
+            compiled.enable_caching()
+        return cast(Function, compiled)
+
+    return decorate
+
+
+# May allocate arrays.
+kernel = _compiler()
+# Allocates nothing, and so is spared the atomic reference counts on its arguments.
+loop = _compiler(_nrt=False)
+# The same, and only for other kernels to call.
+step = _compiler(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+# A floating-point sum that may be vectorised. Never inlined, so all callers get the same bits.
+reduction = _compiler(_nrt=False, no_cpython_wrapper=True, fastmath={"reassoc"})
+
+
+def _loader(kind: Any) -> Callable[[int], int]:
+    def typed(typing_context: Any, address: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            pointer = context.get_value_type(kind).as_pointer()
+            return builder.load(builder.inttoptr(arguments[0], pointer), align=1)
+
+        return kind(numba.int64), generate
+
+    return cast(Callable[[int], int], intrinsic(typed))
+
+
+# Reading by address lets one kernel call reach the arrays of any number of segments.
+byte_at = _loader(numba.uint8)
+int64_at = _loader(numba.int64)
+
+
+def _count_ones(typing_context: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+count_ones = cast(Callable[[int], int], intrinsic(_count_ones))

@@ -1,0 +1,1 @@
+"""From a request and a snapshot to ranked documents."""

@@ -1,0 +1,69 @@
+"""The documents that satisfy a Boolean query, and the terms by which BM25 orders them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from salton.arrays import Array, read_only
+from salton.ranking.boolean_syntax import Node, Text, parse, syntax_error
+from salton.ranking.lexical import Lexical
+from salton.ranking.phrases import phrase_documents, terms_starting
+from salton.ranking.sorted_sets import keep, union
+from salton.store.snapshot import Snapshot
+from salton.text.analyzer import Analyzer, split
+
+
+class _Set(NamedTuple):
+    docs: Array
+    is_complement: bool  # all documents but these, so that NOT costs nothing
+
+
+class BooleanQuery:
+    def __init__(self, query: str, snapshot: Snapshot, analyzer: Analyzer, bm25: Lexical) -> None:
+        self._query, self._snapshot, self._analyzer, self._bm25 = query, snapshot, analyzer, bm25
+        self.terms: list[str] = []
+        docs, is_complement = self._matches(parse(query), True)
+        if is_complement:
+            live = np.concatenate([part.mask() for part in snapshot.parts])
+            live[docs] = False
+            docs = read_only(np.flatnonzero(live).astype(np.uint32))
+        self.docs = docs
+
+    def among(self, allowed: Array) -> Array:
+        return read_only(self.docs[allowed[self.docs]]) if len(allowed) else self.docs
+
+    def _matches(self, node: Node, wanted: bool) -> _Set:
+        if isinstance(node, Text):
+            return _Set(self._text(node, wanted), False)
+        if node.operator == "NOT":
+            docs, is_complement = self._matches(node.operands[0], not wanted)
+            return _Set(docs, not is_complement)
+        # By De Morgan's law, OR is AND with the operands and the result turned over.
+        is_or = node.operator == "OR"
+        within, without = [], []
+        for operand in node.operands:
+            docs, is_complement = self._matches(operand, wanted)
+            (within if is_complement == is_or else without).append(docs)
+        if not within:
+            return _Set(union(without), not is_or)
+        docs, *others = sorted(within, key=len)
+        for other in others:
+            docs = keep(docs, other)
+        for other in without:
+            docs = keep(docs, other, present=False)
+        return _Set(docs, is_or)
+
+    def _text(self, node: Text, wanted: bool) -> Array:
+        terms, words = self._analyzer.terms(node.text), split(node.text)[1]
+        if not words:
+            fault = "this has no letter or digit; the operators are AND, OR and NOT,"
+            raise syntax_error(self._query, node.position, fault)
+        if wanted:
+            self.terms += terms
+            if node.is_prefix:
+                self.terms += [
+                    t for t in terms_starting(self._snapshot, words[-1]) if t not in terms
+                ]
+        if len(words) == 1 and terms and not (node.is_phrase or node.is_prefix):
+            return self._bm25.having(terms).documents(terms[0])
+        return phrase_documents(self._snapshot, words, node.is_prefix)

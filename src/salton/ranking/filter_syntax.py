@@ -1,0 +1,108 @@
+"""The text of a filter into a syntax tree, and its constants into values."""
+
+import datetime as dt
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import sqlglot
+from sqlglot import exp
+
+from salton.errors import InputError, QuerySyntaxError
+
+MOST_CHARACTERS = 100_000
+
+Params = Mapping[str, Any] | Sequence[Any] | None
+
+
+@lru_cache(maxsize=128)
+def parse_filter(where: str) -> exp.Expr:
+    if len(where) > MOST_CHARACTERS:
+        raise InputError(
+            f"a filter has at most {MOST_CHARACTERS:,} characters; bind long lists as params"
+        )
+    try:
+        tree = sqlglot.parse_one(where, into=exp.Condition)
+    except sqlglot.ParseError as error:
+        detail = error.errors[0] if error.errors else {}
+        word = detail.get("highlight") or ""
+        lines_before = where.split("\n")[: (detail.get("line") or 1) - 1]
+        at = max(
+            0, sum(len(line) + 1 for line in lines_before) + (detail.get("col") or 0) - len(word)
+        )
+        raise QuerySyntaxError(
+            f"the filter does not parse at character {at + 1}, near {word!r}; write it as in "
+            "SQL, with 'text' in single quotes and any odd \"field name\" in double ones",
+            at,
+        ) from None
+    except sqlglot.TokenError:
+        raise QuerySyntaxError("the filter has a quote or a comment that is not closed") from None
+    except RecursionError:
+        raise InputError("the filter has too many brackets within brackets") from None
+    except Exception as error:  # sqlglot builds some functions from unchecked arguments
+        raise InputError("a filter can call no function") from error
+    unnamed = [node for node in tree.find_all(exp.Placeholder, bfs=False) if not node.this]
+    for number, node in enumerate(unnamed):
+        node.meta["number"] = number
+    tree.meta["unnamed"] = len(unnamed)
+    return tree
+
+
+def check_params(tree: exp.Expr, params: Params) -> None:
+    if isinstance(params, str | bytes) or not isinstance(params, Mapping | Sequence | None):
+        raise InputError(f"params is a mapping for :name or a list for ?, not {params!r}")
+    given = len(params) if isinstance(params, Sequence) else 0
+    if given != tree.meta["unnamed"]:
+        raise InputError(f"the filter has {tree.meta['unnamed']} of ?, but params lists {given}")
+
+
+def unsupported(node: exp.Expr) -> InputError:
+    return InputError(
+        f"a filter cannot use {node.sql()[:80]!r}; it compares fields with values, by = != < <= > "
+        ">= IN BETWEEN LIKE ILIKE IS, and tests a list by 'value' IN field"
+    )
+
+
+def constant(node: exp.Expr, params: Params) -> Any:
+    if isinstance(node, exp.Paren):
+        return constant(node.this, params)
+    if isinstance(node, exp.Literal | exp.Boolean | exp.Null):
+        try:
+            return node.to_py()
+        except (ValueError, ArithmeticError):
+            raise unsupported(node) from None
+    if isinstance(node, exp.Neg) and node.this.is_number:
+        return -constant(node.this, params)
+    if isinstance(node, exp.Cast) and node.to.is_type(*exp.DataType.TEMPORAL_TYPES):
+        value = constant(node.this, params)
+        return as_moment(value) if isinstance(value, str) else value
+    if not isinstance(node, exp.Placeholder):
+        raise unsupported(node)
+    if node.this and not (isinstance(params, Mapping) and node.name in params):
+        raise InputError(f"the filter uses :{node.name}, but params has no such key")
+    return _plain(params[node.name if node.this else node.meta["number"]])  # type: ignore[index]
+
+
+def constants(nodes: list[exp.Expr], params: Params) -> list[Any]:
+    """The members of an IN list, where a parameter may stand for many."""
+    values: list[Any] = []
+    for value in (constant(node, params) for node in nodes):
+        many = isinstance(value, Collection) and not isinstance(value, str | bytes)
+        values += map(_plain, value) if many else [value]
+    return values
+
+
+def as_moment(text: str) -> dt.datetime:
+    try:
+        return dt.datetime.fromisoformat(text)
+    except ValueError:
+        raise InputError(
+            f"{text!r} is not a date; write it as 2024-12-31 or 2024-12-31 23:59"
+        ) from None
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.datetime64):
+        value = value.astype("datetime64[us]")
+    return value.item() if isinstance(value, np.generic) else value

@@ -1,0 +1,227 @@
+"""A filter into a mask of documents, with SQL's logic: a missing value is neither true nor false.
+
+The syntax tree is walked here, and only the comparisons below ever run.
+"""
+
+import datetime as dt
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from functools import reduce
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from sqlglot import exp
+
+from salton.arrays import TEXT, Array, flat, read_only
+from salton.errors import InputError
+from salton.ranking import filter_syntax as syntax
+from salton.ranking.columns import field_named, kinds_of, members_of, values_in
+from salton.store.segment import Segment
+from salton.store.snapshot import Snapshot
+
+# Each comparison, and the same with its sides swapped.
+_COMPARISONS = {
+    exp.EQ: (pc.equal, pc.equal),
+    exp.GT: (pc.greater, pc.less),
+    exp.GTE: (pc.greater_equal, pc.less_equal),
+    exp.LT: (pc.less, pc.greater),
+    exp.LTE: (pc.less_equal, pc.greater_equal),
+    exp.NEQ: (pc.equal, pc.equal),  # then negated, so that on a list it means "no member equals"
+}
+_NUMBERS = ("integer", "float", "decimal")
+_MOMENTS = ("date", "datetime", "utc")
+_OTHERS = {
+    "string": (str, TEXT),
+    "boolean": (bool, pa.bool_()),
+    "time": (dt.time, pa.time64("us")),
+    "duration": (dt.timedelta, pa.duration("us")),
+    "bytes": (bytes, pa.large_binary()),
+}
+
+# Of a column and the constants, both of one type.
+Test = Callable[[pa.Array, pa.Array], pa.Array]
+
+
+def filter_mask(snapshot: Snapshot, where: str, params: syntax.Params) -> Array:
+    """The live documents of which the filter is true."""
+    tree = syntax.parse_filter(where)
+    syntax.check_params(tree, params)
+    masks = [np.empty(0, np.bool_)]
+    for part in snapshot.parts:
+        truth = _Evaluation(snapshot, part.segment, params).truth(tree)
+        mask = (truth.fill_null(False) if truth.null_count else truth).to_numpy(False)
+        masks.append(mask & part.live if len(part.live) else mask)
+    return read_only(np.concatenate(masks))
+
+
+class _Evaluation:
+    def __init__(self, snapshot: Snapshot, segment: Segment, params: syntax.Params) -> None:
+        self._snapshot, self._segment, self._params = snapshot, segment, params
+
+    def truth(self, node: exp.Expr) -> pa.Array:
+        if isinstance(node, exp.Paren):
+            return self.truth(node.this)
+        if isinstance(node, exp.And | exp.Or):
+            join = pc.and_kleene if isinstance(node, exp.And) else pc.or_kleene
+            return reduce(join, map(self.truth, node.flatten()))
+        if isinstance(node, exp.Not):
+            return pc.invert(self.truth(node.this))
+        escape = ""
+        if isinstance(node, exp.Escape):
+            node, escape = node.this, str(self._constant(node.expression))
+        truth = self._predicate(node, escape)
+        return pc.invert(truth) if node.args.get("negate") or type(node) is exp.NEQ else truth
+
+    def _predicate(self, node: exp.Expr, escape: str) -> pa.Array:
+        if type(node) in _COMPARISONS:
+            return self._comparison(node)
+        if isinstance(node, exp.In) and not node.args.get("query") and not node.args.get("unnest"):
+            return self._membership(node)
+        if isinstance(node, exp.Between) and not node.args.get("symmetric"):
+            return self._test(node.this, [node.args["low"], node.args["high"]], _between)
+        if isinstance(node, exp.Like | exp.ILike):
+            return self._like(node, escape)
+        if isinstance(node, exp.Is) and isinstance(node.expression, exp.Null):
+            present = self._merged(node.this, lambda name, kind, values: values.is_valid(), True)
+            return pc.invert(present.fill_null(False))
+        if isinstance(node, exp.Is) and isinstance(node.expression, exp.Boolean):
+            return pc.equal(self.truth(node.this), node.expression.this).fill_null(False)
+        if isinstance(node, exp.Column):
+            return self._test(node, [exp.true()], lambda values, _: values)
+        if isinstance(node, exp.Boolean):
+            return pa.repeat(node.this, self._segment.size)
+        raise syntax.unsupported(node)
+
+    def _comparison(self, node: exp.Expr) -> pa.Array:
+        left, right = node.this.unnest(), node.expression.unnest()
+        if isinstance(right, exp.Any) and not isinstance(node, exp.NEQ):
+            right = right.this.unnest()
+        compare, swapped = _COMPARISONS[type(node)]
+        if isinstance(left, exp.Column) and isinstance(right, exp.Column):
+            return self._between_fields(left, right, compare)
+        if isinstance(right, exp.Column):
+            left, right, compare = right, left, swapped
+        return self._test(left, [right], lambda values, given: compare(values, given[0]))
+
+    def _between_fields(self, left: exp.Column, right: exp.Column, compare: Test) -> pa.Array:
+        def against_right(name: str, kind: str, values: pa.Array) -> pa.Array:
+            def pair(other_name: str, other_kind: str, others: pa.Array) -> pa.Array:
+                families = (_NUMBERS, _MOMENTS, *([other] for other in _OTHERS))
+                if not any({kind, other_kind}.issubset(family) for family in families):
+                    raise InputError(
+                        f"cannot compare {name!r} ({kind}) with {other_name!r} ({other_kind})"
+                    )
+                whole = kind == other_kind == "integer"
+                return compare(_widened(values, kind, whole), _widened(others, other_kind, whole))
+
+            return self._merged(right, pair, True)
+
+        return self._merged(left, against_right, True)
+
+    def _membership(self, node: exp.In) -> pa.Array:
+        field = node.args.get("field")
+        if isinstance(field, exp.Column):
+            return self._test(field, [node.this], lambda values, given: pc.equal(values, given[0]))
+        members = syntax.constants([field] if field else node.expressions, self._params)
+        return self._test_values(node.this, members, _is_in)
+
+    def _like(self, node: exp.Expr, escape: str) -> pa.Array:
+        pattern = self._constant(node.expression)
+        if not isinstance(pattern, str) or len(escape) > 1:
+            raise InputError("LIKE takes a text pattern, and ESCAPE one character")
+        # In SQL only the ESCAPE character escapes. In Arrow a backslash does.
+        escaped = rf"{re.escape(escape)}(.)|\\" if escape else r"()\\"
+        spelt = re.sub(escaped, lambda found: "\\" + (found[1] or "\\"), pattern, flags=re.DOTALL)
+
+        def like(values: pa.Array, _: pa.Array) -> pa.Array:
+            if values.type != TEXT:
+                raise InputError(f"LIKE needs a text field, and {node.this.name!r} is not one")
+            return pc.match_like(values, spelt, ignore_case=isinstance(node, exp.ILike))
+
+        return self._test_values(node.this, [pattern], like)
+
+    def _constant(self, node: exp.Expr) -> Any:
+        return syntax.constant(node, self._params)
+
+    def _test(self, field: exp.Expr, constants: list[exp.Expr], test: Test) -> pa.Array:
+        values = list(map(self._constant, constants))
+        if any(value is None for value in values):
+            raise InputError("nothing equals NULL; write IS NULL or IS NOT NULL")
+        return self._test_values(field, values, test)
+
+    def _test_values(self, field: exp.Expr, constants: list[Any], test: Test) -> pa.Array:
+        return self._merged(
+            field, lambda name, kind, values: test(*_aligned(name, kind, values, constants))
+        )
+
+    def _merged(
+        self,
+        field: exp.Expr,
+        test: Callable[[str, str, pa.Array], pa.Array],
+        whole_lists: bool = False,
+    ) -> pa.Array:
+        """The test on each of a field's columns. A list passes if any member does."""
+        if not isinstance(field := field.unnest(), exp.Column):
+            raise syntax.unsupported(field)
+        spelt = ".".join(part.name for part in field.parts)
+        name = field_named(self._snapshot, spelt, " (text goes in 'single quotes')")
+        truths = []
+        for kind in kinds_of(self._snapshot, name):
+            values = values_in(self._segment, name, kind)
+            if values is None:
+                continue
+            if whole_lists or not kind.endswith("[]"):
+                truth = test(name, kind, values)
+                truths.append(pc.if_else(values.is_valid(), truth, None) if whole_lists else truth)
+                continue
+            members, docs = members_of(values)
+            passes = np.zeros(len(values), np.bool_)
+            # An empty list is stored as one of strings, and must not clash with a number.
+            if len(members) > members.null_count:
+                passes[docs[test(name, kind[:-2], members).fill_null(False).to_numpy(False)]] = True
+            truths.append(pc.if_else(values.is_valid(), passes, None))
+        return flat(pc.coalesce(*truths)) if truths else pa.nulls(self._segment.size, pa.bool_())
+
+
+def _between(values: pa.Array, ends: pa.Array) -> pa.Array:
+    return pc.and_(pc.greater_equal(values, ends[0]), pc.less_equal(values, ends[1]))
+
+
+def _is_in(values: pa.Array, members: pa.Array) -> pa.Array:
+    if pa.types.is_floating(values.type):  # hashing tells -0.0 from 0.0
+        values, members = pc.add(values, 0.0), pc.add(members, 0.0)
+    found = pc.is_in(values, members.drop_null())
+    if members.null_count:
+        found = pc.or_kleene(found, pa.scalar(None, pa.bool_()))
+    return pc.if_else(values.is_valid(), found, None) if values.null_count else found
+
+
+def _widened(values: pa.Array, kind: str, whole: bool) -> pa.Array:
+    """Numbers as floats unless `whole`, and dates and times as UTC."""
+    if kind in _NUMBERS and not whole:
+        return values.cast(pa.float64(), safe=False)
+    return values.cast(pa.timestamp("us")) if kind in _MOMENTS else values
+
+
+def _aligned(name: str, kind: str, values: pa.Array, given: list[Any]) -> tuple[pa.Array, pa.Array]:
+    """A column and some constants, as one type."""
+
+    def convert(value: Any) -> Any:
+        if kind in _NUMBERS and isinstance(value, int | float | Decimal):
+            if not isinstance(value, bool):
+                return value if whole else float(Decimal(value))
+        elif kind in _MOMENTS and isinstance(value, str | dt.date):
+            return syntax.as_moment(str(value))
+        elif kind in _OTHERS and isinstance(value, _OTHERS[kind][0]):
+            return value.encode(errors="replace") if isinstance(value, str) else value
+        raise InputError(
+            f"field {name!r} holds {kind} values, which cannot be compared with {value!r}"
+        )
+
+    whole = kind == "integer" and all(type(v) is int and abs(v) < 2**63 for v in given)
+    converted = [None if value is None else convert(value) for value in given]
+    values = _widened(values, kind, whole)
+    return values, pa.array(converted, values.type)

@@ -1,0 +1,91 @@
+"""BM25, TF-IDF cosine and Jaccard, each as constants of the one sum that the kernel computes:
+
+    sum over query terms of   w · x / (α·x + β + γ·L[document])
+
+x is the term's count in the document after `damping`, and w is its count in the query after
+`damping`, times its idf.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from salton.arrays import Array
+from salton.jit import step
+
+# How the sum becomes a score.
+SUM, COSINE, OVERLAP = range(3)
+# A count c weighs 1 + damping · ln c, or c itself.
+RAW, BINARY = -1.0, 0.0
+
+
+@step
+def damped(count: int, damping: float) -> float:
+    if damping == RAW or count == 1:
+        return count * 1.0
+    return 1 + damping * math.log(count)
+
+
+@dataclass(frozen=True)
+class BM25:
+    """idf · tf / (tf + k1 · (1 − b + b · length / mean length)); L is the length."""
+
+    k1: float
+    b: float
+    form = SUM
+    damping = RAW
+
+    def idf(self, df: Array, documents: int) -> Array:
+        return np.log(1 + (documents - df + 0.5) / (df + 0.5))
+
+    def constants(self, mean_length: float) -> tuple[float, float, float]:
+        return 1.0, self.k1 * (1.0 - self.b), self.k1 * self.b / mean_length
+
+
+@dataclass(frozen=True)
+class TfIdf:
+    """The cosine of two vectors of damped tf · idf; L is the document vector's norm.
+
+    The kernel completes w with the document's idf, and divides it by the query vector's norm.
+    """
+
+    weighting: str
+    max_features: int | None
+    form = COSINE
+
+    @property
+    def damping(self) -> float:
+        dampings = {"sublinear": 1.0, "textbook": 1 / math.log(10), "raw": RAW, "binary": BINARY}
+        return dampings[self.weighting]
+
+    def idf(self, df: Array, documents: int) -> Array:
+        if self.weighting == "sublinear":
+            return np.log((1 + documents) / (1 + df)) + 1
+        if self.weighting == "textbook":
+            return np.log10(documents / np.maximum(df, 1))
+        return np.ones(len(df))
+
+    def constants(self, mean_length: float) -> tuple[float, float, float]:
+        return 0.0, 0.0, 1.0
+
+
+@dataclass(frozen=True)
+class Jaccard:
+    """shared / (|Q| + |D| − shared); L is |D|, the number of distinct terms.
+
+    That is S / (1 − S) for S = shared / (|Q| + |D|), a sum in which β is |Q|. Since |Q| varies,
+    the kernel applies it to the stored 1 / |D|.
+    """
+
+    form = OVERLAP
+    damping = BINARY
+
+    def idf(self, df: Array, documents: int) -> Array:
+        return np.ones(len(df))
+
+    def constants(self, mean_length: float) -> tuple[float, float, float]:
+        return 0.0, 0.0, 1.0
+
+
+Formula = BM25 | TfIdf | Jaccard

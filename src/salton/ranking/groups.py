@@ -1,0 +1,55 @@
+"""Documents by the value of a field: facet counts, and one hit for each value."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from salton.arrays import Array
+from salton.errors import InputError
+from salton.ranking.columns import field_named, kinds_of, members_of, values_in
+from salton.store.fields import field_value
+from salton.store.snapshot import Snapshot
+
+
+def facet_counts(snapshot: Snapshot, field: str, matches: Array) -> dict[Any, int]:
+    """Matching documents with each value, most first. A list counts once for each member."""
+    name = field_named(snapshot, field)
+    counts: Counter[Any] = Counter()
+    for kind in _groupable_kinds(snapshot, name, lists=True):
+        for base, part in zip(snapshot.bases, snapshot.parts, strict=False):
+            if (values := values_in(part.segment, name, kind)) is None:
+                continue
+            values = values.filter(matches[base : base + len(values)])
+            if kind.endswith("[]"):
+                pairs = pa.table(members_of(values), ["value", "doc"])
+                values = pairs.group_by(["value", "doc"], use_threads=False).aggregate([])["value"]
+            for value, count in zip(*values.drop_null().value_counts().flatten(), strict=True):
+                counts[field_value(kind, value)] += count.as_py()
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], str(item[0]))))
+
+
+def first_of_each(snapshot: Snapshot, field: str, docs: Array) -> Array:
+    """The places in `docs` where a value first appears. Documents without one all stay."""
+    name = field_named(snapshot, field)
+    keys: list[Any] = [None] * len(docs)
+    for kind in _groupable_kinds(snapshot, name, lists=False):
+        for base, part in zip(snapshot.bases, snapshot.parts, strict=False):
+            places = np.flatnonzero((docs >= base) & (docs < base + part.segment.size))
+            if len(places) and (values := values_in(part.segment, name, kind)) is not None:
+                taken = values.take(docs[places] - base).to_pylist()
+                for place, value in zip(places.tolist(), taken, strict=True):
+                    if value is not None:
+                        keys[place] = (kind == "boolean", value)  # True is not 1
+    first: dict[Any, int] = {}
+    for place, key in enumerate(keys):
+        first.setdefault(key or place, place)
+    return np.fromiter(first.values(), np.int64)
+
+
+def _groupable_kinds(snapshot: Snapshot, name: str, lists: bool) -> list[str]:
+    kinds = kinds_of(snapshot, name)
+    if any(kind == "json" or (kind.endswith("[]") and not lists) for kind in kinds):
+        raise InputError(f"cannot group by {name!r}, which holds {' and '.join(kinds)} values")
+    return kinds

@@ -1,0 +1,307 @@
+"""MaxScore (Turtle and Flood, 1995), a window of documents at a time.
+
+Rare terms are *essential*: their postings are added into the window. Common ones whose bounds
+together cannot reach the k-th best score so far are only probed, for the documents that still
+could. Terms are added rarest first whichever way they are read, so a score has the same bits
+however much was pruned, and however the index is split into segments.
+
+The kernels take the `Arrays` of a `TermWeights`, and queries as their terms' slots there.
+"""
+
+import numpy as np
+
+from salton.arrays import Array
+from salton.jit import count_ones, kernel, loop, step, u
+from salton.ranking.formulas import COSINE, OVERLAP, damped
+from salton.ranking.sorted_sets import gallop
+from salton.ranking.top import empty_heap, offer, sort_heap
+from salton.ranking.weights import BITMAP, END, NO_BITMAP, NO_DOCUMENT, RANKS, START
+
+_WINDOW = 8192
+# The probed terms' bounds add up to at most this share of the threshold. Near 1 fewer postings
+# are read, but almost every document met becomes a candidate.
+_PROBED_SHARE = 0.7
+# Keeps rounding from pruning a document that ties.
+_SLACK = 1 - 1e-9
+_TINY = 1e-300
+
+
+@kernel
+def top_documents(
+    lists: Array,
+    idf: Array,
+    floors: Array,
+    docs: Array,
+    weights: Array,
+    bitmaps: Array,
+    lengths: Array,
+    form: int,
+    damping: float,
+    queries: Array,
+    k: int,
+    allowed: Array,
+    ids: Array,
+) -> tuple[Array, Array, Array]:
+    """For queries that each end in -1: their hits in a row, and where each query's hits end."""
+    count = room = postings = 0
+    for slot in queries:
+        if slot >= 0:
+            postings += lists[slot, END] - lists[slot, START]
+        else:
+            count, room, postings = count + 1, room + min(k, postings), 0
+    hits, scores, ends = np.empty(room, np.int64), np.empty(room), np.empty(count, np.int64)
+    window = np.zeros(_WINDOW)
+    candidates, sums = np.empty(_WINDOW + 1, np.uint32), np.empty(_WINDOW)
+
+    first = found = 0
+    for query in range(count):
+        last = first
+        while queries[last] >= 0:
+            last += 1
+        slots, factors, beta = _weigh_query(lists, idf, form, damping, queries[first:last])
+        first = last + 1
+        cursors = np.empty((2, len(slots)), np.int64)
+        bounds = np.empty(len(slots) + 1)
+        postings, floor = _bound(lists, floors, slots, factors, beta, k, cursors[0], bounds)
+        heap = slice(found, found + min(k, postings))
+        if postings:
+            _traverse(
+                (lists, docs, weights, bitmaps, lengths, form),
+                (slots, factors, beta, bounds, cursors, 0.0 if len(allowed) else floor),
+                (window, candidates, sums),
+                (allowed, ids, hits[heap], scores[heap]),
+            )
+            found += sort_heap(ids, hits[heap], scores[heap])
+        ends[query] = found
+    return hits[:found], scores[:found], ends
+
+
+@kernel
+def score_documents(
+    lists: Array,
+    idf: Array,
+    docs: Array,
+    weights: Array,
+    bitmaps: Array,
+    form: int,
+    damping: float,
+    query: Array,
+    chosen: Array,
+) -> Array:
+    """The sums of chosen documents, which are in order."""
+    slots, factors, beta = _weigh_query(lists, idf, form, damping, query)
+    sums = np.zeros(len(chosen))
+    for term in range(len(slots)):
+        start, end, bitmap = lists[slots[term]]
+        if bitmap != NO_BITMAP:
+            for i in range(len(chosen)):
+                weight = _probe(weights, bitmaps, start, bitmap, chosen[i])
+                sums[i] += _share(weight, factors[term], beta)
+            continue
+        i = 0
+        while start < end and i < len(chosen):
+            if docs[start] == chosen[i]:
+                sums[i] += _share(weights[start], factors[term], beta)
+                start, i = start + 1, i + 1
+            elif docs[start] < chosen[i]:
+                start = gallop(docs, start, end, chosen[i])
+            else:
+                i = gallop(chosen, i, len(chosen), docs[start])
+    return sums
+
+
+@step
+def _share(weight: float, factor: float, beta: float) -> float:
+    """What a posting adds to the sum. `beta` is |Q| for Jaccard, and otherwise 0."""
+    return weight / (1 + beta * weight) if beta else weight * factor
+
+
+@step
+def _probe(weights: Array, bitmaps: Array, start: int, bitmap: int, doc: int) -> float:
+    """A common term's weight in a document, or 0."""
+    word, bit = bitmaps[u(bitmap + (doc >> 5))], u(1) << u(doc & 31)
+    before = (word >> u(32)) + count_ones(word & (bit - u(1)))
+    return weights[u(start) + (before if word & bit else u(0))] * (word & bit != 0)  # type: ignore[no-any-return]
+
+
+@kernel
+def _weigh_query(
+    lists: Array, idf: Array, form: int, damping: float, query: Array
+) -> tuple[Array, Array, float]:
+    """The slots that can add to a score, rarest first; each one's factor; and β."""
+    keys, size = np.empty(len(query), np.int64), len(query)
+    for i in range(size):
+        keys[i] = query[i] << 32 | i
+    _sort(keys)
+    counts, distinct, kept, i = np.empty(size, np.int64), 0, 0, 0
+    while i < size:
+        slot, place, first = keys[i] >> 32, keys[i] & 0xFFFFFFFF, i
+        while i < size and keys[i] >> 32 == slot:
+            i += 1
+        counts[place], df = i - first, lists[slot, END] - lists[slot, START]
+        distinct += 1
+        if df and idf[slot] > 0:
+            keys[kept] = df << 32 | place
+            kept += 1
+    slots, factors, squares = keys[:kept], np.empty(kept), 0.0
+    _sort(slots)
+    for i in range(kept):
+        place = slots[i] & 0xFFFFFFFF
+        slots[i] = query[place]
+        factors[i] = damped(counts[place], damping) * idf[slots[i]]
+        squares += factors[i] ** 2
+    if form == COSINE:
+        for i in range(kept):
+            factors[i] *= idf[slots[i]] / squares**0.5
+    return slots, factors, float(distinct if form == OVERLAP else 0)
+
+
+@loop
+def _sort(values: Array) -> None:
+    """Shell's sort: quick on a query's few terms, and Numba's own takes seconds to compile."""
+    gap = len(values)
+    while gap > 1:
+        gap = 1 if gap < 16 else gap // 3 | 1
+        for i in range(gap, len(values)):
+            value, at = values[u(i)], i
+            while at >= gap and values[u(at - gap)] > value:
+                values[u(at)] = values[u(at - gap)]
+                at -= gap
+            values[u(at)] = value
+
+
+@loop
+def _bound(
+    lists: Array,
+    floors: Array,
+    slots: Array,
+    factors: Array,
+    beta: float,
+    k: int,
+    cursors: Array,
+    bounds: Array,
+) -> tuple[int, float]:
+    """Set `bounds[t]` to the most that terms from t on can add.
+
+    Returns the number of postings, and a sum that k documents reach through one term alone.
+    """
+    rank = 0
+    while rank < len(RANKS) and RANKS[rank] < k:
+        rank += 1
+    postings, floor, bounds[len(slots)] = 0, 0.0, 0.0
+    for term in range(len(slots) - 1, -1, -1):
+        slot = slots[term]
+        cursors[term] = lists[slot, START]
+        postings += lists[slot, END] - lists[slot, START]
+        bounds[term] = bounds[term + 1] + _share(floors[slot, 0], factors[term], beta)
+        if rank < len(RANKS):
+            floor = max(floor, _share(floors[slot, rank], factors[term], beta))
+    return postings, floor
+
+
+@loop
+def _traverse(
+    index: tuple[Array, Array, Array, Array, Array, int],
+    query: tuple[Array, Array, float, Array, Array, float],
+    scratch: tuple[Array, Array, Array],
+    result: tuple[Array, Array, Array, Array],
+) -> None:
+    lists, docs, weights, bitmaps, lengths, form = index
+    slots, factors, beta, bounds, cursors, floor = query
+    window, candidates, sums = scratch
+    allowed, ids, hits, scores = result
+    empty_heap(hits, scores)
+    essential = len(slots)
+    while True:
+        worst = max(scores[0], 0.0)
+        threshold = max(worst / (1 + worst) if beta else worst, floor) * _SLACK
+        while (
+            bounds[essential - 1] < threshold * _PROBED_SHARE
+            and lists[slots[essential - 1], BITMAP] != NO_BITMAP
+        ):
+            essential -= 1
+        base = NO_DOCUMENT
+        for term in range(essential):
+            base = min(base, docs[u(cursors[0, term])])
+        if base == NO_DOCUMENT:
+            return
+
+        cut, count, read = max(threshold - bounds[essential], _TINY), 0, 0
+        for term in range(essential):
+            at = cursors[1, term] = cursors[0, term]
+            cursors[0, term], count = _add_term(
+                docs, weights, at, factors[term], beta, base, window, cut, candidates, count
+            )
+            read += cursors[0, term] - at
+        count = _collect(window, base, allowed, candidates, sums, count)
+        _clear(window, base, docs, cursors, essential, read)
+
+        for term in range(essential, len(slots)):
+            start, bitmap = lists[slots[term], START], lists[slots[term], BITMAP]
+            cut, kept = threshold - bounds[term + 1], 0
+            for i in range(count):
+                weight = _probe(weights, bitmaps, start, bitmap, candidates[i])
+                total = sums[i] + _share(weight, factors[term], beta)
+                candidates[u(kept)], sums[u(kept)] = candidates[i], total
+                kept += total >= cut
+            count = kept
+        for i in range(count):
+            doc = np.int64(candidates[i])
+            offer(ids, hits, scores, doc, _score(sums[i], form, beta, lengths, doc))
+
+
+@step
+def _add_term(
+    docs: Array,
+    weights: Array,
+    at: int,
+    factor: float,
+    beta: float,
+    base: int,
+    window: Array,
+    cut: float,
+    candidates: Array,
+    count: int,
+) -> tuple[int, int]:
+    """Add a term's postings to the window, noting each document as its sum crosses the cut."""
+    while docs[u(at)] < base + _WINDOW:
+        place = docs[u(at)] - base
+        before = window[u(place)]
+        after = window[u(place)] = before + _share(weights[u(at)], factor, beta)
+        candidates[u(count)] = place
+        count += (before < cut) & (after >= cut)
+        at += 1
+    return at, count
+
+
+@step
+def _collect(
+    window: Array, base: int, allowed: Array, candidates: Array, sums: Array, count: int
+) -> int:
+    """Turn places in the window into documents that pass the filter, and their sums."""
+    kept = 0
+    for i in range(count):
+        place = candidates[i]
+        candidates[u(kept)], sums[u(kept)] = base + place, window[place]
+        kept += not len(allowed) or allowed[u(base + place)]
+    return kept
+
+
+@step
+def _clear(window: Array, base: int, docs: Array, cursors: Array, terms: int, read: int) -> None:
+    if read > _WINDOW // 16:
+        for place in range(_WINDOW):
+            window[place] = 0
+        return
+    for term in range(terms):
+        for at in range(cursors[1, term], cursors[0, term]):
+            window[u(docs[u(at)] - base)] = 0
+
+
+@step
+def _score(total: float, form: int, beta: float, lengths: Array, doc: int) -> float:
+    if form == OVERLAP:  # back to whole numbers, so that equal fractions tie exactly
+        both = beta + lengths[u(doc)]
+        shared = np.rint(total * both)
+        return shared / (both - shared)  # type: ignore[no-any-return]
+    return min(total, 1.0) if form == COSINE else total

@@ -1,0 +1,139 @@
+"""Exact nearest vectors that reads a quarter of their bytes.
+
+A vector v is stored as scale · code + e, and the query q is rounded to scale' · code' + e'. Then
+q·v differs from the product of the codes by at most |e| + |e'|·(1 + |e|), by Cauchy and Schwarz.
+Only a passage whose bound reaches the k-th best cosine so far is read in float32.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from salton.arrays import Array
+from salton.jit import kernel, loop, reduction, step, u
+from salton.ranking.top import offer
+from salton.store.passages import round_to, vector_sum
+
+INTACT = -1
+_BLOCK_BYTES = 1 << 15  # a block of codes stays in the first cache while a batch's queries pass
+_ROUNDING = 1e-6  # covers float32's error in the bound itself
+
+
+class Scanned(NamedTuple):
+    """The arrays of one segment. `vectors` has not been checked."""
+
+    codes: Array
+    code_scales: Array
+    code_errors: Array
+    passage_docs: Array
+    passage_starts: Array
+    vector_sums: Array
+    vectors: Array
+
+
+@kernel
+def round_queries(queries: Array) -> tuple[Array, Array]:
+    """16-bit codes, and each one's scale and error. No product of codes can pass 31 bits."""
+    largest = min(32767, (2**31 - 1) // (127 * queries.shape[1]))
+    codes, roundings = np.empty(queries.shape, np.int16), np.empty((len(queries), 2), np.float32)
+    for i in range(len(queries)):
+        roundings[i, 0], roundings[i, 1] = round_to(queries[i], largest, codes[i])
+    return codes, roundings
+
+
+@kernel
+def scan(
+    segment: tuple[Array, ...],
+    start: int,
+    stop: int,
+    base: int,
+    allowed: Array,
+    queries: Array,
+    query_codes: Array,
+    roundings: Array,
+    ids: Array,
+    hits: Array,
+    scores: Array,
+) -> int:
+    """Offer the documents from `start` to `stop` to each query's heap.
+
+    Returns INTACT, or a passage whose vector is damaged.
+    """
+    codes, scales, errors, passage_docs, passage_starts, sums, vectors = segment
+    block = max(1, _BLOCK_BYTES // codes.shape[1])
+    rows = np.empty(block, np.int64)
+    # A document's passages may span blocks, so its best so far waits here until the next one.
+    waiting, best = np.empty(len(queries), np.int64), np.empty(len(queries))
+    for query in range(len(queries)):
+        waiting[query], best[query] = -1, -np.inf
+
+    at, end = passage_starts[start], passage_starts[stop]
+    while at < end:
+        at, count = _allowed_rows(passage_docs, allowed, at, end, rows)
+        for query in range(len(queries)):
+            code, floor = query_codes[query], scores[query, 0]
+            scale, lost = roundings[query, 0], roundings[query, 1]
+            for i in range(count):
+                row = u(rows[i])
+                estimate = _code_product(codes[row], code) * (scale * scales[row])
+                bound = estimate + errors[row] + lost * (1 + errors[row]) + _ROUNDING
+                if bound < floor:
+                    continue
+                doc = base + passage_docs[row]
+                if doc != waiting[query]:
+                    offer(ids, hits[query], scores[query], waiting[query], best[query])
+                    waiting[query], best[query], floor = doc, -np.inf, scores[query, 0]
+                if bound >= best[query]:
+                    if vector_sum(vectors[row]) != sums[row]:
+                        return int(rows[i])
+                    best[query] = max(best[query], _cosine(vectors[row], queries[query]))
+    for query in range(len(queries)):
+        offer(ids, hits[query], scores[query], waiting[query], best[query])
+    return INTACT
+
+
+@loop
+def best_passages(
+    segment: tuple[Array, ...],
+    base: int,
+    query: Array,
+    docs: Array,
+    scores: Array,
+    passages: Array,
+) -> int:
+    """For those of `docs` that are in the segment. Returns as `scan` does."""
+    _, _, _, _, passage_starts, sums, vectors = segment
+    for i in range(len(docs)):
+        if 0 <= docs[i] - base < len(passage_starts) - 1:
+            for row in range(passage_starts[docs[i] - base], passage_starts[docs[i] - base + 1]):
+                if vector_sum(vectors[row]) != sums[row]:
+                    return row
+                if (score := _cosine(vectors[row], query)) > scores[i]:
+                    scores[i], passages[i] = score, row
+    return INTACT
+
+
+@step
+def _allowed_rows(docs: Array, allowed: Array, at: int, end: int, rows: Array) -> tuple[int, int]:
+    count = 0
+    while at < end and count < len(rows):
+        rows[u(count)] = at
+        count += not len(allowed) or allowed[docs[u(at)]]
+        at += 1
+    return at, count
+
+
+@step
+def _code_product(code: Array, query_code: Array) -> np.float32:
+    total = np.int32(0)
+    for i in range(len(code)):
+        total = np.int32(total + np.int32(np.int32(code[i]) * np.int32(query_code[i])))
+    return np.float32(total)
+
+
+@reduction
+def _cosine(vector: Array, query: Array) -> float:
+    total = 0.0
+    for i in range(len(vector)):
+        total += np.float64(vector[i]) * np.float64(query[i])
+    return min(1.0, max(-1.0, np.float64(np.float32(total))))

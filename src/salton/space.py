@@ -1,0 +1,66 @@
+"""What fixes the meaning of an index's vectors."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from salton.errors import InputError, VectorSpaceError
+
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class Vectors:
+    """Your own embeddings, one row each, and the name of the model that made them."""
+
+    values: Any
+    model: str
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.model, str) or not self.model.strip():
+            raise InputError(f"Vectors needs the name of its model, not {self.model!r}")
+
+
+def _option(text: str, **more: object) -> Any:
+    return field(default=None, metadata={"help": text, **more})
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """Departures from a model's own settings."""
+
+    revision: str | None = _option("Branch, tag or commit of a hub model.")
+    precision: str | None = _option(
+        "Default: int8 for the default model on a CPU, otherwise float32.",
+        choices=("int8", "float32"),
+    )
+    query_prompt: str | None = _option("Text put before each query. Default: the model's.")
+    document_prompt: str | None = _option("Text put before each passage. Default: the model's.")
+    passage_tokens: int | None = _option("Most tokens in a passage. Default: the model's limit.")
+    passage_overlap: int | None = _option("Most tokens shared by neighbours. Default: an eighth.")
+
+
+@dataclass(frozen=True)
+class VectorSpace:
+    """Only `model` and `dimensions` are known of a user's own embeddings."""
+
+    model: str
+    dimensions: int
+    revision: str | None = None
+    pooling: str = ""
+    query_prompt: str = ""
+    document_prompt: str = ""
+    precision: str = ""
+    max_tokens: int = 0
+    passage_tokens: int = 0
+    passage_overlap: int = 0
+
+    @property
+    def built_in(self) -> bool:
+        return self.revision is not None
+
+    def require(self, vectors: Vectors) -> None:
+        if vectors.model != self.model:
+            raise VectorSpaceError(
+                f"these vectors are from {vectors.model!r}, but the index holds vectors from "
+                f"{self.model!r}; embed with that model, or use another index"
+            )

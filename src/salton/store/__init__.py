@@ -1,0 +1,1 @@
+"""Segments, snapshots, commits and merges."""

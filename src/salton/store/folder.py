@@ -1,0 +1,158 @@
+"""An index's folder: its latest snapshot for any number of readers, and one writer at a time."""
+
+import re
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import filelock
+
+from salton.errors import LockTimeoutError, StorageError
+from salton.store import disk
+from salton.store.array_file import ArrayFile
+from salton.store.disk import reporting
+from salton.store.manifest import NAME, Manifest, read_manifest, read_stamp, replace_manifest
+from salton.store.snapshot import Snapshot, load_snapshot
+from salton.store.transaction import Transaction
+from salton.text.analyzer import Analyzer
+from salton.workers import Workers
+
+_LOCK = "writer.lock"
+_DISPOSABLE = re.compile(r"[0-9a-f]{32}\.(segment|deletions|draft)")
+
+
+def require_vacant(path: Path) -> None:
+    """A `create` that was killed may have left its lock and its draft."""
+    if (path / NAME).exists():
+        raise StorageError(f"{path} is already an index; open it, or choose another path")
+    with reporting("create", path):
+        names = [entry.name for entry in path.iterdir()] if path.exists() else []
+    if not all(n == _LOCK or (n.endswith(".draft") and _DISPOSABLE.fullmatch(n)) for n in names):
+        raise StorageError(f"{path} holds other files; choose a new or an empty folder")
+
+
+def create_folder(path: Path, manifest: Manifest, timeout: float) -> None:
+    require_vacant(path)
+    with reporting("create", path):
+        made = [folder for folder in (path, *path.parents) if not folder.exists()]
+        path.mkdir(parents=True, exist_ok=True)
+        with _locked(path, timeout, timeout):
+            require_vacant(path)
+            replace_manifest(path, manifest)
+            for folder in (path, *(folder.parent for folder in made)):
+                disk.sync(folder)
+
+
+def _timed_out(path: Path, timeout: float) -> LockTimeoutError:
+    return LockTimeoutError(
+        f"another writer still holds {path} after {timeout:g} s; try later, or raise the timeout"
+    )
+
+
+@contextmanager
+def _locked(path: Path, wait: float, timeout: float) -> Iterator[None]:
+    """The operating system's lock, which dies with its process."""
+    lock = filelock.FileLock(path / _LOCK, fallback_to_soft=False, preserve_lock_file=True)
+    try:
+        lock.acquire(wait, poll_interval=0.005)
+    except filelock.Timeout:
+        raise _timed_out(path, timeout) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class Folder:
+    def __init__(self, path: Path, workers: Workers, timeout: float) -> None:
+        self.path = path
+        self._manifest = str(path / NAME)
+        self._workers = workers
+        self._timeout = timeout
+        self._writer = threading.RLock()
+        self._transaction: Transaction | None = None
+        with reporting("open", path):
+            self._snapshot = load_snapshot(path)
+        self.analyzer = Analyzer(self._snapshot.analysis)
+
+    def latest(self) -> Snapshot:
+        snapshot = self._snapshot
+        if read_stamp(self._manifest) != snapshot.stamp:
+            with reporting("open", self.path):
+                snapshot = load_snapshot(self.path, snapshot)
+            if snapshot.analysis != self._snapshot.analysis:
+                raise StorageError(f"{self.path} was replaced by another index; open it again")
+            self._snapshot = snapshot
+        return snapshot
+
+    def verify(self) -> int:
+        """Check every byte of the latest commit anew. Returns their number."""
+        with reporting("read", self.path):
+            # Deletions are checked as they load.
+            files: list[ArrayFile] = [p.segment.file for p in load_snapshot(self.path).parts]
+        self._workers.map(ArrayFile.verify, files)
+        return sum(file.size for file in files)
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        """Commits on leaving. An inner use joins the outer one, and undoes only its own part."""
+        started = time.monotonic()
+        if not self._writer.acquire(timeout=min(self._timeout, threading.TIMEOUT_MAX)):
+            raise _timed_out(self.path, self._timeout)
+        try:
+            if self._transaction:
+                yield from self._nested(self._transaction)
+            else:
+                yield from self._outermost(max(0, started + self._timeout - time.monotonic()))
+        finally:
+            self._writer.release()
+
+    def _nested(self, transaction: Transaction) -> Iterator[Transaction]:
+        before = transaction.snapshot, set(transaction.spent)
+        try:
+            yield transaction
+        except BaseException:
+            transaction.snapshot, transaction.spent = before
+            raise
+
+    def _outermost(self, wait: float) -> Iterator[Transaction]:
+        with ExitStack() as stack:
+            with reporting("write to", self.path):
+                stack.enter_context(_locked(self.path, wait, self._timeout))
+            transaction = Transaction(self.path, self.latest(), self.analyzer, self._workers)
+            stack.callback(self._sweep)
+            stack.callback(setattr, self, "_transaction", None)
+            self._transaction = transaction
+            yield transaction
+            if transaction.snapshot is not transaction.base:
+                self._commit(transaction)
+            for checkpoint in transaction.spent:
+                with suppress(OSError):
+                    disk.remove(checkpoint)
+
+    def _commit(self, transaction: Transaction) -> None:
+        snapshot = transaction.finish()
+        with reporting("commit to", self.path):
+            disk.sync(self.path)
+            stamp = replace_manifest(self.path, snapshot.manifest())
+            try:
+                disk.sync(self.path)
+            except OSError:
+                # The caller will hear that the commit failed, so it must not stand.
+                replace_manifest(self.path, transaction.base.manifest())
+                raise
+        self._snapshot = replace(snapshot, stamp=stamp)
+
+    def _sweep(self) -> None:
+        """Remove what the manifest on disk does not list. What resists is left for next time."""
+        with suppress(OSError, StorageError):
+            listed = {file.name for file in read_manifest(self.path)[0].files()}
+            names = {path.name for path in self.path.iterdir()} - listed
+            if garbage := list(filter(_DISPOSABLE.fullmatch, names)):
+                disk.sync(self.path)  # so that no older manifest, which needs them, can return
+            for name in garbage:
+                with suppress(OSError):
+                    disk.remove(self.path / name)

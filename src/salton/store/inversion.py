@@ -1,0 +1,150 @@
+"""Texts into the sorted dictionaries, postings and positions of a segment."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from salton.arrays import TEXT, Array, Strings, starts_of
+from salton.jit import loop, u
+from salton.store.postings import COUNT_BITS, MOST_COUNT
+from salton.text.analyzer import Analyzer
+from salton.text.pieces import split_pieces
+from salton.text.scanner import GAP, scan
+
+
+class Inverted(NamedTuple):
+    terms: Strings
+    posting_starts: Array
+    postings: Array
+    words: Strings
+    position_starts: Array
+    positions: Array
+    lengths: Array
+    distinct: Array
+
+
+class _Lists(NamedTuple):
+    """For each piece, a list of numbers."""
+
+    starts: Array
+    members: Array
+
+    @classmethod
+    def group(cls, owners: Array, members: Array, pieces: int) -> "_Lists":
+        starts = starts_of(np.bincount(owners, minlength=pieces)).astype(np.uint32)
+        return cls(starts, members[np.argsort(owners, kind="stable")].astype(np.uint32))
+
+    def totals(self, occurrences: Array, size: int) -> Array:
+        """How often each number occurs, given how often each piece does."""
+        weights = np.repeat(occurrences, np.diff(self.starts))
+        return np.bincount(self.members, weights, size).astype(np.int64)
+
+
+def invert(titles: Strings, texts: Strings, analyzer: Analyzer) -> Inverted:
+    pieces, stream = scan(titles, texts)
+    words, piece_words, terms, piece_terms = _analyze(pieces, analyzer)
+    occurrences = np.zeros(len(pieces), np.int64)
+    _count(stream, occurrences)
+
+    position_starts = starts_of(piece_words.totals(occurrences, len(words))).astype(np.uint32)
+    positions = np.empty(position_starts[-1], np.uint32)
+    _place_words(stream, *piece_words, position_starts.copy(), positions)
+
+    # Each list gets room for every occurrence, after one slot that matches no document.
+    room = starts_of(piece_terms.totals(occurrences, len(terms)) + 1).astype(np.uint32)
+    postings = np.empty(room[-1], np.uint32)
+    postings[room[:-1]] = np.iinfo(np.uint32).max
+    lengths, distinct = np.zeros((2, len(texts.offsets) - 1), np.uint32)
+    last = room.copy()
+    _place_terms(stream, *piece_terms, last, postings, lengths, distinct)
+    posting_starts = starts_of(last[:-1] - room[:-1]).astype(np.uint32)
+    _close_gaps(postings, room, posting_starts)
+    return Inverted(
+        Strings.from_arrow(terms),
+        posting_starts,
+        postings[: posting_starts[-1]],
+        Strings.from_arrow(words),
+        position_starts,
+        positions,
+        lengths,
+        distinct,
+    )
+
+
+def _analyze(pieces: pa.Array, analyzer: Analyzer) -> tuple[pa.Array, _Lists, pa.Array, _Lists]:
+    """The sorted words, each piece's words, the sorted terms, and each piece's terms."""
+    forms, form_owners, all_words, word_owners = split_pieces(pieces)
+    words, word_numbers = _dictionary(all_words)
+    stems = pa.array(analyzer.stems(words.to_pylist()), TEXT)
+    terms, numbers = _dictionary(pa.concat_arrays([stems, forms]))
+    # Term 0 is "", the stem of the gap and of stop words.
+    term_numbers = np.concatenate([numbers[word_numbers], numbers[len(stems) :]]) - 1
+    term_owners = np.concatenate([word_owners, form_owners])
+    scored = term_numbers >= 0
+    return (
+        words,
+        _Lists.group(word_owners, word_numbers, len(pieces)),
+        terms[1:],
+        _Lists.group(term_owners[scored], term_numbers[scored], len(pieces)),
+    )
+
+
+def _dictionary(strings: pa.Array) -> tuple[pa.Array, Array]:
+    """The distinct strings in order, and the number there of each one given."""
+    encoded = strings.dictionary_encode()
+    order = pc.sort_indices(encoded.dictionary).to_numpy()
+    rank = np.empty(len(order), np.int64)
+    rank[order] = np.arange(len(order))
+    return encoded.dictionary.take(order), rank[encoded.indices.to_numpy()]
+
+
+@loop
+def _count(stream: Array, occurrences: Array) -> None:
+    """`np.bincount`, without its 64-bit copy of the stream."""
+    for piece in stream:
+        occurrences[piece] += 1
+
+
+@loop
+def _place_words(stream: Array, starts: Array, words: Array, free: Array, positions: Array) -> None:
+    position = 0
+    for piece in stream:
+        for i in range(starts[piece], starts[u(piece + 1)]):
+            word = words[u(i)]
+            positions[free[word]] = position
+            free[word] += 1
+            position += 1
+
+
+@loop
+def _place_terms(
+    stream: Array,
+    starts: Array,
+    terms: Array,
+    last: Array,
+    postings: Array,
+    lengths: Array,
+    distinct: Array,
+) -> None:
+    gaps = 0
+    for piece in stream:
+        doc = u(gaps >> 1)
+        gaps += piece == GAP
+        for i in range(starts[piece], starts[u(piece + 1)]):
+            term = terms[u(i)]
+            posting = postings[last[term]]
+            is_new = u(posting >> COUNT_BITS) != doc
+            needs_slot = is_new | (posting & MOST_COUNT == MOST_COUNT)
+            last[term] += needs_slot
+            postings[last[term]] = (doc << u(COUNT_BITS) if needs_slot else u(posting)) + u(1)
+            lengths[doc] += 1
+            distinct[doc] += is_new
+
+
+@loop
+def _close_gaps(postings: Array, room: Array, starts: Array) -> None:
+    for term in range(len(starts) - 1):
+        for i in range(starts[term + 1] - starts[term]):
+            postings[u(starts[term] + i)] = postings[u(room[term] + 1 + i)]

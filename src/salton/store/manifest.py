@@ -1,0 +1,86 @@
+"""The one small file that says what an index holds. Replacing it is the commit."""
+
+import json
+import os
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+from xxhash import xxh3_64_hexdigest
+
+from salton.errors import StorageError
+from salton.space import VectorSpace
+from salton.store import disk
+from salton.store.array_file import FileId, damaged
+from salton.text.analyzer import Analysis
+
+FORMAT = 1
+NAME = "salton.json"
+_OPENING = b'{"checksum": "%s",'
+_STAMP_BYTES = len(_OPENING % bytes(16))
+
+
+@dataclass(frozen=True)
+class Manifest:
+    analysis: Analysis
+    space: VectorSpace | None
+    segments: tuple[tuple[FileId, FileId | None], ...] = ()  # each with its file of deletions
+    corpus_version: int = 0
+    field_names: tuple[str, ...] = ()  # of deleted documents too, so that a filter stays valid
+
+    def files(self) -> list[FileId]:
+        return [file for pair in self.segments for file in pair if file]
+
+
+def read_stamp(path: str) -> bytes:
+    """The manifest's own checksum. File times are too coarse to tell two commits apart."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except OSError:
+        return b""
+    try:
+        return os.read(descriptor, _STAMP_BYTES)
+    finally:
+        os.close(descriptor)
+
+
+def read_manifest(folder: Path) -> tuple[Manifest, bytes]:
+    """The manifest and its stamp."""
+    path = folder / NAME
+    try:
+        content = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        if any(folder.glob("*.segment")):
+            raise damaged(path, "is missing") from None
+        raise StorageError(f"{folder} is not a Salton index; create one there first") from None
+    stamp, body = content[:_STAMP_BYTES], content[_STAMP_BYTES:]
+    if stamp != _stamp(body):
+        raise damaged(path, "fails its checksum")
+    stored = json.loads(content)
+    if stored["format"] > FORMAT:
+        raise StorageError(
+            f"{path} has format {stored['format']}, and this Salton reads up to {FORMAT}; "
+            "upgrade Salton"
+        )
+    analysis = stored["analysis"] | {"stop_words": tuple(stored["analysis"]["stop_words"])}
+    return Manifest(
+        Analysis(**analysis),
+        stored["space"] and VectorSpace(**stored["space"]),
+        tuple((FileId(*data), dead and FileId(*dead)) for data, dead in stored["segments"]),
+        stored["corpus_version"],
+        tuple(stored["field_names"]),
+    ), stamp
+
+
+def replace_manifest(folder: Path, manifest: Manifest) -> bytes:
+    """Swap in a manifest, and return its stamp. The swap lasts once the folder is synced."""
+    body = json.dumps({"format": FORMAT} | vars(manifest), default=vars).encode()[1:]
+    draft = folder / f"{uuid.uuid4().hex}.draft"
+    disk.write(draft, [_stamp(body), body])
+    disk.sync(draft)
+    disk.rename(draft, folder / NAME)
+    return _stamp(body)
+
+
+def _stamp(body: bytes) -> bytes:
+    return _OPENING % xxh3_64_hexdigest(body).encode()

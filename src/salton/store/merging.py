@@ -1,0 +1,91 @@
+"""Which segments to rewrite. A merge builds new segments from the old ones' live documents."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from salton.arrays import Array
+from salton.store import passages
+from salton.store.rows import bounded, text_bytes
+from salton.store.snapshot import Part
+
+# A segment ends at this weight, which bounds the memory of building one.
+SEGMENT_WEIGHT = 64 << 20
+# Counted for each document, so that a segment's numbers fit in its postings.
+_ROW_WEIGHT = 80
+# Vectors need no inverting, so they cost a build less memory than text of the same size.
+_VECTOR_DISCOUNT = 4
+_FAN_IN = 8
+_SMALLEST_TIER = 1 << 16
+_MOST_DELETED = 0.3
+
+
+def segment_tables(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Small tables gathered into those of one segment each."""
+    gathered, weight = [], 0
+    for whole in tables:
+        weights = _weights(whole)
+        at = 0
+        for table in bounded(whole, weights, SEGMENT_WEIGHT // 16):
+            gathered.append(table)
+            weight += int(weights[at : at + len(table)].sum())
+            at += len(table)
+            if weight >= SEGMENT_WEIGHT:
+                yield _joined(gathered)
+                gathered, weight = [], 0
+    if weight:
+        yield _joined(gathered)
+
+
+def live_batches(parts: Iterable[Part]) -> Iterator[pa.Table]:
+    for part in parts:
+        table = part.segment.table()
+        table = table.filter(part.live) if len(part.live) else table
+        yield from bounded(table, _weights(table), SEGMENT_WEIGHT // 16)
+
+
+def due_for_merge(parts: Sequence[Part]) -> list[Part]:
+    """Eight segments of like size, so a document is rewritten once for each eightfold growth."""
+    tiers = defaultdict(list)
+    for part in parts:
+        if part.count < (1 - _MOST_DELETED) * part.segment.size:
+            return [part]
+        weight = _part_weight(part)
+        if weight < SEGMENT_WEIGHT / 2:
+            tiers[int(math.log(max(1, weight / _SMALLEST_TIER), _FAN_IN))].append(part)
+    return next((tier for tier in tiers.values() if len(tier) >= _FAN_IN), [])
+
+
+def due_for_compaction(parts: Sequence[Part]) -> list[Part]:
+    due = [part for part in parts if len(part.live) or _part_weight(part) < SEGMENT_WEIGHT / 2]
+    return due if len(due) > 1 or any(len(part.live) for part in due) else []
+
+
+def _joined(tables: list[pa.Table]) -> pa.Table:
+    return pa.concat_tables(tables, promote_options="default")
+
+
+def _weights(table: pa.Table) -> Array:
+    weights = text_bytes(table) + _ROW_WEIGHT
+    others = table.drop_columns(["title", "text"])
+    if passages.COLUMN in table.column_names:
+        column = table[passages.COLUMN]
+        size = 4 * column.type.value_type["vector"].type.list_size // _VECTOR_DISCOUNT
+        weights += np.asarray(pc.list_value_length(column).fill_null(0)) * size
+        others = others.drop_columns(passages.COLUMN)
+    weights += others.nbytes // max(1, len(table))
+    return weights
+
+
+def _part_weight(part: Part) -> float:
+    """As `_weights` would find it, from the sizes of the arrays alone."""
+    segment = part.segment
+    stored = ("id_offsets", "id_data", "title_data", "text_data", *segment.columns)
+    weight = segment.size * _ROW_WEIGHT + sum(map(segment.file.bytes_of, stored))
+    if segment.has_passages:
+        weight += segment.file.bytes_of("vectors") // _VECTOR_DISCOUNT
+    return weight * part.count / segment.size

@@ -1,0 +1,122 @@
+"""A segment: some documents, their fields, postings, positions and vectors, in one file."""
+
+import sys
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from salton.arrays import Array, Strings, flat
+from salton.store import passages
+from salton.store.array_file import ArrayFile, write_arrays
+from salton.store.dictionary import IN_ORDER, locate, ranges_of
+from salton.store.fields import field_value, name_of
+from salton.store.inversion import invert
+from salton.store.passages import Passages
+from salton.store.rows import OWN_COLUMNS
+from salton.text.analyzer import Analyzer
+
+_MOST_REMEMBERED = 20_000
+
+
+def write_segment(folder: Path, table: pa.Table, analyzer: Analyzer) -> "Segment":
+    strings = {name: Strings.from_arrow(table[name]) for name in OWN_COLUMNS}
+    contents = strings | invert(strings["title"], strings["text"], analyzer)._asdict()
+    arrays = {"id_order": pc.sort_indices(table["id"]).to_numpy().astype(np.uint32)}
+    for name, content in contents.items():
+        if isinstance(content, Strings):
+            arrays |= {f"{name}_offsets": content.offsets, f"{name}_data": content.data}
+        else:
+            arrays[name] = content
+    for column in table.column_names:
+        if ":" in column and table[column].null_count < len(table):
+            batch = pa.record_batch([flat(table[column])], ["value"])
+            sink = pa.BufferOutputStream()
+            with pa.ipc.new_stream(sink, batch.schema) as writer:
+                writer.write(batch)
+            arrays[column] = np.frombuffer(sink.getvalue(), np.uint8)
+    if passages.COLUMN in table.column_names:
+        arrays |= Passages.from_arrow(table[passages.COLUMN]).to_arrays()
+    return Segment(write_arrays(folder, "segment", arrays))
+
+
+class Segment:
+    """Documents are numbered from 0 here. Nothing is read, or checked, until it is needed."""
+
+    def __init__(self, file: ArrayFile) -> None:
+        self.file = file
+        self.size = len(file.read_ranges("id_order", []))
+        self.columns = [name for name in file.names() if ":" in name]
+        self.has_passages = "vectors" in file.names()
+        self._strings: dict[str, Strings] = {}
+        self._positions: dict[str, Array] = {}
+        self._fields: dict[str, pa.Array] = {}
+
+    def strings(self, name: str) -> Strings:
+        if name not in self._strings:
+            read = self.file.read
+            self._strings[name] = Strings(read(f"{name}_offsets"), read(f"{name}_data"))
+        return self._strings[name]
+
+    def string(self, name: str, doc: int) -> str:
+        start, stop = self.file.read(f"{name}_offsets", doc, doc + 2).tolist()
+        return str(self.file.read(f"{name}_data", start, stop).data, "utf-8")
+
+    def column(self, column: str) -> pa.Array:
+        """One of `columns`, or the ids, titles or texts."""
+        if column in OWN_COLUMNS:
+            return self.strings(column).to_arrow()
+        if column not in self._fields:
+            reader = pa.ipc.open_stream(pa.py_buffer(self.file.read(column)))
+            self._fields[column] = reader.read_next_batch()[0]
+        return self._fields[column]
+
+    def fields(self, doc: int) -> dict[str, Any]:
+        values = ((name_of(c), field_value(c, self.column(c)[doc])) for c in self.columns)
+        return {name: value for name, value in values if value is not None}
+
+    def table(self) -> pa.Table:
+        """What `write_segment` was given."""
+        table = pa.table({name: self.column(name) for name in (*OWN_COLUMNS, *self.columns)})
+        if not self.has_passages:
+            return table
+        arrays = map(self.file.read, ("passage_starts", "spans", "keys", "vectors"))
+        return Passages(*arrays).added_to(table)
+
+    def sorted_ids(self) -> Strings:
+        return Strings.from_arrow(self.column("id").take(self.file.read("id_order")))
+
+    def find_ids(self, sorted_ids: Strings) -> Array:
+        """The documents that have any of these ids."""
+        order = self.file.read("id_order")
+        ranks, found = locate(*self.strings("id"), order, *sorted_ids)
+        docs: Array = order[ranks[found]]
+        return docs
+
+    def posting_ranges(self, sorted_terms: Strings) -> Array:
+        """For each term, where its postings start and stop."""
+        return ranges_of(*self.strings("terms"), self._posting_starts, *sorted_terms)
+
+    def positions(self, words: list[str]) -> list[Array]:
+        known = self._positions
+        if missing := sorted({word for word in words if word not in known}):
+            if len(known) > _MOST_REMEMBERED:
+                known = self._positions = {word: known[word] for word in words if word in known}
+            starts = self.file.read("position_starts")
+            ranges = ranges_of(*self.strings("words"), starts, *Strings.of(missing)).tolist()
+            for word, (start, stop) in zip(missing, ranges, strict=True):
+                known[word] = self.file.read("positions", start, stop)
+        return [known[word] for word in words]
+
+    def prefix_range(self, dictionary: str, prefix: str) -> tuple[int, int]:
+        """The numbers of the "terms" or the "words" that start so."""
+        bounds = Strings.of([prefix, prefix + chr(sys.maxunicode)])
+        first, last = locate(*self.strings(dictionary), IN_ORDER, *bounds)[0].tolist()
+        return first, last
+
+    @cached_property
+    def _posting_starts(self) -> Array:
+        return self.file.read("posting_starts")

@@ -1,0 +1,150 @@
+"""An index as of one commit."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from salton.arrays import Array, Strings, read_only
+from salton.space import VectorSpace
+from salton.store.array_file import ArrayFile, FileId, damaged
+from salton.store.fields import kind_of, name_of
+from salton.store.manifest import NAME, Manifest, read_manifest, read_stamp
+from salton.store.segment import Segment
+from salton.text.analyzer import Analysis
+
+# To a kernel, an empty mask lets every document through.
+EVERYTHING = read_only(np.empty(0, np.bool_))
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A segment less its deleted documents."""
+
+    segment: Segment
+    live: Array
+    count: int
+    deletions: FileId | None = None  # None while `live` is not on disk, or has nothing to say
+
+    @classmethod
+    def whole(cls, segment: Segment) -> "Part":
+        return cls(segment, EVERYTHING, segment.size)
+
+    def mask(self) -> Array:
+        return self.live.copy() if len(self.live) else np.ones(self.segment.size, np.bool_)
+
+    def alive(self, docs: Array) -> Array:
+        return docs[self.live[docs]] if len(self.live) else docs
+
+    def without(self, docs: Array) -> "Part":
+        if not len(docs := self.alive(docs)):
+            return self
+        live = self.mask()
+        live[docs] = False
+        return Part(self.segment, read_only(live), self.count - len(docs))
+
+    @cached_property
+    def total_length(self) -> int:
+        lengths = self.segment.file.read("lengths")
+        return int((lengths[self.live] if len(self.live) else lengths).sum(dtype=np.int64))
+
+    @property
+    def passage_count(self) -> int:
+        if not self.segment.has_passages:
+            return 0
+        return len(self.alive(self.segment.file.read("passage_docs")))
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The field columns in which a live document has a value."""
+        if not len(self.live):
+            return self.segment.columns
+        has_value = {c: self.segment.column(c).is_valid() for c in self.segment.columns}
+        return [column for column, valid in has_value.items() if valid.filter(self.live).true_count]
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Documents are numbered through the parts in order, deleted ones too."""
+
+    analysis: Analysis
+    space: VectorSpace | None
+    parts: tuple[Part, ...] = ()
+    corpus_version: int = 0
+    field_names: tuple[str, ...] = ()
+    stamp: bytes = b""
+
+    @cached_property
+    def bases(self) -> list[int]:
+        """Each part's first number, then one past the last."""
+        return [0, *accumulate(part.segment.size for part in self.parts)]
+
+    @cached_property
+    def count(self) -> int:
+        return sum(part.count for part in self.parts)
+
+    @cached_property
+    def fields(self) -> dict[str, list[str]]:
+        """The kinds of value in each field."""
+        kinds: dict[str, list[str]] = {}
+        for column in sorted({column for part in self.parts for column in part.columns}):
+            kinds.setdefault(name_of(column), []).append(kind_of(column))
+        return dict(sorted(kinds.items()))
+
+    def with_parts(self, parts: Sequence[Part]) -> "Snapshot":
+        return replace(self, parts=tuple(part for part in parts if part.count))
+
+    def place(self, doc: int) -> tuple[Segment, int]:
+        number = bisect_right(self.bases, doc) - 1
+        return self.parts[number].segment, doc - self.bases[number]
+
+    def find(self, id: str) -> int | None:
+        wanted = Strings.of([id])
+        for base, part in zip(self.bases, self.parts, strict=False):
+            for doc in part.alive(part.segment.find_ids(wanted)):
+                return base + int(doc)
+        return None
+
+    def document(self, doc: int) -> tuple[str, str, dict[str, Any]]:
+        """Title, text and fields."""
+        segment, row = self.place(doc)
+        return segment.string("title", row), segment.string("text", row), segment.fields(row)
+
+    def manifest(self) -> Manifest:
+        files = tuple((part.segment.file.id, part.deletions) for part in self.parts)
+        return Manifest(self.analysis, self.space, files, self.corpus_version, self.field_names)
+
+
+def load_snapshot(folder: Path, earlier: Snapshot | None = None) -> Snapshot:
+    """The latest commit, with every file mapped. What `earlier` has open is used again."""
+    parts = {(p.segment.file.id, p.deletions): p for p in earlier.parts} if earlier else {}
+    segments = {file: part.segment for (file, _), part in parts.items()}
+
+    def open_file(file: FileId) -> ArrayFile:
+        opening.append(folder / file.name)
+        return ArrayFile(folder / file.name, file.checksum)
+
+    def open_part(file: FileId, deletions: FileId | None) -> Part:
+        segment = segments.get(file) or Segment(open_file(file))
+        if deletions is None:
+            return Part.whole(segment)
+        live = np.unpackbits(open_file(deletions).read("live"), count=segment.size).view(np.bool_)
+        return Part(segment, read_only(live), int(np.count_nonzero(live)), deletions)
+
+    while True:
+        manifest, stamp = read_manifest(folder)
+        opening: list[Path] = []
+        try:
+            opened = tuple(parts.get(files) or open_part(*files) for files in manifest.segments)
+        except FileNotFoundError:
+            # A writer removes a file only after a commit that no longer lists it.
+            if read_stamp(str(folder / NAME)) == stamp:
+                raise damaged(opening[-1], "is missing") from None
+        else:
+            history = manifest.corpus_version, manifest.field_names
+            return Snapshot(manifest.analysis, manifest.space, opened, *history, stamp)

@@ -1,0 +1,121 @@
+"""Changes on their way to one commit."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from salton.arrays import Array, Strings
+from salton.errors import InputError, listing
+from salton.space import VectorSpace
+from salton.store import merging, passages
+from salton.store.array_file import write_arrays
+from salton.store.fields import name_of
+from salton.store.rows import MOST_FIELDS, too_many_fields
+from salton.store.segment import Segment, write_segment
+from salton.store.snapshot import Part, Snapshot
+from salton.text.analyzer import Analyzer
+from salton.workers import Workers
+
+
+class Transaction:
+    """Each change replaces `snapshot` as its last step, so one that fails leaves nothing."""
+
+    def __init__(
+        self, folder: Path, snapshot: Snapshot, analyzer: Analyzer, workers: Workers
+    ) -> None:
+        self.folder = folder
+        self.snapshot = self.base = snapshot
+        self.spent: set[Path] = set()  # checkpoints that the commit makes needless
+        self._analyzer = analyzer
+        self._workers = workers
+
+    def add(self, tables: Iterable[pa.Table], space: VectorSpace | None) -> int:
+        """Upsert documents whose vectors, if they have any, are in `space`."""
+        parts = self.snapshot.parts
+        added: list[Segment] = []
+        for segment in self._write(tables):
+            ids = segment.sorted_ids()
+            _refuse_repeats(ids, added)
+            parts = _without_ids(parts, ids)
+            added.append(segment)
+        if added:
+            self._change([*parts, *map(Part.whole, added)], space)
+        return sum(segment.size for segment in added)
+
+    def delete_ids(self, ids: Iterable[str]) -> int:
+        return self._delete(_without_ids(self.snapshot.parts, Strings.of(sorted(set(ids)))))
+
+    def delete_mask(self, doomed: Array) -> int:
+        snapshot = self.snapshot
+        masks = np.split(doomed, snapshot.bases[1:-1])
+        pairs = zip(snapshot.parts, masks, strict=False)
+        return self._delete([part.without(np.flatnonzero(mask)) for part, mask in pairs])
+
+    def compact(self) -> None:
+        self.snapshot = self._merged(self.snapshot, merging.due_for_compaction(self.snapshot.parts))
+
+    def documents(self) -> Iterator[pa.Table]:
+        """Every live document, without its passages."""
+        for table in merging.live_batches(self.snapshot.parts):
+            yield table.select([name for name in table.column_names if name != passages.COLUMN])
+
+    def move_to(self, tables: Iterable[pa.Table], space: VectorSpace | None) -> None:
+        """Replace `documents` by the same with vectors in another space."""
+        parts = tuple(map(Part.whole, self._write(tables)))
+        self.snapshot = replace(self.snapshot, space=space, parts=parts)
+
+    def finish(self) -> Snapshot:
+        """Write the deletions, which may have grown with each change."""
+        parts = list(self.snapshot.parts)
+        for number, part in enumerate(parts):
+            if len(part.live) and part.deletions is None:
+                file = write_arrays(self.folder, "deletions", {"live": np.packbits(part.live)})
+                parts[number] = replace(part, deletions=file.id)
+        return self.snapshot.with_parts(parts)
+
+    def _delete(self, parts: Sequence[Part]) -> int:
+        deleted = self.snapshot.count - sum(part.count for part in parts)
+        if deleted:
+            self._change(parts, self.snapshot.space)
+        return deleted
+
+    def _change(self, parts: Sequence[Part], space: VectorSpace | None) -> None:
+        version = self.base.corpus_version + 1
+        snapshot = replace(self.snapshot, space=space, corpus_version=version).with_parts(parts)
+        names = {name_of(column) for part in parts for column in part.segment.columns}
+        if len(known := names.union(snapshot.field_names)) > MOST_FIELDS:
+            known = set(snapshot.fields)
+        if len(known) > MOST_FIELDS:
+            raise too_many_fields()
+        snapshot = replace(snapshot, field_names=tuple(sorted(known)))
+        while due := merging.due_for_merge(snapshot.parts):
+            snapshot = self._merged(snapshot, due)
+        self.snapshot = snapshot
+
+    def _merged(self, snapshot: Snapshot, due: list[Part]) -> Snapshot:
+        merged = map(Part.whole, self._write(merging.live_batches(due)))
+        return snapshot.with_parts([*(part for part in snapshot.parts if part not in due), *merged])
+
+    def _write(self, tables: Iterable[pa.Table]) -> Iterable[Segment]:
+        def write(table: pa.Table) -> Segment:
+            return write_segment(self.folder, table, self._analyzer)
+
+        return self._workers.stream(write, merging.segment_tables(tables))
+
+
+def _without_ids(parts: Iterable[Part], sorted_ids: Strings) -> tuple[Part, ...]:
+    return tuple(part.without(part.segment.find_ids(sorted_ids)) for part in parts)
+
+
+def _refuse_repeats(sorted_ids: Strings, earlier: list[Segment]) -> None:
+    ids = sorted_ids.to_arrow()
+    repeats = [ids[1:].filter(pc.equal(ids[1:], ids[:-1]))]
+    repeats += [segment.column("id").take(segment.find_ids(sorted_ids)) for segment in earlier]
+    if repeated := pa.concat_arrays(repeats).unique().to_pylist():
+        raise InputError(
+            f"duplicate ids in one batch: {listing(repeated)}; give each document its own"
+        )

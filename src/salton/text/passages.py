@@ -1,0 +1,114 @@
+"""Long texts into passages that a model reads whole, cut where a reader would cut them."""
+
+import re
+from collections.abc import Iterator
+
+from tokenizers import Tokenizer
+
+from salton.errors import InputError
+
+Span = tuple[int, int]
+
+_WITHIN_WORD, _WORD, _LINE, _SENTENCE, _PARAGRAPH = range(5)
+_SENTENCE_END = re.compile(r"""([.!?]["')\]”’]*\s|[。！？।؟]["')\]”’」]*\s?)\s*\Z""")
+_CHARACTERS_PER_TOKEN = 6  # a first guess at how much text to tokenise
+
+
+class Splitter:
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        self._tokenizer = tokenizer
+
+    def count(self, text: str) -> int:
+        """Tokens, with those that the model adds."""
+        return len(self._tokenizer.encode(text))
+
+    def fit(self, prompt: str, text: str, most: int) -> tuple[str, bool]:
+        """A start of the text that holds its first `most` tokens, and whether it has more."""
+        text = text.strip().encode(errors="replace").decode()
+        tokens, end = self._tokens(text, 0, most)
+        if not tokens:
+            return "", False
+        room = most - self.count(prompt) - 8  # a join can change the tokens around it
+        return text[:end], len(tokens) > room and self.count(prompt + text[:end]) > most
+
+    def passages(
+        self, title: str, text: str, prompt: str, size: int, overlap: int
+    ) -> list[tuple[int, int, str]]:
+        """Each passage's span of `text`, and what to embed: the title, a space, and that span.
+
+        With `prompt` before it, that is at most `size` tokens.
+        """
+        title = title.strip()
+        passages = []
+        if len(self._tokens(title, 0, size)[0]) > (size - self.count(prompt)) // 3:
+            whole = f"{title} {text.strip()}".rstrip()
+            if not self.fit(prompt, whole, size)[1]:
+                return [(*_stripped(text, 0, len(text)), whole)]
+            # Too long to repeat before each passage, so it gets passages of its own.
+            passages = [(0, 0, title[a:b]) for a, b in self._spans(prompt, title, size, overlap)]
+            title = ""
+        lead = f"{title} " if title else ""
+        spans = self._spans(prompt + lead, text, size, overlap)
+        passages += [(start, end, lead + text[start:end]) for start, end in spans]
+        return passages or ([(0, 0, title)] if self._tokens(title, 0, 1)[0] else [])
+
+    def _spans(self, lead: str, text: str, size: int, overlap: int) -> Iterator[Span]:
+        room = size - self.count(lead.rstrip())
+        start, stop = _stripped(text, 0, len(text))
+        while tokens := self._tokens(text, start, room)[0]:
+            taken = min(room, len(tokens))
+            while True:
+                if taken < 1:
+                    raise InputError(f"passages of {size} tokens leave no room after the prompt")
+                if taken < len(tokens):
+                    cuts = range(taken, taken // 2, -1)
+                    taken = max(cuts, key=lambda cut: _boundary(text, tokens, cut))
+                end = tokens[taken][0] if taken < len(tokens) else stop
+                span = _stripped(text, start, max(end, start + 1))
+                # Cut out of its context, a stretch of text may have more tokens.
+                if taken < room - 8 and start == 0:
+                    break
+                if (excess := self.count(lead + text[slice(*span)]) - size) <= 0:
+                    break
+                taken -= excess
+            yield span
+            if taken == len(tokens):
+                return
+            cuts = range(max(taken - overlap, (taken + 1) // 2), taken + 1)
+            # The earliest start of a sentence within the overlap, or else of a word.
+            sentences = (cut for cut in cuts[:-1] if _boundary(text, tokens, cut) >= _SENTENCE)
+            words = (cut for cut in cuts if _boundary(text, tokens, cut) >= _WORD)
+            start = max(tokens[next(sentences, 0) or next(words, cuts[0])][0], start + 1)
+
+    def _tokens(self, text: str, start: int, wanted: int) -> tuple[list[Span], int]:
+        """The spans of more than `wanted` tokens from `start`, or of all; and how far they reach."""
+        reach = _CHARACTERS_PER_TOKEN * (wanted + 32)
+        while start < len(text):
+            end = min(start + reach, len(text))
+            offsets = self._tokenizer.encode(text[start:end], add_special_tokens=False).offsets
+            # The last tokens may be those of a word cut in two.
+            if len(offsets) > wanted + 16 or end == len(text):
+                return [(start + a, start + b) for a, b in offsets] if start else offsets, end
+            reach *= 2
+        return [], start
+
+
+def _boundary(text: str, tokens: list[Span], cut: int) -> int:
+    """How natural a break there is before token number `cut`."""
+    start = tokens[cut][0]
+    start += text[start : start + 1].isspace()  # some tokens include the space before them
+    before = text[max(0, start - 40) : start]
+    space = before[len(before.rstrip()) :]
+    if space.count("\n") > 1:
+        return _PARAGRAPH
+    if _SENTENCE_END.search(before[-len(space) - 4 :]):
+        return _SENTENCE
+    return _LINE if "\n" in space else _WORD if space else _WITHIN_WORD
+
+
+def _stripped(text: str, start: int, end: int) -> Span:
+    piece = text[start:end]
+    start += len(piece) - len(piece.lstrip())
+    return start, start + len(piece.strip())

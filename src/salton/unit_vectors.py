@@ -1,0 +1,71 @@
+"""Numbers from outside into unit vectors, or an error that says which is unusable."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from salton.arrays import Array
+from salton.errors import InputError
+from salton.space import Vectors
+
+MOST_DIMENSIONS = 65_536
+
+
+def real_array(values: object, name: Callable[[int], str]) -> Array:
+    """One vector or a matrix of them. `name` words a row for an error message."""
+    try:
+        array = np.asarray(values)
+        if array.dtype == object:  # a column of lists, or integers past 64 bits
+            array = np.array(array.tolist(), np.float64)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise InputError(_uneven(values, name) or f"vectors must be numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"vectors must hold real numbers, not {array.dtype}")
+    if array.ndim not in (1, 2):
+        raise InputError(f"expected a vector or a matrix, not an array of shape {array.shape}")
+    return array
+
+
+def _uneven(rows: object, name: Callable[[int], str]) -> str | None:
+    try:
+        sizes = [len(row) for row in rows]  # type: ignore[attr-defined]
+    except TypeError:
+        return None
+    usual = np.bincount(sizes).argmax()
+    odd = next((row for row, size in enumerate(sizes) if size != usual), None)
+    return None if odd is None else f"{name(odd)} has {sizes[odd]} dimensions, and others {usual}"
+
+
+def require_direction(peaks: Array, name: Callable[[int], str]) -> None:
+    """`peaks` is the largest magnitude in each row."""
+    for row in np.flatnonzero(~np.isfinite(peaks) | (peaks == 0))[:1]:
+        fault = "is zero, so it has no direction" if peaks[row] == 0 else "holds NaN or infinity"
+        raise InputError(f"{name(int(row))} {fault}")
+
+
+def unit_rows(matrix: Array, name: Callable[[int], str]) -> Array:
+    """Each row at length 1, in float64. Scaling by the peak first keeps the squares in range."""
+    rows = matrix.astype(np.float64, order="C")
+    peaks = np.abs(rows).max(axis=1, initial=0)
+    require_direction(peaks, name)
+    rows /= peaks[:, None]
+    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    return rows
+
+
+def given_matrix(vectors: object, name: Callable[[int], str]) -> Array:
+    if not isinstance(vectors, Vectors):
+        raise InputError('wrap vectors as salton.Vectors(values, model="the model that made them")')
+    array = real_array(vectors.values, name)
+    if array.shape[-1] > MOST_DIMENSIONS:
+        raise InputError(f"{name(0)} has over {MOST_DIMENSIONS:,} dimensions, which is the limit")
+    return np.atleast_2d(array) if len(array) else array.reshape(0, array.shape[-1])
+
+
+def in_space(matrix: Array, dimensions: int, name: Callable[[int], str]) -> Array:
+    """Rows as an index stores and searches them."""
+    if len(matrix) and matrix.shape[1] != dimensions:
+        raise InputError(
+            f"{name(0)} has {matrix.shape[1]} dimensions, but the index's have {dimensions}"
+        )
+    return unit_rows(matrix, name).astype(np.float32)

@@ -1,0 +1,62 @@
+"""The threads of one index."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    def __init__(self, threads: int | None = None) -> None:
+        self.threads = threads or usable_cores()
+        self._pool = ThreadPoolExecutor(self.threads, "salton")
+
+    def map(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        """`work` on each item. The caller takes part, so a busy pool delays nobody."""
+        if len(items) == 1 or self.threads == 1:
+            return [work(item) for item in items]
+        waiting = deque(enumerate(items))
+        outcomes: dict[int, Outcome] = {}
+
+        def drain() -> None:
+            try:
+                while True:
+                    try:
+                        number, item = waiting.popleft()
+                    except IndexError:
+                        return
+                    outcomes[number] = work(item)
+            finally:
+                waiting.clear()
+
+        helpers = [self._pool.submit(drain) for _ in range(min(self.threads, len(items)) - 1)]
+        try:
+            drain()
+        finally:
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
+        return [outcomes[number] for number in range(len(items))]
+
+    def stream(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+        """`work` on each item while the next is produced, with at most one item per thread."""
+        running: deque[Future[Outcome]] = deque()
+        with ThreadPoolExecutor(self.threads, "salton") as pool:
+            for item in items:
+                running.append(pool.submit(work, item))
+                del item  # or it would live until the next one is whole
+                if len(running) == self.threads:
+                    yield running.popleft().result()
+            while running:
+                yield running.popleft().result()
+
+    def close(self) -> None:
+        self._pool.shutdown()
