@@ -6,7 +6,7 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -37,7 +37,7 @@ class Chunk(NamedTuple):
 
 
 class Source:
-    """An open table file, with the options for it and the notes that reading it gives."""
+    """An open file, with the options for it and the notes that reading it gives."""
 
     def __init__(self, name: str, file: IO[bytes], options: TableOptions) -> None:
         self.name = name
@@ -92,6 +92,12 @@ class Source:
             return io.TextIOWrapper(stream, self.encoding, errors, newline="")
         except LookupError:
             raise self.error(f"--encoding {self.encoding!r} is unknown; try utf-8") from None
+
+    def is_binary(self) -> bool:
+        """Git's rule: text has no NUL near its start."""
+        with suppress(UnicodeError):
+            return "\0" in self._decode("replace").read(8000)
+        return False
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:

@@ -1,0 +1,1 @@
+"""Text, markup, code, PDF and DOCX files read as sections."""

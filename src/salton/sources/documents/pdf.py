@@ -1,0 +1,79 @@
+"""A PDF's text by page, under the headings of its bookmarks."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import pairwise
+
+import pypdfium2 as pdfium
+
+from salton.sources import limits
+from salton.sources.documents.section import Mark, Outline
+from salton.sources.source import Source
+
+# PDFium is not thread-safe, even across documents.
+PDFIUM_LOCK = threading.Lock()
+# PDFium joins a word that was broken across lines, and leaves U+FFFE for the hyphen.
+LEFTOVERS = dict.fromkeys(map(ord, "\ufffe\x02\0"))
+
+
+def outline_pdf(source: Source) -> Outline:
+    source.file.seek(0)
+    try:
+        with PDFIUM_LOCK, closing(pdfium.PdfDocument(source.file)) as document:
+            return _outline(source, document)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+            raise source.error("an encrypted PDF; save a copy without the password") from None
+        raise source.error("damaged, or not a PDF; get a new copy") from None
+
+
+def _outline(source: Source, document: pdfium.PdfDocument) -> Outline:
+    lines: list[str] = []
+    starts = [0]
+    count = 0
+    for number in range(len(document)):
+        with closing(document[number]) as page, closing(page.get_textpage()) as text:
+            content = text.get_text_range().translate(LEFTOVERS)
+        count += len(content)
+        if count > limits.MAX_DOCUMENT_CHARACTERS:
+            raise source.error(f"over {limits.MAX_DOCUMENT_CHARACTERS:,} characters; split it")
+        lines += content.splitlines()
+        starts.append(len(lines))
+    if not any(map(str.strip, lines)):
+        raise source.error("a PDF with no text, only pictures or blank pages; run OCR on it")
+    spans = [range(start, end) for start, end in pairwise(starts)]
+    pages = [number for number, span in enumerate(spans, 1) for _ in span]
+    marks = list(_bookmarks(document, lines, spans))
+    try:
+        title = document.get_metadata_value("Title")
+    except UnicodeError:
+        title = ""
+    return Outline(lines, marks, title, pages=pages)
+
+
+def _bookmarks(
+    document: pdfium.PdfDocument, lines: list[str], spans: list[range]
+) -> Iterator[Mark]:
+    """Each bookmark at the line that repeats its title, or else as early on its page as it fits."""
+    floors: dict[int, int] = {}
+    for bookmark in document.get_toc():
+        destination = bookmark.get_dest()
+        page = destination.get_index() if destination else None
+        try:
+            name = bookmark.get_title()
+        except UnicodeError:
+            continue
+        if page is None or page >= len(spans):
+            continue
+        rest = range(floors.get(page, spans[page].start), spans[page].stop)
+        wanted = _letters(name)
+        at = next((at for at in rest if _letters(lines[at]) == wanted), None)
+        start, body = (rest.start, rest.start) if at is None else (at, at + 1)
+        floors[page] = body
+        yield Mark(start, body, bookmark.level, name)
+
+
+def _letters(text: str) -> str:
+    """A heading without the number and spacing that its bookmark may lack."""
+    return "".join(filter(str.isalpha, text.casefold()))

@@ -1,0 +1,88 @@
+"""A file read as sections. Each format's library is imported when such a file is first read."""
+
+import os
+import stat
+from pathlib import Path
+
+from salton.errors import SourceError
+from salton.sources import limits
+from salton.sources.documents.binaries import binary_reason
+from salton.sources.documents.section import Outline, Section
+from salton.sources.documents.splitting import split
+from salton.sources.options import TableOptions
+from salton.sources.source import Source, open_source
+
+MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd")
+RESTRUCTURED_TEXT = (".rst", ".rest")
+HTML = (".html", ".htm", ".xhtml")
+PLAIN = (".txt", ".text", ".log")
+
+
+def read_document(path: Path, encoding: str | None = None) -> list[Section]:
+    """The file's sections, in order. Raises `SourceError` if it cannot be read."""
+    name = os.fsencode(path.name).decode(errors="replace").removesuffix(".gz")
+    # Sphinx publishes its sources as page.rst.txt.
+    if name.removesuffix(".txt").endswith(MARKDOWN + RESTRUCTURED_TEXT):
+        name = name.removesuffix(".txt")
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise SourceError(f"{path}: not a regular file; save its content as one")
+        if reason := binary_reason(path.name):
+            raise SourceError(f"{path}: {reason}")
+        with open_source(path, TableOptions(encoding=encoding)) as source:
+            return list(split(_outline(source, name), Path(name).stem))
+    except OSError as error:
+        raise SourceError(
+            f"{path}: cannot be read ({error.strerror}); check the path and its permissions"
+        ) from None
+
+
+def _outline(source: Source, name: str) -> Outline:
+    suffix = Path(name).suffix.lower()
+    if source.size > limits.MAX_DOCUMENT_BYTES:
+        raise source.error(f"larger than {limits.MAX_DOCUMENT_BYTES >> 30} GiB; split it")
+    if suffix == ".pdf" or (source.magic == b"%PDF" and not suffix):
+        from salton.sources.documents.pdf import outline_pdf
+
+        return outline_pdf(source)
+    if suffix in (".docx", ".docm"):
+        from salton.sources.documents.docx import outline_docx
+
+        return outline_docx(source)
+    text = _read_text(source)
+    if suffix in HTML:
+        from salton.sources.documents.html import outline_html
+
+        return outline_html(text)
+    lines = text.split("\n")
+    return _outline_lines(lines, name, suffix)._replace(numbers=range(1, len(lines) + 1))
+
+
+def _outline_lines(lines: list[str], name: str, suffix: str) -> Outline:
+    if suffix in PLAIN:
+        return Outline(lines)
+    if suffix in MARKDOWN:
+        from salton.sources.documents.markdown import outline_markdown
+
+        return outline_markdown(lines)
+    if suffix in RESTRUCTURED_TEXT:
+        from salton.sources.documents.rst import outline_rst
+
+        return outline_rst(lines)
+    from salton.sources.documents.code import outline_code
+
+    return outline_code(lines, name)
+
+
+def _read_text(source: Source) -> str:
+    if source.magic == b"%PDF" or source.is_binary():
+        raise source.error("a binary file; give it its format's suffix, or exclude it")
+    blocks, count = [], 0
+    with source.text() as stream:
+        while block := stream.read(1 << 20):
+            count += len(block)
+            if count > limits.MAX_DOCUMENT_CHARACTERS:
+                raise source.error(f"over {limits.MAX_DOCUMENT_CHARACTERS:,} characters; split it")
+            # Some codecs, UTF-7 for one, let lone surrogates through.
+            blocks.append(block.encode(errors="replace").decode())
+    return "".join(blocks).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
