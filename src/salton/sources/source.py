@@ -45,6 +45,7 @@ class Source:
         self.options = options
         self.notes: list[str] = []
         self.unit = "line"
+        self.candidates: tuple[str, ...] = ENCODINGS
         # What 1.234 is taken to mean when nothing in the file settles it.
         self.usual_decimal: str | None = "."
         self.size = file.seek(0, io.SEEK_END)
@@ -80,7 +81,7 @@ class Source:
         # ASCII tells no candidates apart, so the sample starts at the first block with more.
         sample = next((block for block in chain([first], blocks) if not block.isascii()), first)
         sample += next(blocks, b"")
-        found = chardet.detect(sample, include_encodings=ENCODINGS, no_match_encoding=None)
+        found = chardet.detect(sample, include_encodings=self.candidates, no_match_encoding=None)
         encoding = (found["encoding"] or "utf-8").lower()
         if not encoding.startswith(("utf", "ascii")):
             self.note(f"read as {encoding}; if letters look wrong, pass --encoding")

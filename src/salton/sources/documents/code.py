@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename
-from pygments.token import Comment, Keyword, Name, String
+from pygments.token import Comment, Keyword, Name, String, is_token_subtype
 
 from salton.sources import limits
 from salton.sources.documents.section import Mark, Outline
@@ -61,13 +61,13 @@ def _lex(lexer: Lexer, lines: list[str]) -> Iterator[Line]:
     pieces: list[str] = []
     has_keyword, function = False, ""
     for kind, value in lexer.get_tokens("\n".join(lines) + "\n"):
-        is_prose = kind in Comment or kind in String
+        is_prose = is_token_subtype(kind, Comment) or is_token_subtype(kind, String)
         for count, piece in enumerate(value.split("\n")):
             if count:
                 yield Line("".join(pieces).rstrip(), has_keyword, function)
                 pieces, has_keyword, function = [], False, ""
             pieces.append(" " * len(piece) if is_prose else piece)
-        has_keyword = has_keyword or kind in Keyword
+        has_keyword = has_keyword or is_token_subtype(kind, Keyword)
         if kind is Name.Function and lexer.name in TYPE_FIRST:
             function = function or value
 

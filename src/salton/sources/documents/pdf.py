@@ -13,7 +13,7 @@ from salton.sources.source import Source
 
 # PDFium is not thread-safe, even across documents.
 PDFIUM_LOCK = threading.Lock()
-# PDFium joins a word that was broken across lines, and leaves U+FFFE for the hyphen.
+# PDFium joins a word that was broken across lines, and leaves U+0002 for the hyphen.
 LEFTOVERS = dict.fromkeys(map(ord, "\ufffe\x02\0"))
 
 
@@ -34,7 +34,8 @@ def _outline(source: Source, document: pdfium.PdfDocument) -> Outline:
     count = 0
     for number in range(len(document)):
         with closing(document[number]) as page, closing(page.get_textpage()) as text:
-            content = text.get_text_range().translate(LEFTOVERS)
+            # Text that lies off the page is left out, as a viewer leaves it.
+            content = text.get_text_bounded().translate(LEFTOVERS)
         count += len(content)
         if count > limits.MAX_DOCUMENT_CHARACTERS:
             raise source.error(f"over {limits.MAX_DOCUMENT_CHARACTERS:,} characters; split it")

@@ -16,6 +16,12 @@ MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx", ".qmd", ".rmd")
 RESTRUCTURED_TEXT = (".rst", ".rest")
 HTML = (".html", ".htm", ".xhtml")
 PLAIN = (".txt", ".text", ".log")
+# HTML, XML and Python can declare an encoding. The detector heeds that only for its candidates.
+DECLARABLE_ENCODINGS = (
+    *(f"iso-8859-{part}" for part in (2, 5, 6, 7, 8, 9, 13, 15)),
+    *(f"windows-{page}" for page in (874, 1250, 1253, 1254, 1255, 1256, 1257)),
+    *("big5", "euc-jp", "euc-kr", "iso-2022-jp", "koi8-r", "koi8-u", "tis-620"),
+)
 
 
 def read_document(path: Path, encoding: str | None = None) -> list[Section]:
@@ -49,12 +55,11 @@ def _outline(source: Source, name: str) -> Outline:
         from salton.sources.documents.docx import outline_docx
 
         return outline_docx(source)
-    text = _read_text(source)
     if suffix in HTML:
         from salton.sources.documents.html import outline_html
 
-        return outline_html(text)
-    lines = text.split("\n")
+        return outline_html(_read_text(source))
+    lines = _read_text(source).split("\n")
     return _outline_lines(lines, name, suffix)._replace(numbers=range(1, len(lines) + 1))
 
 
@@ -75,8 +80,10 @@ def _outline_lines(lines: list[str], name: str, suffix: str) -> Outline:
 
 
 def _read_text(source: Source) -> str:
+    head = (source.magic + source.file.read(4096)).lower()
+    source.candidates += tuple(name for name in DECLARABLE_ENCODINGS if name.encode() in head)
     if source.magic == b"%PDF" or source.is_binary():
-        raise source.error("a binary file; give it its format's suffix, or exclude it")
+        raise source.error("binary, or text with NUL bytes; correct its suffix, or exclude it")
     blocks, count = [], 0
     with source.text() as stream:
         while block := stream.read(1 << 20):

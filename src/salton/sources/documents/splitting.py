@@ -38,17 +38,17 @@ def _spans(outline: Outline) -> Iterator[tuple[tuple[str, ...], int, int, int]]:
     breaks = [Mark(at, at, BELOW_ALL_LEVELS) for at in (0, *page_starts)]
     marks = sorted([*breaks, *outline.marks], key=lambda mark: mark.start)
     path: list[tuple[int, str]] = []
-    start = 0
+    start = body = 0
     for mark, following in pairwise([*marks, Mark(len(lines), len(lines), 0)]):
         while path and path[-1][0] >= mark.level:
             path.pop()
         if name := _tidy(mark.name):
             path.append((mark.level, name))
-        end = following.start
-        is_bare = not any(line.strip() for line in lines[mark.body : end])
+        body, end = max(body, mark.body), following.start
+        is_bare = not any(line.strip() for line in lines[body:end])
         if is_bare and end < len(lines) and end not in page_starts:
             continue
-        yield tuple(name for _, name in path), start, mark.body, end
+        yield tuple(name for _, name in path), start, body, end
         start = end
 
 
@@ -65,7 +65,7 @@ def _cut(outline: Outline, start: int, body: int, end: int) -> Iterator[tuple[in
             cuts.append((before < body, _cost(outline, before, at, size), position))
             size += sum(len(line) + 1 for line in lines[before + 1 : at + 1])
             # A heading stays with the line after it, however long that is.
-            if size > MAX_CHARACTERS and not (before < body <= at and len(cuts) <= 3):
+            if size > MAX_CHARACTERS and not before < body <= at:
                 following = min(cuts)[-1]
                 break
         else:
