@@ -1,9 +1,11 @@
 import zipfile
+import zlib
 from pathlib import Path
 
 import pytest
 
 from salton.errors import SourceError
+from salton.sources import limits
 from salton.sources.documents.reading import read_document
 
 FORMATS = Path(__file__).parents[3] / "shared/data/formats"
@@ -62,6 +64,20 @@ def test_pdf_sections_follow_pages_and_bookmarks(tmp_path):
 def test_a_pdf_without_text_is_refused(tmp_path):
     with pytest.raises(SourceError, match="no text"):
         read_document(write_pdf(tmp_path / "r.pdf", [], []))
+
+
+def test_a_pdf_may_unpack_far_only_in_its_pictures(tmp_path, monkeypatch):
+    def with_stream(kind):
+        path = write_pdf(tmp_path / "r.pdf", ["Hello"], [])
+        stream = b"10 0 obj<</Subtype/%b>>stream\n%b" % (kind, zlib.compress(bytes(4 << 20)))
+        content = path.read_bytes().replace(b"trailer", stream + b"\nendstream\nendobj\ntrailer")
+        path.write_bytes(content)
+        return read_document(path)
+
+    monkeypatch.setattr(limits, "ALWAYS_UNPACKED_BYTES", 1 << 20)
+    assert with_stream(b"Image")[0].text == "Hello"
+    with pytest.raises(SourceError, match="unpacks to over 200 times"):
+        with_stream(b"Form")
 
 
 def test_docx_keeps_notes_and_tables_under_their_heading(tmp_path):

@@ -1,31 +1,54 @@
 """A PDF's text by page, under the headings of its bookmarks."""
 
+import re
 import threading
+import zlib
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import pairwise
 
 import pypdfium2 as pdfium
 
 from salton.sources import limits
 from salton.sources.documents.section import Mark, Outline
-from salton.sources.source import Source
+from salton.sources.source import BLOCK_BYTES, Source
 
 # PDFium is not thread-safe, even across documents.
 PDFIUM_LOCK = threading.Lock()
 # PDFium joins a word that was broken across lines, and leaves U+0002 for the hyphen.
 LEFTOVERS = dict.fromkeys(map(ord, "\ufffe\x02\0"))
+STREAM_START = re.compile(rb">>\s*stream\r?\n")
+PICTURE = re.compile(rb"/Subtype\s*/Image")
 
 
 def outline_pdf(source: Source) -> Outline:
     source.file.seek(0)
+    content = source.file.read()
+    _check_size(source, content)
     try:
-        with PDFIUM_LOCK, closing(pdfium.PdfDocument(source.file)) as document:
+        with PDFIUM_LOCK, closing(pdfium.PdfDocument(content)) as document:
             return _outline(source, document)
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
             raise source.error("an encrypted PDF; save a copy without the password") from None
         raise source.error("damaged, or not a PDF; get a new copy") from None
+
+
+def _check_size(source: Source, content: bytes) -> None:
+    """Count what the deflated streams unpack to, since PDFium holds each in memory whole."""
+    unpacked = position = 0
+    while found := STREAM_START.search(content, position):
+        dictionary = content[position : found.start()].rpartition(b"endobj")[2]
+        position = found.end()
+        # Pictures are not unpacked for their text, and a blank one packs very well.
+        if PICTURE.search(dictionary):
+            continue
+        inflater = zlib.decompressobj()
+        with suppress(zlib.error):
+            while not inflater.eof and (block := content[position : position + BLOCK_BYTES]):
+                unpacked += len(inflater.decompress(block))
+                position += len(block) - len(inflater.unused_data)
+                source.check_size(unpacked)
 
 
 def _outline(source: Source, document: pdfium.PdfDocument) -> Outline:
