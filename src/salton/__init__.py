@@ -20,9 +20,12 @@ from salton.errors import (
     TruncationWarning,
     VectorSpaceError,
 )
+from salton.location import Location
 from salton.request import SearchRequest
 from salton.results import Document, Hit, Passage, Results
+from salton.sources.options import SyncOptions
 from salton.space import ModelOptions, Vectors, VectorSpace
+from salton.sync.report import SyncReport
 
 if TYPE_CHECKING:
     from salton.index import Index, create, open
@@ -30,10 +33,34 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "DamagedIndexError", "Document", "Hit", "Index", "InputError", "LockTimeoutError", "ModelError",
-    "ModelOptions", "Passage", "QuerySyntaxError", "Results", "SaltonError", "SearchRequest",
-    "SourceError", "StorageError", "TruncationWarning", "VectorSpace", "VectorSpaceError", "Vectors",
-    "cosine", "create", "dot", "euclidean", "jaccard", "open",
+    "DamagedIndexError",
+    "Document",
+    "Hit",
+    "Index",
+    "InputError",
+    "Location",
+    "LockTimeoutError",
+    "ModelError",
+    "ModelOptions",
+    "Passage",
+    "QuerySyntaxError",
+    "Results",
+    "SaltonError",
+    "SearchRequest",
+    "SourceError",
+    "StorageError",
+    "SyncOptions",
+    "SyncReport",
+    "TruncationWarning",
+    "VectorSpace",
+    "VectorSpaceError",
+    "Vectors",
+    "cosine",
+    "create",
+    "dot",
+    "euclidean",
+    "jaccard",
+    "open",
 ]  # fmt: skip
 
 

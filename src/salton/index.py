@@ -4,36 +4,34 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
-import pyarrow as pa
-
 from salton.arrays import Array
 from salton.embedding.embedder import Embedder
-from salton.embedding.supplied import with_vectors
-from salton.errors import InputError, StorageError, VectorSpaceError
+from salton.errors import InputError, StorageError
+from salton.location import UNTITLED
+from salton.options import options_from
 from salton.querying import run_queries
 from salton.ranking.contents import Contents
 from salton.ranking.searcher import Searcher
-from salton.request import SearchRequest, options_from
+from salton.request import SearchRequest
 from salton.results import Document, Results
 from salton.space import DEFAULT_MODEL, ModelOptions, Vectors, VectorSpace
-from salton.store.checkpoints import KnownVectors, checkpoints_in
+from salton.store.checkpoints import checkpoints_in
 from salton.store.folder import Folder, create_folder, require_vacant
 from salton.store.manifest import FORMAT, Manifest
 from salton.store.rows import as_id, tables_of
-from salton.store.transaction import Transaction
+from salton.sync.ledger import Ledger
+from salton.sync.report import SyncReport
 from salton.text.analyzer import Analysis
-from salton.unit_vectors import given_matrix
 from salton.workers import Workers
+from salton.writing import Progress, Writing
 
-# Told how many more documents are done.
-Progress = Callable[[int], object]
 DEFAULT_TIMEOUT = 60.0
 
 
@@ -97,7 +95,29 @@ class Index:
         `documents` is an iterable of mappings with "id", "text", an optional "title" and any
         fields, or a pandas, Polars or Arrow table. `vectors` has one row for each.
         """
-        return self._add(tables_of(documents), vectors, progress)
+        total = len(documents) if isinstance(documents, Sized) else None
+        with self._folder.writing() as transaction:
+            writing = Writing(transaction, self._embedder, progress)
+            return writing.add(tables_of(documents), vectors, total)
+
+    def sync(
+        self,
+        *sources: str | os.PathLike[str],
+        allow_empty: bool = False,
+        progress: Progress | None = None,
+        **options: Any,
+    ) -> SyncReport:
+        """Bring the index level with files and folders, in one commit; by default, with all it has.
+
+        For `options`, see `SyncOptions`. A source keeps those that it was last given.
+        """
+        for source in sources:
+            if not isinstance(source, str | os.PathLike):
+                raise InputError(f"sync takes paths, each as an argument; not {source!r}")
+        with self._folder.writing() as transaction:
+            return Writing(transaction, self._embedder, progress).sync(
+                sources, options, allow_empty
+            )
 
     def delete(
         self, ids: Iterable[str] | None = None, *, where: str | None = None, params: Any = None
@@ -111,7 +131,7 @@ class Index:
                 return transaction.delete_ids(map(as_id, ids if many else [ids]))
             from salton.ranking.filters import filter_mask
 
-            where = SearchRequest(where=where).where or ""
+            where = options_from(SearchRequest, {"where": where}).where or ""
             return transaction.delete_mask(filter_mask(transaction.snapshot, where, params))
 
     @contextmanager
@@ -135,11 +155,8 @@ class Index:
     ) -> None:
         """Move every document to another model, or to none. Searches go on with the old one."""
         space = _space_for(model, model_options, self._embedder.device)
-        with self._folder.writing() as transaction, KnownVectors(transaction) as known:
-            tables = transaction.documents()
-            if space:
-                tables = self._embedder.documents(space, tables, known)
-            transaction.move_to(_reported(tables, progress), space)
+        with self._folder.writing() as transaction:
+            Writing(transaction, self._embedder, progress).reembed(space)
 
     def search(
         self, query: str | None = None, *, vector: Vectors | None = None, **options: Any
@@ -162,8 +179,8 @@ class Index:
 
     def get(self, id: str) -> Document | None:
         snapshot = self._folder.latest()
-        doc = snapshot.find(id := as_id(id))
-        return None if doc is None else Document(id, *snapshot.document(doc))
+        doc = snapshot.find(as_id(id))
+        return None if doc is None else snapshot.document(doc)
 
     def analyze(self, text: str) -> list[str]:
         """The terms that get scored."""
@@ -189,7 +206,10 @@ class Index:
             "passages": sum(part.passage_count for part in snapshot.parts),
             "segments": len(snapshot.parts),
             "bytes": sum(part.segment.file.size for part in snapshot.parts),
-            "fields": {name: list(kinds) for name, kinds in snapshot.fields.items()},
+            "fields": {
+                name: list(kinds) for name, kinds in snapshot.fields.items() if name != UNTITLED
+            },
+            "sources": list(Ledger.of(snapshot).roots),
             "analyzer": asdict(snapshot.analysis),
             "model": snapshot.space and asdict(snapshot.space),
         }
@@ -247,24 +267,6 @@ class Index:
             self._searcher = searcher
         return run_queries(queries, vectors, request, searcher, self._embedder, self._workers)
 
-    def _add(
-        self, tables: Iterable[pa.Table], vectors: Vectors | None, progress: Progress | None
-    ) -> int:
-        with self._folder.writing() as transaction:
-            space = transaction.snapshot.space
-            if vectors is not None:
-                matrix = given_matrix(
-                    vectors, lambda row: f"the vector of document number {row + 1}"
-                )
-                space = space or _first_space(transaction, vectors, matrix)
-                space.require(vectors)
-                tables = with_vectors(tables, matrix, space.dimensions)
-            elif space:
-                with KnownVectors(transaction) as known:
-                    tables = self._embedder.documents(space, tables, known)
-                    return transaction.add(_reported(tables, progress), space)
-            return transaction.add(_reported(tables, progress), space)
-
 
 @lru_cache(maxsize=64, typed=True)
 def _request(**options: Any) -> SearchRequest:
@@ -272,15 +274,6 @@ def _request(**options: Any) -> SearchRequest:
     if "params" in options:
         raise TypeError  # (1,) and (True,) are equal keys
     return options_from(SearchRequest, options)
-
-
-def _first_space(transaction: Transaction, vectors: Vectors, matrix: Array) -> VectorSpace:
-    if count := transaction.snapshot.count:
-        raise VectorSpaceError(
-            f"the index's {count:,} documents have no vectors, so a dense search would miss them; "
-            f"add all documents with their vectors from {vectors.model!r} to a new index"
-        )
-    return VectorSpace(vectors.model, matrix.shape[1])
 
 
 def _space_for(model: object, options: dict[str, Any], device: str) -> VectorSpace | None:
@@ -294,13 +287,6 @@ def _space_for(model: object, options: dict[str, Any], device: str) -> VectorSpa
     from salton.embedding.model import resolve_space
 
     return resolve_space(os.fspath(model), settings, device)
-
-
-def _reported(tables: Iterable[pa.Table], progress: Progress | None) -> Iterator[pa.Table]:
-    for table in tables:
-        yield table
-        if progress:
-            progress(len(table))
 
 
 def _texts(texts: Iterable[str]) -> list[str]:

@@ -16,6 +16,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # An unsigned index spares the test for counting from the end.
 u: Callable[[Any], int] = cast(Any, np.uint64)
+# Numba's own `int` leaves a narrow integer narrow.
+wide: Callable[[Any], int] = cast(Any, np.int64)
 
 
 def _compiler(**options: object) -> Callable[[Function], Function]:
@@ -52,6 +54,16 @@ def _loader(kind: Any) -> Callable[[int], int]:
 # Reading by address lets one kernel call reach the arrays of any number of segments.
 byte_at = _loader(numba.uint8)
 int64_at = _loader(numba.int64)
+
+
+def _pointer(typing_context: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(numba.types.voidptr))
+
+    return numba.types.voidptr(numba.int64), generate
+
+
+pointer_to = cast(Callable[[int], Any], intrinsic(_pointer))
 
 
 def _count_ones(typing_context: Any, word: Any) -> Any:

@@ -11,7 +11,7 @@ from salton.ranking.searcher import Searcher
 from salton.request import MOST_QUERY_CHARACTERS, SearchRequest
 from salton.results import Results
 from salton.space import Vectors, VectorSpace
-from salton.unit_vectors import given_matrix, in_space
+from salton.unit_vectors import given_rows, in_space
 from salton.workers import Workers
 
 _GROUP = 32  # queries in one call of a kernel
@@ -107,7 +107,7 @@ def _given_vectors(
     def name(row: int) -> str:
         return f"query vector {row}" if row else "the query vector"
 
-    matrix = given_matrix(given, name)
+    matrix = given_rows(given)
     if mode not in ("dense", "hybrid"):
         raise InputError(f"mode {mode!r} uses no vector; search by dense or hybrid")
     if space is None:

@@ -1,10 +1,12 @@
 """What a search gives back. Titles, texts and fields are read when first asked for."""
 
+import datetime as dt
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, overload
 
+from salton.location import Location
 from salton.text.snippets import Snippet, snippet_of
 
 _SCORES = {
@@ -13,7 +15,7 @@ _SCORES = {
     "tfidf": ("TF-IDF cosine", (0.0, 1.0)),
     "jaccard": ("Jaccard", (0.0, 1.0)),
     "dense": ("cosine", (-1.0, 1.0)),
-    "hybrid": ("fused score", (0.0, 1.0)),
+    "hybrid": ("fused score", (0.0, math.inf)),
 }
 
 
@@ -32,6 +34,7 @@ class Document(Mapping[str, Any]):
     title: str
     text: str
     fields: dict[str, Any]
+    location: Location | None = None
 
     def __getitem__(self, key: str) -> Any:
         return getattr(self, key) if key in ("id", "title", "text") else self.fields[key]
@@ -46,13 +49,13 @@ class Document(Mapping[str, Any]):
 class Contents(Protocol):
     """The documents of one commit, by number."""
 
-    def document(self, doc: int) -> tuple[str, str, dict[str, Any]]: ...
+    def document(self, doc: int) -> Document: ...
 
     def terms(self, text: str) -> list[str]: ...
 
 
 class Hit:
-    __slots__ = ("_content", "_contents", "_doc", "_query", "_span", "id", "score")
+    __slots__ = ("_contents", "_doc", "_document", "_query", "_snippet", "_span", "id", "score")
 
     def __init__(
         self,
@@ -70,40 +73,54 @@ class Hit:
         self._query = query
         self._contents = contents
 
-    def _read(self) -> tuple[str, str, dict[str, Any]]:
-        if not hasattr(self, "_content"):
-            self._content = self._contents.document(self._doc)
-        return self._content
+    @property
+    def document(self) -> Document:
+        if not hasattr(self, "_document"):
+            self._document = self._contents.document(self._doc)
+        return self._document
 
     @property
     def title(self) -> str:
-        return self._read()[0]
+        return self.document.title
 
     @property
     def text(self) -> str:
-        return self._read()[1]
+        return self.document.text
 
     @property
     def fields(self) -> dict[str, Any]:
-        return self._read()[2]
+        return self.document.fields
 
     @property
     def passage(self) -> Passage:
         """The span of `text` whose vector scored; all of it where only keywords did."""
-        return Passage(*self._span) if self._span and self._span[1] >= 0 else self._whole()
-
-    def _whole(self) -> Passage:
-        return Passage(0, len(self.text))
+        has_vector = self._span and self._span[1] >= 0
+        return Passage(*self._span) if self._span and has_vector else Passage(0, len(self.text))
 
     @property
     def snippet(self) -> Snippet:
-        """A few lines of the passage, where it has most of the query's terms."""
-        return snippet_of(self.text, *self.passage, self._query, self._contents.terms)
+        """A few lines of the text: those with most of the query's terms, or the passage's first."""
+        if not hasattr(self, "_snippet"):
+            self._snippet = snippet_of(self.text, self.passage, self._query, self._contents.terms)
+        return self._snippet
+
+    @property
+    def location(self) -> Location | None:
+        """Where `sync` found the document. Its `line` is that of the snippet's first match."""
+        location = self.document.location
+        return location and location.at(self.text, self.snippet.anchor)
 
     def to_dict(self) -> dict[str, Any]:
-        names = ("id", "score", "title", "text", "fields")
-        shown = {name: getattr(self, name) for name in names}
-        return shown | {"passage": self.passage._asdict(), "snippet": self.snippet.text}
+        return {
+            "id": self.id,
+            "score": self.score,
+            "title": self.title,
+            "text": self.text,
+            "fields": for_json(self.fields),
+            "passage": self.passage._asdict(),
+            "snippet": self.snippet.text,
+            "location": self.location and self.location._asdict(),
+        }
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Hit) and (self.id, self.score) == (other.id, other.score)
@@ -154,7 +171,7 @@ class Results(Sequence[Hit]):
     @property
     def hits(self) -> list[Hit]:
         if self._hits is None:
-            spans = self.spans or [None] * len(self.ids)
+            spans: Sequence[list[int] | None] = self.spans or [None] * len(self.ids)
             self._hits = [
                 Hit(id, score, doc, span, self.query, self._contents)
                 for id, score, doc, span in zip(self.ids, self.scores, self._docs, spans)  # noqa: B905
@@ -184,7 +201,7 @@ class Results(Sequence[Hit]):
         """The object that `salton search --json` prints."""
         low, high = self.score_range
         facets = {
-            name: [{"value": value, "count": count} for value, count in counts.items()]
+            name: [{"value": for_json(value), "count": count} for value, count in counts.items()]
             for name, counts in (self.facets or {}).items()
         }
         return {
@@ -199,3 +216,16 @@ class Results(Sequence[Hit]):
             "query_truncated": self.query_truncated,
             "notes": list(self.notes),
         }
+
+
+def for_json(value: Any) -> Any:
+    """A field's value, with what JSON lacks spelt as text."""
+    if isinstance(value, dict):
+        return {key: for_json(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return list(map(for_json, value))
+    if isinstance(value, dt.date | dt.time):
+        return value.isoformat()
+    if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    return value.hex() if isinstance(value, bytes) else str(value)

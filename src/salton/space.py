@@ -1,9 +1,10 @@
 """What fixes the meaning of an index's vectors."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from salton.errors import InputError, VectorSpaceError
+from salton.options import option
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -20,23 +21,24 @@ class Vectors:
             raise InputError(f"Vectors needs the name of its model, not {self.model!r}")
 
 
-def _option(text: str, **more: object) -> Any:
-    return field(default=None, metadata={"help": text, **more})
-
-
 @dataclass(frozen=True)
 class ModelOptions:
     """Departures from a model's own settings."""
 
-    revision: str | None = _option("Branch, tag or commit of a hub model.")
-    precision: str | None = _option(
+    revision: str | None = option(None, "Branch, tag or commit of a hub model.")
+    precision: str | None = option(
+        None,
         "Default: int8 for the default model on a CPU, otherwise float32.",
         choices=("int8", "float32"),
     )
-    query_prompt: str | None = _option("Text put before each query. Default: the model's.")
-    document_prompt: str | None = _option("Text put before each passage. Default: the model's.")
-    passage_tokens: int | None = _option("Most tokens in a passage. Default: the model's limit.")
-    passage_overlap: int | None = _option("Most tokens shared by neighbours. Default: an eighth.")
+    query_prompt: str | None = option(None, "Text put before each query. Default: the model's.")
+    document_prompt: str | None = option(None, "Text before each passage. Default: the model's.")
+    passage_tokens: int | None = option(
+        None, "Most tokens in a passage. Default: the model's limit.", whole=True, least=16
+    )
+    passage_overlap: int | None = option(
+        None, "Most tokens shared by two passages. Default: an eighth.", whole=True, least=0
+    )
 
 
 @dataclass(frozen=True)

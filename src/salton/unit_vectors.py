@@ -1,6 +1,7 @@
 """Numbers from outside into unit vectors, or an error that says which is unusable."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -53,19 +54,28 @@ def unit_rows(matrix: Array, name: Callable[[int], str]) -> Array:
     return rows
 
 
-def given_matrix(vectors: object, name: Callable[[int], str]) -> Array:
+def given_rows(vectors: object) -> Sequence[Any] | Array:
+    """A list of rows stays one, so that a fault in a row can be named by its document."""
     if not isinstance(vectors, Vectors):
         raise InputError('wrap vectors as salton.Vectors(values, model="the model that made them")')
-    array = real_array(vectors.values, name)
-    if array.shape[-1] > MOST_DIMENSIONS:
-        raise InputError(f"{name(0)} has over {MOST_DIMENSIONS:,} dimensions, which is the limit")
-    return np.atleast_2d(array) if len(array) else array.reshape(0, array.shape[-1])
+    rows = vectors.values
+    if not (isinstance(rows, list | tuple) and rows and all(map(_is_row, rows))):
+        rows = real_array(rows, lambda row: f"vector {row}")
+        rows = np.atleast_2d(rows) if len(rows) else rows
+    if len(rows) and len(rows[0]) > MOST_DIMENSIONS:
+        raise InputError(f"vectors have at most {MOST_DIMENSIONS:,} dimensions")
+    return rows  # type: ignore[no-any-return]
 
 
-def in_space(matrix: Array, dimensions: int, name: Callable[[int], str]) -> Array:
+def _is_row(value: object) -> bool:
+    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) == 1
+
+
+def in_space(rows: Sequence[Any] | Array, dimensions: int, name: Callable[[int], str]) -> Array:
     """Rows as an index stores and searches them."""
-    if len(matrix) and matrix.shape[1] != dimensions:
-        raise InputError(
-            f"{name(0)} has {matrix.shape[1]} dimensions, but the index's have {dimensions}"
-        )
-    return unit_rows(matrix, name).astype(np.float32)
+    for number, row in enumerate(rows[:1] if isinstance(rows, np.ndarray) else rows):
+        if len(row) != dimensions:
+            raise InputError(
+                f"{name(number)} has {len(row)} dimensions, but the index's have {dimensions}"
+            )
+    return unit_rows(real_array(rows, name).reshape(len(rows), dimensions), name).astype(np.float32)

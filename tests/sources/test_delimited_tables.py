@@ -106,7 +106,6 @@ def test_a_cell_of_many_megabytes(read):
         (b"id,text\n1,a\n2,\xe9\n", {"encoding": "utf-8"}, "line 3: not valid utf-8.*--encoding"),
         ("id,text\n1,a\n", {"encoding": "klingon"}, "--encoding 'klingon'"),
         ("id,text\n1,a\n", {"delimiter": "::"}, "--delimiter cannot"),
-        ("id,text\n1,a\n", {"format": "doc"}, "--format cannot"),
         (gzip.compress(CLEAN.encode())[:-12], {}, "damaged gzip"),
         ("", {}, "no records"),
         ("id,text\n", {}, "no records"),

@@ -5,10 +5,12 @@ from itertools import chain
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
 from salton.arrays import Array, starts_of
 from salton.embedding.model import Model
+from salton.location import UNTITLED
 from salton.store.checkpoints import KnownVectors
 from salton.store.passages import KEY, Passages
 
@@ -23,7 +25,7 @@ def embedded(whole: pa.Table, model: Model, known: KnownVectors) -> Iterator[pa.
     seed = xxh3_64_intdigest(repr(identity).encode())
     for start in range(0, len(whole), _DOCUMENTS_AT_ONCE):
         table = whole[start : start + _DOCUMENTS_AT_ONCE]
-        split = list(map(model.passages, table["title"].to_pylist(), table["text"].to_pylist()))
+        split = list(map(model.passages, _titles(table), table["text"].to_pylist()))
         passages = list(chain.from_iterable(split))
         texts = [text for _, _, text in passages]
         keys = np.array([xxh3_128_digest(text.encode(), seed) for text in texts], KEY)
@@ -33,6 +35,14 @@ def embedded(whole: pa.Table, model: Model, known: KnownVectors) -> Iterator[pa.
             keys,
             _vectors(texts, keys, model, known),
         ).added_to(table)
+
+
+def _titles(table: pa.Table) -> list[str]:
+    """Less those that are only a file's name, so that renaming it changes no vector."""
+    titles, column = table["title"], f"boolean:{UNTITLED}"
+    if column in table.column_names:
+        titles = pc.if_else(table[column].fill_null(False), "", titles)
+    return titles.to_pylist()  # type: ignore[no-any-return]
 
 
 def _vectors(texts: list[str], keys: Array, model: Model, known: KnownVectors) -> Array:

@@ -34,7 +34,7 @@ class Embedder:
     def model(self, space: VectorSpace | None) -> "Model":
         if space is None:
             raise InputError(
-                "this index has no vectors; search by bm25, tfidf, jaccard or boolean, or reembed it"
+                "this index has no vectors; search it by a keyword mode, or reembed it"
             )
         if not space.built_in:
             raise VectorSpaceError(

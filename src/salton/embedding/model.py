@@ -17,8 +17,6 @@ from salton.text.passages import Splitter
 from salton.unit_vectors import in_space
 from salton.workers import Workers
 
-_LEAST_PASSAGE_TOKENS = 16
-
 
 class Network(Protocol):
     tokenizer: Tokenizer
@@ -35,23 +33,20 @@ def resolve_space(model: str, options: ModelOptions, device: str) -> VectorSpace
     # int8 is measured to rank as well for the default model. Others may not bear it.
     is_measured = name == DEFAULT_MODEL and runs_on_onnx
     precision = options.precision or ("int8" if is_measured else "float32")
-    if precision not in ("int8", "float32") or (precision == "int8" and not runs_on_onnx):
-        raise InputError(f"precision is float32, or int8 for a BERT on the CPU; not {precision!r}")
+    if precision == "int8" and not runs_on_onnx:
+        raise InputError("int8 is for BERT-family models on the CPU; use precision float32")
     if runs_on_onnx:
         dimensions, max_tokens = contract.dimensions, contract.max_tokens
     else:
         network = _torch_model(name, revision, device)
         dimensions, max_tokens = network.dimensions, network.max_tokens
 
-    size = max_tokens if options.passage_tokens is None else options.passage_tokens
-    if not isinstance(size, int) or not _LEAST_PASSAGE_TOKENS <= size <= max_tokens:
-        raise InputError(
-            f"passage_tokens must be from {_LEAST_PASSAGE_TOKENS} to {max_tokens}, which is all "
-            f"that {name!r} reads; not {size!r}"
-        )
+    size = options.passage_tokens or max_tokens
+    if size > max_tokens:
+        raise InputError(f"passage_tokens is {size}, but {name!r} reads only {max_tokens}")
     overlap = size // 8 if options.passage_overlap is None else options.passage_overlap
-    if not isinstance(overlap, int) or not 0 <= overlap <= size // 2:
-        raise InputError(f"passage_overlap must be from 0 to {size // 2}, not {overlap!r}")
+    if overlap > size // 2:
+        raise InputError(f"passage_overlap can be half a passage, {size // 2}, but not {overlap}")
     return VectorSpace(
         name,
         dimensions,

@@ -1,6 +1,8 @@
 """Tables of documents, given the user's own vectors: one passage each, of the whole text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +14,9 @@ from salton.store.passages import KEY, Passages
 from salton.unit_vectors import in_space
 
 
-def with_vectors(tables: Iterable[pa.Table], matrix: Array, dimensions: int) -> Iterator[pa.Table]:
+def with_vectors(
+    tables: Iterable[pa.Table], matrix: Sequence[Any] | Array, dimensions: int
+) -> Iterator[pa.Table]:
     used = 0
     for table in tables:
         rows, ids = matrix[used : used + len(table)], table["id"]
@@ -23,10 +27,12 @@ def with_vectors(tables: Iterable[pa.Table], matrix: Array, dimensions: int) -> 
         used += len(table)
         spans = np.zeros((len(table), 2), np.int32)
         spans[:, 1] = pc.utf8_length(table["text"]).to_numpy()
-        vectors = in_space(
-            rows, dimensions, lambda row: f"the vector of document {ids[row].as_py()!r}"
-        )  # noqa: B023
+        vectors = in_space(rows, dimensions, partial(_vector_of, ids))
         keys = np.zeros(len(table), KEY)
         yield Passages(np.arange(len(table) + 1), spans, keys, vectors).added_to(table)
     if used < len(matrix):
         raise InputError(f"{len(matrix):,} vectors came for {used:,} documents; give one each")
+
+
+def _vector_of(ids: pa.ChunkedArray, row: int) -> str:
+    return f"the vector of document {ids[row].as_py()!r}"

@@ -40,7 +40,8 @@ class BooleanQuery:
             return _Set(docs, not is_complement)
         # By De Morgan's law, OR is AND with the operands and the result turned over.
         is_or = node.operator == "OR"
-        within, without = [], []
+        within: list[Array] = []
+        without: list[Array] = []
         for operand in node.operands:
             docs, is_complement = self._matches(operand, wanted)
             (within if is_complement == is_or else without).append(docs)

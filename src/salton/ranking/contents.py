@@ -1,8 +1,7 @@
 """The documents behind a search's hits."""
 
-from typing import Any
-
 from salton.errors import DamagedIndexError
+from salton.results import Document
 from salton.store.snapshot import Snapshot
 from salton.text.analyzer import Analyzer
 
@@ -17,13 +16,10 @@ class Contents:
         self._docs = docs
         self.terms = analyzer.terms
 
-    def document(self, doc: int) -> tuple[str, str, dict[str, Any]]:
-        if snapshot := self._snapshot:
-            return snapshot.document(doc)
-        title, text, fields = self._copies[doc]
-        return title, text, dict(fields)
+    def document(self, doc: int) -> Document:
+        return snapshot.document(doc) if (snapshot := self._snapshot) else self._copies[doc]
 
-    def detach(self, shared: dict[Snapshot, dict[int, Any]]) -> None:
+    def detach(self, shared: dict[Snapshot, dict[int, Document]]) -> None:
         """Copy the hits' documents into memory, once for all searches that share `shared`."""
         if snapshot := self._snapshot:
             copies = shared.setdefault(snapshot, {})

@@ -1,5 +1,7 @@
 """Cosine of embeddings over one snapshot. A document scores as its best passage."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from salton.arrays import Array, read_only
@@ -11,6 +13,14 @@ from salton.workers import Workers
 
 # Below this, waking a thread takes longer than the scan.
 _LEAST_SHARED_BYTES = 4 << 20
+
+
+class Best(NamedTuple):
+    """Of each document's best passage; minus infinity, -1 and zeros where it has none."""
+
+    cosines: Array
+    spans: Array
+    vectors: Array
 
 
 class Dense:
@@ -48,19 +58,15 @@ class Dense:
             ]
         )
 
-    def score(self, query: Array, docs: Array) -> tuple[Array, Array]:
-        """Chosen documents' cosines, and best passages' rows: -inf and -1 where they have none."""
-        scores, rows = np.full(len(docs), -np.inf), np.full(len(docs), -1)
+    def best_passages(self, query: Array, docs: Array) -> Best:
+        best = Best(
+            np.full(len(docs), -np.inf),
+            np.full((len(docs), 2), -1),
+            np.zeros((len(docs), len(query)), np.float32),
+        )
         for base, part, arrays in self._parts:
-            _check(part, best_passages(arrays, base, query, docs, scores, rows))
-        return scores, rows
-
-    def spans(self, query: Array, docs: Array) -> list[list[int]]:
-        rows, spans = self.score(query, docs)[1], np.full((len(docs), 2), -1)
-        for base, part, _ in self._parts:
-            here = (docs >= base) & (docs < base + part.segment.size) & (rows >= 0)
-            spans[here] = part.segment.file.read("spans")[rows[here]]
-        return spans.tolist()  # type: ignore[no-any-return]
+            _check(part, best_passages(arrays, base, query, docs, *best))
+        return best
 
     def matches(self) -> Array:
         """A mask of the live documents that have a vector."""

@@ -1,8 +1,10 @@
 """The text of a filter into a syntax tree, and its constants into values."""
 
 import datetime as dt
+import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from sqlglot import exp
 from salton.errors import InputError, QuerySyntaxError
 
 MOST_CHARACTERS = 100_000
+MOST_NESTING = 32
 
 Params = Mapping[str, Any] | Sequence[Any] | None
 
@@ -22,6 +25,9 @@ def parse_filter(where: str) -> exp.Expr:
         raise InputError(
             f"a filter has at most {MOST_CHARACTERS:,} characters; bind long lists as params"
         )
+    unquoted = re.sub(r"""'[^']*'|"[^"]*"|[^()]""", "", where)
+    if max(accumulate(1 if c == "(" else -1 for c in unquoted), default=0) > MOST_NESTING:
+        raise InputError(f"the filter has too many brackets: they nest up to {MOST_NESTING} deep")
     try:
         tree = sqlglot.parse_one(where, into=exp.Condition)
     except sqlglot.ParseError as error:
@@ -38,8 +44,6 @@ def parse_filter(where: str) -> exp.Expr:
         ) from None
     except sqlglot.TokenError:
         raise QuerySyntaxError("the filter has a quote or a comment that is not closed") from None
-    except RecursionError:
-        raise InputError("the filter has too many brackets within brackets") from None
     except Exception as error:  # sqlglot builds some functions from unchecked arguments
         raise InputError("a filter can call no function") from error
     unnamed = [node for node in tree.find_all(exp.Placeholder, bfs=False) if not node.this]

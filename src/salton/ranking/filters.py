@@ -23,7 +23,7 @@ from salton.store.segment import Segment
 from salton.store.snapshot import Snapshot
 
 # Each comparison, and the same with its sides swapped.
-_COMPARISONS = {
+_COMPARISONS: dict[type, tuple[Any, Any]] = {
     exp.EQ: (pc.equal, pc.equal),
     exp.GT: (pc.greater, pc.less),
     exp.GTE: (pc.greater_equal, pc.less_equal),
@@ -31,7 +31,9 @@ _COMPARISONS = {
     exp.LTE: (pc.less_equal, pc.greater_equal),
     exp.NEQ: (pc.equal, pc.equal),  # then negated, so that on a list it means "no member equals"
 }
-_NUMBERS = ("integer", "float", "decimal")
+_LONGEST_PATTERN = 2000
+_WILDCARDS = {"%": ".*", "_": "."}
+_NUMBERS = ("integer", "float", "decimal", "bigint")
 _MOMENTS = ("date", "datetime", "utc")
 _OTHERS = {
     "string": (str, TEXT),
@@ -130,16 +132,19 @@ class _Evaluation:
 
     def _like(self, node: exp.Expr, escape: str) -> pa.Array:
         pattern = self._constant(node.expression)
-        if not isinstance(pattern, str) or len(escape) > 1:
-            raise InputError("LIKE takes a text pattern, and ESCAPE one character")
-        # In SQL only the ESCAPE character escapes. In Arrow a backslash does.
-        escaped = rf"{re.escape(escape)}(.)|\\" if escape else r"()\\"
-        spelt = re.sub(escaped, lambda found: "\\" + (found[1] or "\\"), pattern, flags=re.DOTALL)
+        if not isinstance(pattern, str) or len(pattern) > _LONGEST_PATTERN or len(escape) > 1:
+            raise InputError(
+                f"LIKE takes a text of up to {_LONGEST_PATTERN:,} characters, and ESCAPE one"
+            )
+        # Not Arrow's own LIKE, which takes a backslash as an escape in some places only.
+        pieces = re.findall(f"{re.escape(escape)}.|." if escape else ".", pattern, re.DOTALL)
+        body = "".join(_WILDCARDS.get(piece) or rf"\x{{{ord(piece[-1]):x}}}" for piece in pieces)
+        spelt = f"(?s){f'^{body}$'.removeprefix('^.*').removesuffix('.*$')}"
 
         def like(values: pa.Array, _: pa.Array) -> pa.Array:
             if values.type != TEXT:
                 raise InputError(f"LIKE needs a text field, and {node.this.name!r} is not one")
-            return pc.match_like(values, spelt, ignore_case=isinstance(node, exp.ILike))
+            return pc.match_substring_regex(values, spelt, ignore_case=isinstance(node, exp.ILike))
 
         return self._test_values(node.this, [pattern], like)
 

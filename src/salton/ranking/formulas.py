@@ -21,7 +21,7 @@ RAW, BINARY = -1.0, 0.0
 
 
 @step
-def damped(count: int, damping: float) -> float:
+def damped(count: float, damping: float) -> float:
     if damping == RAW or count == 1:
         return count * 1.0
     return 1 + damping * math.log(count)
@@ -37,7 +37,7 @@ class BM25:
     damping = RAW
 
     def idf(self, df: Array, documents: int) -> Array:
-        return np.log(1 + (documents - df + 0.5) / (df + 0.5))
+        return np.asarray(np.log(1 + (documents - df + 0.5) / (df + 0.5)))
 
     def constants(self, mean_length: float) -> tuple[float, float, float]:
         return 1.0, self.k1 * (1.0 - self.b), self.k1 * self.b / mean_length
@@ -61,9 +61,9 @@ class TfIdf:
 
     def idf(self, df: Array, documents: int) -> Array:
         if self.weighting == "sublinear":
-            return np.log((1 + documents) / (1 + df)) + 1
+            return np.asarray(np.log((1 + documents) / (1 + df)) + 1)
         if self.weighting == "textbook":
-            return np.log10(documents / np.maximum(df, 1))
+            return np.asarray(np.log10(documents / np.maximum(df, 1)))
         return np.ones(len(df))
 
     def constants(self, mean_length: float) -> tuple[float, float, float]:

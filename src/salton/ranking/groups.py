@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from salton.arrays import Array
 from salton.errors import InputError
+from salton.location import FILE, ROW
 from salton.ranking.columns import field_named, kinds_of, members_of, values_in
 from salton.store.fields import field_value
 from salton.store.snapshot import Snapshot
@@ -30,8 +31,8 @@ def facet_counts(snapshot: Snapshot, field: str, matches: Array) -> dict[Any, in
     return dict(sorted(counts.items(), key=lambda item: (-item[1], str(item[0]))))
 
 
-def first_of_each(snapshot: Snapshot, field: str, docs: Array) -> Array:
-    """The places in `docs` where a value first appears. Documents without one all stay."""
+def values_of(snapshot: Snapshot, field: str, docs: Array) -> list[Any]:
+    """Each document's value, as a key to group by, or None."""
     name = field_named(snapshot, field)
     keys: list[Any] = [None] * len(docs)
     for kind in _groupable_kinds(snapshot, name, lists=False):
@@ -42,10 +43,27 @@ def first_of_each(snapshot: Snapshot, field: str, docs: Array) -> Array:
                 for place, value in zip(places.tolist(), taken, strict=True):
                     if value is not None:
                         keys[place] = (kind == "boolean", value)  # True is not 1
-    first: dict[Any, int] = {}
+    return keys
+
+
+def files_of_sections(snapshot: Snapshot, docs: Array) -> list[Any]:
+    """As `values_of` the file; but a table's rows are documents in their own right."""
+    files = values_of(snapshot, FILE, docs)
+    if ROW not in snapshot.fields:
+        return files
+    rows = values_of(snapshot, ROW, docs)
+    return [None if row else file for file, row in zip(files, rows, strict=True)]
+
+
+def first_of_each(keys: list[Any], most: int) -> Array:
+    """A mask of the first `most` with each key, and of all with none."""
+    seen: Counter[Any] = Counter()
+    kept = np.ones(len(keys), np.bool_)
     for place, key in enumerate(keys):
-        first.setdefault(key or place, place)
-    return np.fromiter(first.values(), np.int64)
+        if key is not None:
+            seen[key] += 1
+            kept[place] = seen[key] <= most
+    return kept
 
 
 def _groupable_kinds(snapshot: Snapshot, name: str, lists: bool) -> list[str]:

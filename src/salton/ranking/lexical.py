@@ -10,7 +10,7 @@ from salton.ranking.formulas import BM25, Formula, Jaccard, TfIdf
 from salton.ranking.maxscore import score_documents, top_documents
 from salton.ranking.norms import Vocabulary, document_norms
 from salton.ranking.top import Rankings
-from salton.ranking.weights import TermWeights
+from salton.ranking.weights import Source, TermWeights
 from salton.store.snapshot import Snapshot
 
 
@@ -35,26 +35,28 @@ class Lexical:
             name = {BM25: "lengths", Jaccard: "distinct"}[type(formula)]
             stored = [part.segment.file.read(name) for part in snapshot.parts]
             lengths = np.concatenate(stored, dtype=np.float64)
-        self._table = TermWeights(snapshot, formula, lengths, features)
+        self._table = TermWeights(Source(snapshot, formula, lengths, features))
         self._rule = formula.form, formula.damping
         self._ids = ids
 
     def top(self, queries: Sequence[list[str]], k: int, allowed: Array) -> Rankings:
         table, slots = self._slots(queries)
         return top_documents(
-            *table.arrays, table.lengths, *self._rule, slots, k, allowed, self._ids
+            *table.arrays, table.source.lengths, *self._rule, slots, k, allowed, self._ids
         )
 
     def score(self, terms: list[str], sorted_docs: Array) -> Array:
         """BM25 of chosen documents."""
         table, slots = self._slots([terms])
-        lists, idf, _, *postings = table.arrays
-        return score_documents(lists, idf, *postings, *self._rule, slots[:-1], sorted_docs)
+        lists, idf, _, docs, weights, bitmaps = table.arrays
+        return score_documents(
+            lists, idf, docs, weights, bitmaps, *self._rule, slots[:-1], sorted_docs
+        )
 
     def matches(self, terms: list[str]) -> Array:
         """A mask of the documents that score above 0."""
         table = self.having(terms)
-        mask = np.zeros(len(table.lengths), np.bool_)
+        mask = np.zeros(len(table.source.lengths), np.bool_)
         for term in set(terms):
             if table.arrays.idf[table.slots[term]] > 0:
                 mask[table.documents(term)] = True

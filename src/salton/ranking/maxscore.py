@@ -11,16 +11,16 @@ The kernels take the `Arrays` of a `TermWeights`, and queries as their terms' sl
 import numpy as np
 
 from salton.arrays import Array
-from salton.jit import count_ones, kernel, loop, step, u
+from salton.jit import count_ones, kernel, loop, step, u, wide
 from salton.ranking.formulas import COSINE, OVERLAP, damped
 from salton.ranking.sorted_sets import gallop
 from salton.ranking.top import empty_heap, offer, sort_heap
 from salton.ranking.weights import BITMAP, END, NO_BITMAP, NO_DOCUMENT, RANKS, START
 
-_WINDOW = 8192
+_WINDOW = 16384
 # The probed terms' bounds add up to at most this share of the threshold. Near 1 fewer postings
 # are read, but almost every document met becomes a candidate.
-_PROBED_SHARE = 0.7
+_PROBED_SHARE = 0.6
 # Keeps rounding from pruning a document that ties.
 _SLACK = 1 - 1e-9
 _TINY = 1e-300
@@ -246,7 +246,7 @@ def _traverse(
                 kept += total >= cut
             count = kept
         for i in range(count):
-            doc = np.int64(candidates[i])
+            doc = wide(candidates[i])
             offer(ids, hits, scores, doc, _score(sums[i], form, beta, lengths, doc))
 
 

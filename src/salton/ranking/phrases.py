@@ -25,7 +25,7 @@ def phrase_documents(snapshot: Snapshot, words: list[str], is_prefix: bool) -> A
         for place in others:
             positions = keep(positions, lists[place], place - rarest)
         if len(positions):
-            found.append(_documents(positions, *segment.positions([_GAP]), part.live, base))
+            found.append(_documents(positions, segment.positions([_GAP])[0], part.live, base))
     return read_only(np.concatenate(found))
 
 

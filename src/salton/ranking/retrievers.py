@@ -8,7 +8,6 @@ import numpy as np
 from salton.arrays import Array
 from salton.ranking.boolean import BooleanQuery
 from salton.ranking.dense import Dense
-from salton.ranking.fusion import fuse
 from salton.ranking.lexical import Lexical
 from salton.ranking.top import Rankings, best_of, joined
 
@@ -41,27 +40,6 @@ class ByVectors:
 
     def matches(self, query: int) -> Array:
         return self._dense.matches()
-
-
-class Hybrid:
-    def __init__(
-        self,
-        bm25: Lexical,
-        terms: list[list[str]],
-        dense: Dense,
-        vectors: Array,
-        dense_weight: float,
-    ) -> None:
-        self._bm25, self._terms, self._dense, self._vectors = bm25, terms, dense, vectors
-        self._dense_weight = dense_weight
-
-    def top(self, queries: slice, k: int, allowed: Array) -> Rankings:
-        evidence = self._bm25, self._terms[queries], self._dense, self._vectors[queries]
-        return joined(fuse(*evidence, self._dense_weight, k, allowed))
-
-    def matches(self, query: int) -> Array:
-        by_terms = self._bm25.matches(self._terms[query]) & (self._dense_weight < 1)
-        return by_terms | (self._dense.matches() & (self._dense_weight > 0))
 
 
 class Boolean:

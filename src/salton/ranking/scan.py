@@ -27,6 +27,7 @@ class Scanned(NamedTuple):
     code_errors: Array
     passage_docs: Array
     passage_starts: Array
+    spans: Array
     vector_sums: Array
     vectors: Array
 
@@ -59,7 +60,7 @@ def scan(
 
     Returns INTACT, or a passage whose vector is damaged.
     """
-    codes, scales, errors, passage_docs, passage_starts, sums, vectors = segment
+    codes, scales, errors, passage_docs, passage_starts, _, sums, vectors = segment
     block = max(1, _BLOCK_BYTES // codes.shape[1])
     rows = np.empty(block, np.int64)
     # A document's passages may span blocks, so its best so far waits here until the next one.
@@ -99,17 +100,22 @@ def best_passages(
     query: Array,
     docs: Array,
     scores: Array,
-    passages: Array,
+    best_spans: Array,
+    best_vectors: Array,
 ) -> int:
     """For those of `docs` that are in the segment. Returns as `scan` does."""
-    _, _, _, _, passage_starts, sums, vectors = segment
+    _, _, _, _, passage_starts, spans, sums, vectors = segment
     for i in range(len(docs)):
         if 0 <= docs[i] - base < len(passage_starts) - 1:
             for row in range(passage_starts[docs[i] - base], passage_starts[docs[i] - base + 1]):
                 if vector_sum(vectors[row]) != sums[row]:
                     return row
-                if (score := _cosine(vectors[row], query)) > scores[i]:
-                    scores[i], passages[i] = score, row
+                score = _cosine(vectors[row], query)
+                if score > scores[i]:
+                    scores[i] = score
+                    best_spans[i, 0], best_spans[i, 1] = spans[row, 0], spans[row, 1]
+                    for j in range(len(query)):
+                        best_vectors[i, j] = vectors[row, j]
     return INTACT
 
 

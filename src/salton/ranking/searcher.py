@@ -13,10 +13,12 @@ from salton.ranking.boolean import BooleanQuery
 from salton.ranking.contents import Contents
 from salton.ranking.dense import Dense
 from salton.ranking.formulas import BM25, Jaccard, TfIdf
-from salton.ranking.groups import facet_counts, first_of_each
+from salton.ranking.groups import facet_counts
+from salton.ranking.hybrid import Hybrid
 from salton.ranking.lexical import Lexical
+from salton.ranking.paging import Paging, at_least, has_sections
 from salton.ranking.retrievers import Retriever
-from salton.ranking.top import Ranking, Rankings, apart, id_table, ids_of, joined
+from salton.ranking.top import Rankings, id_table, ids_of
 from salton.request import SearchRequest
 from salton.results import Results
 from salton.store.snapshot import EVERYTHING, Snapshot
@@ -27,6 +29,7 @@ Value = TypeVar("Value")
 
 _MOST_FORMULAS = 4
 _MOST_FILTERS = 16
+_ALL = slice(None)
 
 
 class Searcher:
@@ -48,17 +51,20 @@ class Searcher:
         allowed = self.allowed(request)
         retriever = self._retriever(queries, vectors, mode, request)
         depth = min(request.offset + request.k, self.snapshot.count)
-        if request.offset or request.min_score is not None or request.distinct:
-            rankings = self._pages(retriever, depth, allowed, request)
-        else:
-            rankings = retriever.top(slice(None), depth, allowed)
+        paging = Paging(self.snapshot, mode, request) if self._is_paged(request) else None
+        rankings = (
+            paging.pages(retriever, allowed) if paging else retriever.top(_ALL, depth, allowed)
+        )
         found = self.results(queries, mode, rankings)
         for number, results in enumerate(found):
             if vectors is not None and results.ids:
                 start, stop = [0, *rankings[2]][number : number + 2]
-                results.spans = self._dense.spans(vectors[number], rankings[0][start:stop])
+                best = self._dense.best_passages(vectors[number], rankings[0][start:stop])
+                results.spans = best.spans.tolist()
             if request.facets or mode == "boolean":
                 self._count(results, retriever, number, allowed, request)
+            if paging and number in paging.crowded:
+                results.notes += (paging.crowding_note,)
             if not results.ids:
                 results.reason = self._why_none(results, retriever, number, allowed, request)
         return found
@@ -90,6 +96,16 @@ class Searcher:
         return _remembered(
             self._filters, _MOST_FILTERS, where, lambda: filter_mask(self.snapshot, where, None)
         )
+
+    def _is_paged(self, request: SearchRequest) -> bool:
+        has_sections = self._has_sections and request.per_file != 0
+        return bool(
+            request.offset or request.distinct or request.min_score is not None or has_sections
+        )
+
+    @cached_property
+    def _has_sections(self) -> bool:
+        return has_sections(self.snapshot)
 
     @cached_property
     def _dense(self) -> Dense:
@@ -125,27 +141,8 @@ class Searcher:
             return retrievers.ByTerms(self._lexical(TfIdf, *settings), terms)
         bm25 = self._lexical(BM25, request.k1, request.b)
         if mode == "hybrid" and vectors is not None:
-            return retrievers.Hybrid(bm25, terms, self._dense, vectors, request.dense_weight)
+            return Hybrid(bm25, terms, self._dense, vectors, self._ids, request)
         return retrievers.ByTerms(bm25, terms)
-
-    def _pages(
-        self, retriever: Retriever, depth: int, allowed: Array, request: SearchRequest
-    ) -> Rankings:
-        pages = []
-        for query, ranking in enumerate(apart(retriever.top(slice(None), depth, allowed))):
-            asked = depth
-            while True:
-                docs, scores = _at_least(ranking, request.min_score)
-                is_exhausted = len(docs) < asked or asked >= self.snapshot.count
-                if request.distinct:
-                    firsts = first_of_each(self.snapshot, request.distinct, docs)
-                    docs, scores = docs[firsts], scores[firsts]
-                if is_exhausted or len(docs) >= depth:
-                    break
-                asked = min(8 * asked, self.snapshot.count)
-                ranking = retriever.top(slice(query, query + 1), asked, allowed)[:2]
-            pages.append((docs[request.offset : depth], scores[request.offset : depth]))
-        return joined(pages)
 
     def _count(
         self,
@@ -158,7 +155,7 @@ class Searcher:
         if request.min_score is not None:
             ranking = retriever.top(slice(query, query + 1), self.snapshot.count, allowed)[:2]
             matches = np.zeros(self.snapshot.bases[-1], np.bool_)
-            matches[_at_least(ranking, request.min_score)[0]] = True
+            matches[at_least(ranking, request.min_score)[0]] = True
         elif isinstance(retriever, retrievers.Boolean) and not request.facets:
             results.total = len(retriever.queries[query].among(allowed))
             return
@@ -198,12 +195,6 @@ class Searcher:
         if results.mode == "tfidf" and (request.max_features or request.weighting == "textbook"):
             return "no term of the query has any weight under these TF-IDF settings"
         return "no document has any term of the query"
-
-
-def _at_least(ranking: Ranking, min_score: float | None) -> Ranking:
-    docs, scores = ranking
-    count = len(docs) if min_score is None else np.count_nonzero(scores >= min_score)
-    return docs[:count], scores[:count]
 
 
 def _remembered(

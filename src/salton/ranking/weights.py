@@ -5,15 +5,18 @@ A term is worked out when a query first uses it, and kept until the next commit.
 
 import threading
 from collections.abc import Collection, Iterable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from numba import carray
 
 from salton.arrays import Array, Strings, read_only
-from salton.jit import kernel, loop, u
+from salton.jit import kernel, loop, pointer_to, u
 from salton.ranking.formulas import Formula, damped
+from salton.store.dictionary import ranges_of
 from salton.store.postings import read_posting
-from salton.store.snapshot import Snapshot
+from salton.store.snapshot import Part, Snapshot
 
 # Columns of `lists`.
 START, END, BITMAP = range(3)
@@ -28,6 +31,8 @@ COMMON = 64
 _MOST_TERMS = 1 << 16
 _MOST_POSTINGS = 1 << 25
 _BUCKETS = 256
+# Columns of `_addresses`.
+_OFFSETS, _DATA, _STARTS, _POSTINGS, _LIVE = range(1, 11, 2)
 
 
 class Arrays(NamedTuple):
@@ -39,29 +44,28 @@ class Arrays(NamedTuple):
     bitmaps: Array  # per 32 documents: their bits, and above them the count of all before
 
 
+class Source(NamedTuple):
+    """What a formula's weights are made from."""
+
+    snapshot: Snapshot
+    formula: Formula
+    lengths: Array  # L of each document
+    features: Collection[str] | None  # the only terms that count
+
+
 class TermWeights:
     """Append-only, so that kernels read it without a lock. When full, it is replaced."""
 
-    def __init__(
-        self,
-        snapshot: Snapshot,
-        formula: Formula,
-        lengths: Array,
-        features: Collection[str] | None,
-        least_terms: int = 0,
-        least_postings: int = 0,
-    ) -> None:
-        self.snapshot, self.formula, self.lengths, self.features = (
-            snapshot,
-            formula,
-            lengths,
-            features,
-        )
+    def __init__(self, source: Source, least_terms: int = 0, least_postings: int = 0) -> None:
+        self.source = source
         self.slots: dict[str, int] = {}
-        stored = sum(part.segment.file.bytes_of("postings") // 4 for part in snapshot.parts)
+        snapshot = source.snapshot
+        self._files = [part.segment.file for part in snapshot.parts]
+        self._segments = np.array(list(map(_addresses, snapshot.bases, snapshot.parts)), np.int64)
         terms = max(_MOST_TERMS, least_terms)
+        stored = int(self._segments[:, _POSTINGS + 1].sum())
         postings = max(min(stored, _MOST_POSTINGS), least_postings) + terms + 1
-        self._bitmap_size = snapshot.bases[-1] // 32 + 1
+        common, bitmap_size = -(-snapshot.count // COMMON), snapshot.bases[-1] // 32 + 1
         # Memory is only taken as these fill.
         self.arrays = Arrays(
             np.empty((terms, 3), np.int64),
@@ -69,10 +73,11 @@ class TermWeights:
             np.empty((terms, len(RANKS))),
             np.empty(postings, np.uint32),
             np.empty(postings),
-            np.empty((postings * COMMON // snapshot.count + 1) * self._bitmap_size, np.uint64),
+            np.empty(postings // common * bitmap_size, np.uint64),
         )
-        total_length = sum(part.total_length for part in snapshot.parts)
-        self._constants = formula.constants(total_length / snapshot.count or 1.0)
+        mean_length = sum(part.total_length for part in snapshot.parts) / snapshot.count
+        self._rule = np.array([source.formula.damping, *source.formula.constants(mean_length or 1)])
+        self._bitmap_rule = common, bitmap_size
         self._postings_used = self._bitmaps_used = 0
         self._lock = threading.Lock()
 
@@ -81,101 +86,113 @@ class TermWeights:
         wanted = set(terms)
         with self._lock:
             missing = sorted(wanted.difference(self.slots))
-            sorted_terms = Strings.of(missing)
-            ranges = [part.segment.posting_ranges(sorted_terms) for part in self.snapshot.parts]
-            spans = sum(ranges[1:], ranges[0])
-            room = spans[:, 1] - spans[:, 0] + 1
-            needed = int(room.sum())
+            ranges, needed = _find(self._segments, *Strings.of(missing))
             fits = len(self.slots) + len(missing) <= len(self.arrays.lists)
-            if fits and self._postings_used + needed < len(self.arrays.docs):
-                self._append(missing, ranges, room)
+            if fits and self._postings_used + needed <= len(self.arrays.docs):
+                self._append(missing, ranges)
                 return self
         # An empty table lacks every term, so one more round at the most finds the full need.
-        shared = self.snapshot, self.formula, self.lengths, self.features
-        return TermWeights(*shared, len(wanted), needed).having(wanted)
+        return TermWeights(self.source, len(wanted), needed).having(wanted)
 
     def documents(self, term: str) -> Array:
         start, end, _ = self.arrays.lists[self.slots[term]].tolist()
         return read_only(self.arrays.docs[start:end])
 
-    def _append(self, terms: list[str], ranges: list[Array], room: Array) -> None:
-        snapshot, first = self.snapshot, len(self.slots)
-        lists, idf, floors = (array[first : first + len(terms)] for array in self.arrays[:3])
-        docs, weights, bitmaps = self.arrays[3:]
-        used = _reserve(lists, room, self._postings_used)
-        for base, part, part_ranges in zip(snapshot.bases, snapshot.parts, ranges, strict=False):
-            postings = part.segment.file.read_ranges("postings", part_ranges.tolist())
-            formula = self.lengths, self.formula.damping, *self._constants
-            _weigh(postings, part_ranges, part.live, base, *formula, lists, docs, weights)
-        idf[:] = self.formula.idf(lists[:, END] - lists[:, START], snapshot.count)
-        if self.features is not None:
-            idf *= [term in self.features for term in terms]
-        common = -(-snapshot.count // COMMON)
-        self._bitmaps_used = _summarize(
-            lists, floors, docs, weights, bitmaps, self._bitmaps_used, self._bitmap_size, common
+    def _append(self, terms: list[str], ranges: Array) -> None:
+        snapshot, formula, lengths, features = self.source
+        for file, own_ranges in zip(self._files, ranges.tolist(), strict=True):
+            file.read_ranges("postings", own_ranges)
+        lists, idf, floors, *postings = self.arrays
+        new = slice(len(self.slots), len(self.slots) + len(terms))
+        df, *used = _fill(
+            (self._segments, ranges, lengths, self._rule),
+            (lists[new], floors[new], *postings),
+            (self._postings_used, self._bitmaps_used, *self._bitmap_rule),
         )
-        self._postings_used = used
-        self.slots.update(zip(terms, range(first, first + len(terms)), strict=True))
+        idf[new] = formula.idf(df, snapshot.count)
+        if features is not None:
+            idf[new] *= [term in features for term in terms]
+        self._postings_used, self._bitmaps_used = used
+        self.slots.update(zip(terms, range(new.start, new.stop), strict=True))
 
 
-@loop
-def _reserve(lists: Array, room: Array, used: int) -> int:
-    for term in range(len(lists)):
-        lists[term, START] = lists[term, END] = used
-        used += room[term]
-    return used
-
-
-@loop
-def _weigh(
-    postings: Array,
-    ranges: Array,
-    live: Array,
-    base: int,
-    lengths: Array,
-    damping: float,
-    alpha: float,
-    beta: float,
-    gamma: float,
-    lists: Array,
-    docs: Array,
-    weights: Array,
-) -> None:
-    """Append one segment's share of each list."""
-    for term in range(len(lists)):
-        at, end, free = ranges[term, 0], ranges[term, 1], lists[term, END]
-        while at < end:
-            doc, count, at = read_posting(postings, at, end)
-            x = damped(count, damping)
-            docs[u(free)] = base + doc
-            weights[u(free)] = x / (alpha * x + beta + gamma * lengths[u(base + doc)])
-            free += not len(live) or live[u(doc)]
-        lists[term, END] = free
+def _addresses(base: int, part: Part) -> list[int]:
+    """A segment's first document, then the address and the length of each array."""
+    file = part.segment.file
+    dictionary = *part.segment.strings("terms"), file.read("posting_starts")
+    arrays = *dictionary, file.read_ranges("postings", []), part.live
+    return [base, *chain.from_iterable((array.ctypes.data, len(array)) for array in arrays)]
 
 
 @kernel
-def _summarize(
-    lists: Array,
-    floors: Array,
+def _find(segments: Array, wanted_offsets: Array, wanted: Array) -> tuple[Array, int]:
+    """Each segment's range of postings for each term, and the room that they all need."""
+    ranges = np.empty((len(segments), len(wanted_offsets) - 1, 2), np.int64)
+    needed = ranges.shape[1]
+    for number in range(len(segments)):
+        row = segments[number]
+        offsets = carray(pointer_to(row[_OFFSETS]), row[_OFFSETS + 1], np.int64)
+        data = carray(pointer_to(row[_DATA]), row[_DATA + 1], np.uint8)
+        starts = carray(pointer_to(row[_STARTS]), row[_STARTS + 1], np.uint32)
+        own = ranges_of(offsets, data, starts, wanted_offsets, wanted)
+        for term in range(len(own)):
+            ranges[number, term, 0], ranges[number, term, 1] = own[term, 0], own[term, 1]
+            needed += own[term, 1] - own[term, 0]
+    return ranges, needed
+
+
+@kernel
+def _fill(
+    source: tuple[Array, Array, Array, Array],
+    table: tuple[Array, ...],
+    sizes: tuple[int, int, int, int],
+) -> tuple[Array, int, int]:
+    """Write the terms' lists. Returns their df, and how many postings and bitmaps are used."""
+    segments, ranges, lengths, rule = source
+    lists, floors, docs, weights, bitmaps = table
+    end, bitmaps_used, common, bitmap_size = sizes
+    df, histogram = np.empty(len(lists)), np.empty(_BUCKETS + 1, np.int64)
+    for term in range(len(lists)):
+        start = end
+        for number in range(len(segments)):
+            first, last = ranges[number, term, 0], ranges[number, term, 1]
+            end = _weigh(segments[number], first, last, lengths, rule, docs, weights, end)
+        docs[end], weights[end], df[term] = NO_DOCUMENT, 0, end - start
+        lists[term, START], lists[term, END], lists[term, BITMAP] = start, end, NO_BITMAP
+        _find_floors(weights[start:end], histogram, floors[term])
+        if end - start >= common:
+            lists[term, BITMAP] = bitmaps_used
+            _fill_bitmap(docs[start:end], bitmaps[bitmaps_used : bitmaps_used + bitmap_size])
+            bitmaps_used += bitmap_size
+        end += 1
+    return df, end, bitmaps_used
+
+
+@kernel
+def _weigh(
+    segment: Array,
+    at: int,
+    last: int,
+    lengths: Array,
+    rule: Array,
     docs: Array,
     weights: Array,
-    bitmaps: Array,
-    used: int,
-    size: int,
-    common: int,
+    free: int,
 ) -> int:
-    """End each list, and find its floors and its bitmap. Returns how much of `bitmaps` is used."""
-    histogram = np.empty(_BUCKETS + 1, np.int64)
-    for term in range(len(lists)):
-        start, end = lists[term, START], lists[term, END]
-        docs[end], weights[end] = NO_DOCUMENT, 0
-        _find_floors(weights[start:end], histogram, floors[term])
-        lists[term, BITMAP] = NO_BITMAP
-        if end - start >= common:
-            lists[term, BITMAP] = used
-            _fill_bitmap(docs[start:end], bitmaps[used : used + size])
-            used += size
-    return used
+    """Append one segment's share of a list."""
+    postings = carray(pointer_to(segment[_POSTINGS]), segment[_POSTINGS + 1], np.uint32)
+    live = carray(pointer_to(segment[_LIVE]), segment[_LIVE + 1], np.uint8)
+    base, first = segment[0], free
+    while at < last:
+        doc, count, at = read_posting(postings, at, last)
+        docs[u(free)], weights[u(free)] = base + doc, count
+        free += not len(live) or live[u(doc)] != 0
+    # A loop of its own, so that many of the scattered lengths are on their way at once.
+    damping, alpha, beta, gamma = rule[0], rule[1], rule[2], rule[3]
+    for i in range(first, free):
+        x = damped(weights[u(i)], damping)
+        weights[u(i)] = x / (alpha * x + beta + gamma * lengths[docs[u(i)]])
+    return free
 
 
 @loop

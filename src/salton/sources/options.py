@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from salton.errors import SourceError, listing
+from salton.options import option
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx")
 DECIMAL_MARKS = (".", ",")
@@ -13,24 +13,21 @@ DATE_ORDERS = ("dmy", "mdy")
 class TableOptions:
     """Each is a command-line option of the same name. An empty `id` or `title` means none."""
 
-    id: str | None = None
-    title: str | None = None
-    text: tuple[str, ...] = ()
-    encoding: str | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    date_order: str | None = None
-    format: str | None = None
-    sheet: str | None = None
+    id: str | None = option(None, "The column of ids, or '' to number the rows.")
+    title: str | None = option(None, "The column of titles, or '' for none.")
+    text: tuple[str, ...] = option((), "A column of text; repeat it to join several.")
+    encoding: str | None = option(None, "The files' encoding, such as cp1250.")
+    delimiter: str | None = option(None, "What separates a CSV file's cells.")
+    decimal: str | None = option(None, "The decimal mark.", choices=DECIMAL_MARKS)
+    date_order: str | None = option(None, "How to read 01/02/2024.", choices=DATE_ORDERS)
+    format: str | None = option(None, "The format, where the name hides it.", choices=FORMATS)
+    sheet: str | None = option(None, "The sheet of a workbook.")
 
-    def __post_init__(self) -> None:
-        for option, value, choices in (
-            ("--decimal", self.decimal, DECIMAL_MARKS),
-            ("--date-order", self.date_order, DATE_ORDERS),
-            ("--format", self.format, FORMATS),
-        ):
-            if value is not None and value not in choices:
-                raise SourceError(f"{option} cannot be {value!r}; choose from {listing(choices)}")
+
+@dataclass(frozen=True)
+class SyncOptions(TableOptions):
+    include: tuple[str, ...] = option((), "In folders, read only files that match this pattern.")
+    exclude: tuple[str, ...] = option((), "In folders, leave out files that match this pattern.")
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from salton.errors import listing, suggest
+from salton.location import LOCATION_FIELDS
 from salton.sources.names import ID_NAMES, TEXT_NAMES, TITLE_NAMES, fold, tidy, unused_name
 from salton.sources.options import Columns
 from salton.sources.profiles import Profile
@@ -11,7 +12,7 @@ from salton.sources.source import Source
 # Mean lengths: longer than a label, and longer than an address or a list of authors.
 SENTENCE_BYTES = 30
 PROSE_BYTES = 200
-RESERVED = ("id", "title", "text")
+RESERVED = ("id", "title", "text", *LOCATION_FIELDS)
 
 
 def pick_columns(source: Source, profiles: Mapping[str, Profile]) -> Columns:

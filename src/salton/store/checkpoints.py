@@ -25,7 +25,8 @@ def checkpoints_in(folder: Path) -> list[Path]:
 class KnownVectors:
     def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
-        segments = [part.segment for part in transaction.snapshot.parts]
+        parts = (*transaction.snapshot.parts, *transaction.base.parts)
+        segments = dict.fromkeys(part.segment for part in parts)
         self._files = [segment.file for segment in segments if segment.has_passages]
         for path in checkpoints_in(transaction.folder):
             try:
@@ -34,6 +35,7 @@ class KnownVectors:
                 self._files.append(file)
             except DamagedIndexError:  # cut short by a kill
                 transaction.spent.add(path)
+        self.computed = 0
         self._unsaved: list[tuple[Array, Array]] = []
         self._started = self._saved = time.monotonic()
 
@@ -60,6 +62,7 @@ class KnownVectors:
 
     def keep(self, keys: Array, vectors: Array) -> None:
         self._unsaved.append((keys, vectors))
+        self.computed += len(keys)
         now = time.monotonic()
         if now - self._saved >= max(_LEAST_INTERVAL, _SHARE_AT_RISK * (now - self._started)):
             self.save()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from salton.arrays import Array, read_only
-from salton.jit import kernel, step, u
+from salton.jit import kernel, step, u, wide
 
 IN_ORDER = read_only(np.empty(0, np.uint32))
 
@@ -51,7 +51,7 @@ def ranges_of(
 
 @step
 def _compare(offsets: Array, data: Array, order: Array, rank: int, string: Array) -> int:
-    row = np.int64(order[u(rank)]) if len(order) else rank
+    row = wide(order[u(rank)]) if len(order) else rank
     start = offsets[u(row)]
     size = offsets[u(row + 1)] - start
     for i in range(min(size, len(string))):

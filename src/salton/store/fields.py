@@ -44,6 +44,8 @@ _KIND_OF_TYPE = {
     bytes: "bytes",
     Decimal: "decimal",
 }
+# Kinds that are stored as text, and how each is read back.
+_SPELT: dict[str, Callable[[str], Any]] = {"json": json.loads, "decimal": Decimal, "bigint": int}
 _LISTS = (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list)
 
 
@@ -80,9 +82,7 @@ def field_columns(
 
 def field_value(column: str, scalar: pa.Scalar) -> Any:
     kind, value = kind_of(column), scalar.as_py()
-    if value is not None and kind in ("json", "decimal"):
-        return json.loads(value) if kind == "json" else Decimal(value)
-    return value
+    return _SPELT[kind](value) if value is not None and kind in _SPELT else value
 
 
 def _from_arrow(values: pa.Array) -> tuple[str, pa.Array] | None:
@@ -115,8 +115,8 @@ def _from_python(values: Sequence[Any]) -> Iterator[tuple[str, pa.Array]]:
         if value is not None and value == value:
             by_kind[_kind(value)][row] = value
     for kind, column in by_kind.items():
-        if kind in ("json", "decimal"):
-            spell = str if kind == "decimal" else lambda value: json.dumps(value, default=_in_json)
+        if kind in _SPELT:
+            spell = str if kind != "json" else lambda value: json.dumps(value, default=_in_json)
             yield kind, pa.array([None if v is None else spell(v) for v in column], TEXT)
         else:
             stored = _KINDS[kind.removesuffix("[]")][1]
@@ -145,7 +145,7 @@ def _kind(value: object) -> str:
     if isinstance(value, dt.datetime):
         return "utc" if value.tzinfo else "datetime"
     if isinstance(value, int) and abs(value) >= 2**63:
-        return "decimal"
+        return "bigint"
     return next((_KIND_OF_TYPE[t] for t in type(value).__mro__ if t in _KIND_OF_TYPE), "json")
 
 

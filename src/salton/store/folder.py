@@ -21,7 +21,7 @@ from salton.text.analyzer import Analyzer
 from salton.workers import Workers
 
 _LOCK = "writer.lock"
-_DISPOSABLE = re.compile(r"[0-9a-f]{32}\.(segment|deletions|draft)")
+_DISPOSABLE = re.compile(r"[0-9a-f]{32}\.(segment|deletions|sources|draft)")
 
 
 def require_vacant(path: Path) -> None:
@@ -91,8 +91,9 @@ class Folder:
     def verify(self) -> int:
         """Check every byte of the latest commit anew. Returns their number."""
         with reporting("read", self.path):
-            # Deletions are checked as they load.
-            files: list[ArrayFile] = [p.segment.file for p in load_snapshot(self.path).parts]
+            snapshot = load_snapshot(self.path)  # which checks the deletions
+        files = [part.segment.file for part in snapshot.parts]
+        files += [snapshot.sources] if snapshot.sources else []
         self._workers.map(ArrayFile.verify, files)
         return sum(file.size for file in files)
 

@@ -27,9 +27,10 @@ class Manifest:
     segments: tuple[tuple[FileId, FileId | None], ...] = ()  # each with its file of deletions
     corpus_version: int = 0
     field_names: tuple[str, ...] = ()  # of deleted documents too, so that a filter stays valid
+    sources: FileId | None = None  # what `sync` remembers
 
     def files(self) -> list[FileId]:
-        return [file for pair in self.segments for file in pair if file]
+        return [file for pair in (*self.segments, [self.sources]) for file in pair if file]
 
 
 def read_stamp(path: str) -> bytes:
@@ -69,6 +70,7 @@ def read_manifest(folder: Path) -> tuple[Manifest, bytes]:
         tuple((FileId(*data), dead and FileId(*dead)) for data, dead in stored["segments"]),
         stored["corpus_version"],
         tuple(stored["field_names"]),
+        stored["sources"] and FileId(*stored["sources"]),
     ), stamp
 
 

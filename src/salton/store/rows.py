@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from salton.arrays import TEXT, Array, flat
 from salton.errors import InputError, listing
+from salton.location import LOCATION_FIELDS
 from salton.store.fields import field_columns
 
 OWN_COLUMNS = ("id", "title", "text")
@@ -20,13 +21,15 @@ MOST_FIELDS = 1000
 _BATCH_ROWS = 8192
 _BATCH_BYTES = 4 << 20
 
-Column = pa.Array | pa.ChunkedArray | Sequence[Any]
+Column: TypeAlias = pa.Array | pa.ChunkedArray | Sequence[Any]
 
 
 def tables_of(documents: Any) -> Iterator[pa.Table]:
     """From an iterable of mappings, or anything that streams Arrow: pandas, Polars, PyArrow."""
     seen = 0
     for columns in _column_batches(documents):
+        if reserved := columns.keys() & LOCATION_FIELDS:
+            raise InputError(f"sync keeps places in files under {listing(reserved)}; rename yours")
         table = table_of(columns, seen)
         seen += len(table)
         yield from bounded(table, text_bytes(table), _BATCH_BYTES)

@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from salton.arrays import Array, Strings, read_only
+from salton.location import take_location
+from salton.results import Document
 from salton.space import VectorSpace
 from salton.store.array_file import ArrayFile, FileId, damaged
 from salton.store.fields import kind_of, name_of
 from salton.store.manifest import NAME, Manifest, read_manifest, read_stamp
+from salton.store.rows import OWN_COLUMNS
 from salton.store.segment import Segment
 from salton.text.analyzer import Analysis
 
@@ -77,6 +79,7 @@ class Snapshot:
     parts: tuple[Part, ...] = ()
     corpus_version: int = 0
     field_names: tuple[str, ...] = ()
+    sources: ArrayFile | None = None
     stamp: bytes = b""
 
     @cached_property
@@ -110,14 +113,16 @@ class Snapshot:
                 return base + int(doc)
         return None
 
-    def document(self, doc: int) -> tuple[str, str, dict[str, Any]]:
-        """Title, text and fields."""
+    def document(self, doc: int) -> Document:
         segment, row = self.place(doc)
-        return segment.string("title", row), segment.string("text", row), segment.fields(row)
+        fields = segment.fields(row)
+        id, title, text = (segment.string(name, row) for name in OWN_COLUMNS)
+        return Document(id, title, text, fields, take_location(fields))
 
     def manifest(self) -> Manifest:
         files = tuple((part.segment.file.id, part.deletions) for part in self.parts)
-        return Manifest(self.analysis, self.space, files, self.corpus_version, self.field_names)
+        history = self.corpus_version, self.field_names, self.sources.id if self.sources else None
+        return Manifest(self.analysis, self.space, files, *history)
 
 
 def load_snapshot(folder: Path, earlier: Snapshot | None = None) -> Snapshot:
@@ -141,10 +146,11 @@ def load_snapshot(folder: Path, earlier: Snapshot | None = None) -> Snapshot:
         opening: list[Path] = []
         try:
             opened = tuple(parts.get(files) or open_part(*files) for files in manifest.segments)
+            sources = open_file(manifest.sources) if manifest.sources else None
         except FileNotFoundError:
             # A writer removes a file only after a commit that no longer lists it.
             if read_stamp(str(folder / NAME)) == stamp:
                 raise damaged(opening[-1], "is missing") from None
         else:
-            history = manifest.corpus_version, manifest.field_names
+            history = manifest.corpus_version, manifest.field_names, sources
             return Snapshot(manifest.analysis, manifest.space, opened, *history, stamp)

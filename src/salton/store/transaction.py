@@ -1,6 +1,6 @@
 """Changes on their way to one commit."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,6 +20,9 @@ from salton.store.snapshot import Part, Snapshot
 from salton.text.analyzer import Analyzer
 from salton.workers import Workers
 
+# Given the parts and the new segments: the parts, less what the new documents make stale.
+Retire = Callable[[tuple[Part, ...], list[Segment]], tuple[Part, ...]]
+
 
 class Transaction:
     """Each change replaces `snapshot` as its last step, so one that fails leaves nothing."""
@@ -33,18 +36,24 @@ class Transaction:
         self._analyzer = analyzer
         self._workers = workers
 
-    def add(self, tables: Iterable[pa.Table], space: VectorSpace | None) -> int:
+    def add(
+        self, tables: Iterable[pa.Table], space: VectorSpace | None, retire: Retire | None = None
+    ) -> int:
         """Upsert documents whose vectors, if they have any, are in `space`."""
-        parts = self.snapshot.parts
         added: list[Segment] = []
         for segment in self._write(tables):
-            ids = segment.sorted_ids()
-            _refuse_repeats(ids, added)
-            parts = _without_ids(parts, ids)
+            _refuse_repeats(segment.sorted_ids(), added)
             added.append(segment)
-        if added:
+        parts = retire(self.snapshot.parts, added) if retire else self.snapshot.parts
+        for segment in added:
+            parts = _without_ids(parts, segment.sorted_ids())
+        if added or parts != self.snapshot.parts:
             self._change([*parts, *map(Part.whole, added)], space)
         return sum(segment.size for segment in added)
+
+    def remember_sources(self, content: bytes) -> None:
+        file = write_arrays(self.folder, "sources", {"json": np.frombuffer(content, np.uint8)})
+        self.snapshot = replace(self.snapshot, sources=file)
 
     def delete_ids(self, ids: Iterable[str]) -> int:
         return self._delete(_without_ids(self.snapshot.parts, Strings.of(sorted(set(ids)))))

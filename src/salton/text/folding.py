@@ -4,7 +4,7 @@ import unicodedata
 
 import regex
 
-# Soft hyphens, joiners, byte-order marks and the Arabic kashida; a zero-width space does part words.
+# Soft hyphens, joiners, byte-order marks and the Arabic kashida; not the zero-width space.
 _INVISIBLE = regex.compile(r"(?V1)[[\p{Default_Ignorable_Code_Point}\u0640]--\u200b]")
 # Normalising sorts each run of marks in quadratic time; Unicode's stream-safe format allows 30.
 _EXCESS_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+")

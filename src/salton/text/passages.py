@@ -83,7 +83,7 @@ class Splitter:
             start = max(tokens[next(sentences, 0) or next(words, cuts[0])][0], start + 1)
 
     def _tokens(self, text: str, start: int, wanted: int) -> tuple[list[Span], int]:
-        """The spans of more than `wanted` tokens from `start`, or of all; and how far they reach."""
+        """The spans of more than `wanted` tokens from `start`, or of all; and where they stop."""
         reach = _CHARACTERS_PER_TOKEN * (wanted + 32)
         while start < len(text):
             end = min(start + reach, len(text))

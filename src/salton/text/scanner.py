@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from salton.arrays import Array, Strings
-from salton.jit import byte_at, int64_at, loop, step, u
+from salton.jit import byte_at, int64_at, loop, step, u, wide
 
 # Piece 0 is empty, and follows each title and each text.
 GAP = 0
@@ -20,7 +20,7 @@ _ROLE = np.full(256, _CUTS, np.uint8)
 _ROLE[list(b".-:")] = _JOINS
 _ROLE[list(b"+#")] = _ENDS
 _ROLE[[*f"{string.ascii_letters}{string.digits}_".encode(), *range(128, 256)]] = _STARTS
-_SPREAD = np.uint64(0x9E3779B97F4A7C15)
+_SPREAD = u(0x9E3779B97F4A7C15)
 
 
 class Scan(NamedTuple):
@@ -64,7 +64,7 @@ def _scan(
         data = text_data if part & 1 else title_data
         runs = _find_runs(data[offsets[part >> 1] : offsets[(part >> 1) + 1]], lowered, edges)
         for run in range(runs):
-            start, end = np.int64(edges[u(2 * run)]), np.int64(edges[u(2 * run + 1)])
+            start, end = wide(edges[u(2 * run)]), wide(edges[u(2 * run + 1)])
             while start < end and _ROLE[lowered[u(start)]] != _STARTS:
                 start += 1
             if start == end:
@@ -72,7 +72,7 @@ def _scan(
             end -= _ROLE[lowered[u(end - 1)]] == _JOINS  # the usual case, without a branch
             while _ROLE[lowered[u(end - 1)]] == _JOINS:
                 end -= 1
-            piece = _number(np.int64(lowered.ctypes.data) + start, end - start, known, count)
+            piece = _number(wide(lowered.ctypes.data) + start, end - start, known, count)
             stream[u(length)] = piece
             length += 1
             count += piece == count
@@ -114,13 +114,13 @@ def _number(address: int, size: int, known: tuple[Array, int, Array, Array], unu
     row = (key ^ key >> u(32)) * _SPREAD >> u(shift)
     while table[row, 1]:
         if table[row, 0] == key and table[row, 1] >> u(32) == u(size):
-            piece = np.int64(table[row, 1] & u(0xFFFFFFFF))
+            piece = wide(table[row, 1] & u(0xFFFFFFFF))
             differs = u(0)
             for i in range(0, size - 8, 8):  # given these and the key, the last bytes are equal
-                stored = np.int64(spelling.ctypes.data) + ends[u(piece)]
+                stored = wide(spelling.ctypes.data) + ends[u(piece)]
                 differs |= u(int64_at(stored + i) ^ int64_at(address + i))
             if not differs:
-                return int(piece)
+                return piece
         row = (row + u(1)) & u(len(table) - 1)
     table[row, 0], table[row, 1] = key, size << 32 | unused
     for i in range(size):

@@ -1,0 +1,1 @@
+"""Salton beside its peers. See docs/benchmarks.md."""

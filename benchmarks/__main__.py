@@ -1,0 +1,35 @@
+"""python -m benchmarks CORPUS [SUITE]... [--threads N]"""
+
+import argparse
+import os
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+SUITES = ("build", "keywords", "boolean", "dense", "embedding", "filters", "edits", "sync")
+
+
+def main():
+    parser = argparse.ArgumentParser(description="Time Salton beside its peers, in one run.")
+    parser.add_argument("corpus", type=Path, help="a folder with corpus.jsonl and the query files")
+    parser.add_argument("suites", nargs="*", help=f"default: {', '.join(SUITES)}")
+    parser.add_argument("--threads", type=int, default=os.cpu_count())
+    arguments = parser.parse_args()
+
+    # Before any library loads: no telemetry, the same threads, and BLAS's own choice of kernel.
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON"):
+        os.environ[f"{library}_NUM_THREADS"] = str(arguments.threads)
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(name, None)
+    from benchmarks.bench import Bench
+
+    print("| work | Salton | compared with | | ratio |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(arguments.corpus, Path(scratch), arguments.threads)
+        for suite in arguments.suites or SUITES:
+            import_module(f"benchmarks.{suite}").run(bench)
+
+
+main()

@@ -1,0 +1,19 @@
+from benchmarks.bench import race
+
+
+def run(bench):
+    """The headings that have no stop word, since tantivy's phrases do not match those."""
+    stop_words = set(bench.stop_words)
+    headings = [query.lower().split() for query in bench.queries["headings"]]
+    headings = [words for words in headings if stop_words.isdisjoint(words)]
+    compare(bench, "phrase queries", [f'"{" ".join(words)}"' for words in headings])
+    compare(bench, "AND queries", [" AND ".join(words) for words in headings])
+
+
+def compare(bench, work, queries):
+    index, tantivy = bench.index, bench.tantivy
+    works = {
+        "salton": lambda: [index.search(query, mode="boolean").total for query in queries],
+        "tantivy": lambda: [tantivy.search(query, count=True) for query in queries],
+    }
+    race(f"{work}, with the count", works, len(queries))

@@ -1,0 +1,3 @@
+from salton.cli import main
+
+main()

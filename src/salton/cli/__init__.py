@@ -1,0 +1,51 @@
+"""The command line. It builds a request and shows a result; numeric libraries load only to run."""
+
+import os
+import sys
+
+import click
+
+from salton import __version__
+from salton.cli import caching, indexing, searching, upkeep
+from salton.cli.terminal import say
+from salton.errors import SaltonError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="salton")
+def salton() -> None:
+    """Search your documents by keywords, by meaning, or both.
+
+    \b
+      salton search papers.csv "GANs for covid-19"
+      salton search ~/notes "why did we drop redis"
+    """
+
+
+salton.add_command(searching.search)
+salton.add_command(indexing.index)
+salton.add_command(indexing.reembed)
+salton.add_command(upkeep.delete)
+salton.add_command(upkeep.info)
+salton.add_command(upkeep.verify)
+salton.add_command(upkeep.compact)
+salton.add_command(caching.cache)
+
+
+def main() -> None:
+    # A title in any script must print, whatever the terminal's encoding.
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    try:
+        sys.exit(salton.main(prog_name="salton", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.ClickException as error:
+        message, status = f"{error.format_message()} See --help.", error.exit_code
+    except (SaltonError, OSError) as error:
+        message, status = str(error), 1
+    except click.Abort:
+        message, status = "interrupted; nothing was committed, and the same command resumes", 130
+    say(f"error: {message}")
+    sys.exit(status)

@@ -1,0 +1,55 @@
+"""Command-line flags from the dataclasses that define the options."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+index_argument = click.argument("path", metavar="INDEX", type=click.Path(path_type=Path))
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+param_flag = click.option(
+    "--param", "params", multiple=True, help="The text for the next ? in --where."
+)
+language_flag = click.option(
+    "--language", help="For stems and stop words: english (default), porter, german, …, or none."
+)
+model_flag = click.option("--model", help="A name on the Hugging Face Hub, a folder, or none.")
+
+
+def flags_of(options: Any) -> Callable[[Command], Command]:
+    """Each flag that is not given arrives as None."""
+
+    def decorate(command: Command) -> Command:
+        for field in reversed(fields(options)):
+            rules, flag = field.metadata, field.name.replace("_", "-")
+            if not rules:
+                continue
+            kind: Any = (int if "whole" in rules else float) if "least" in rules else None
+            shown = f" Default: {field.default}." if field.default else ""
+            command = click.option(
+                f"-{flag}" if flag == "k" else f"--{flag}",
+                type=click.Choice(rules["choices"]) if "choices" in rules else kind,
+                multiple=isinstance(field.default, tuple),
+                is_flag=field.default is False,
+                help=rules["help"] + shown,
+            )(command)
+        return command
+
+    return decorate
+
+
+def runtime_flags(command: Command) -> Command:
+    command = click.option("--threads", type=int, help="Default: every core.")(command)
+    return click.option("--device", default="cpu", help="Where the model runs: cpu, cuda, …")(
+        command
+    )
+
+
+def take(options: Any, given: dict[str, Any]) -> dict[str, Any]:
+    """Remove a dataclass's flags from `given`, and return those that were used."""
+    taken = {field.name: given.pop(field.name, None) for field in fields(options)}
+    return {name: value for name, value in taken.items() if value not in (None, ())}

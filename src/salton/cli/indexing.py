@@ -1,0 +1,171 @@
+"""salton index, salton reembed"""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import salton
+from salton.cli import flags
+from salton.cli.terminal import announce_compiling, printable, progress_bar, say
+from salton.errors import InputError, LockTimeoutError, SourceError
+from salton.sources.options import SyncOptions
+from salton.space import DEFAULT_MODEL, ModelOptions
+
+if TYPE_CHECKING:
+    from salton import Index, SyncReport
+
+_LEAST_WATCH_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The flags that fix an index, and those that say how to run it."""
+
+    language: str | None
+    model: str | None
+    model_options: dict[str, Any]
+    runtime: dict[str, Any]
+
+    @classmethod
+    def take(cls, given: dict[str, Any]) -> "Settings":
+        runtime = {name: given[name] for name in ("threads", "device")}
+        return cls(given.get("language"), given["model"], flags.take(ModelOptions, given), runtime)
+
+    @property
+    def chosen_model(self) -> str | None:
+        if self.model and Path(self.model).is_dir():
+            return str(Path(self.model).resolve())
+        return None if self.model == "none" else self.model or DEFAULT_MODEL
+
+    def create(self, path: Path) -> "Index":
+        fixed = {"model": self.chosen_model, "language": self.language or "english"}
+        return salton.create(path, **fixed, **self.model_options, **self.runtime)  # type: ignore[arg-type]
+
+    def open(self, path: Path) -> "Index":
+        """A flag that the index cannot honour is an error."""
+        index = salton.open(path, **self.runtime)
+        wanted = dict(self.model_options)
+        wanted |= {"model": self.chosen_model} if self.model else {}
+        for name, value in wanted.items():
+            if (own := getattr(index.space, name, None)) != value:
+                raise InputError(
+                    f"{path} has {name} {own!r}, not {value!r}; change that with salton reembed"
+                )
+        if self.language and self.language.lower() != (own := index.info()["analyzer"]["language"]):
+            raise InputError(
+                f"{path} has language {own!r}; for {self.language!r}, build a new index"
+            )
+        return index
+
+
+def synced(index: "Index", *sources: str, **options: Any) -> "SyncReport":
+    with progress_bar("Indexing") as progress:
+        return index.sync(*sources, progress=progress, **options)
+
+
+def tell(report: "SyncReport", most: int | None = None) -> None:
+    skips = [f"skipped {path}: {reason}" for path, reason in report.skipped.items()]
+    for lines in (report.notes, skips):
+        for line in lines[:most]:
+            say(line)
+        if most and len(lines) > most:
+            say(f"and {len(lines) - most:,} more; salton index lists all")
+
+
+def reembedded(index: "Index", settings: Settings) -> None:
+    with progress_bar("Embedding") as progress:
+        index.reembed(settings.chosen_model, progress=progress, **settings.model_options)
+
+
+@click.command()
+@flags.index_argument
+@click.argument("sources", metavar="[SOURCE]...", nargs=-1)
+@flags.flags_of(SyncOptions)
+@click.option("--allow-empty", is_flag=True, help="Believe a folder that has become empty.")
+@click.option("--watch", is_flag=True, help="Keep the index level until interrupted.")
+@flags.language_flag
+@flags.model_flag
+@flags.flags_of(ModelOptions)
+@flags.runtime_flags
+def index(
+    path: Path, sources: tuple[str, ...], allow_empty: bool, watch: bool, **given: Any
+) -> None:
+    """Create an index, or bring one level with files and folders.
+
+    With no SOURCE, it is brought level with all that it has.
+
+    \b
+      salton index papers.salton papers.csv --id doi --text abstract
+      salton index notes.salton ~/notes --exclude drafts/ --watch
+    """
+    options = flags.take(SyncOptions, given) | {"allow_empty": allow_empty}
+    settings = Settings.take(given)
+    if watch and "-" in sources:
+        raise InputError("standard input cannot be watched")
+    is_new = not (path / "salton.json").exists()
+    # A mistyped command should leave no empty index behind.
+    if is_new and not sources:
+        raise InputError(f"{path} is not an index yet; name the files or folders to put in it")
+    for source in sources:
+        if source != "-" and not Path(source).expanduser().exists():
+            raise SourceError(
+                f"{source} does not exist; check the path, and that its disk is there"
+            )
+    announce_compiling()
+    with settings.create(path) if is_new else settings.open(path) as opened:
+        report = synced(opened, *sources, **options)
+        tell(report)
+        click.echo(f"{report}; {len(opened):,} in the index")
+        if watch:
+            _watch(opened, sources, options, report)
+
+
+def _watch(
+    index: "Index", sources: tuple[str, ...], options: dict[str, Any], last: "SyncReport"
+) -> None:
+    """Polls, which also works on network disks, for at most a tenth of the time."""
+    say("watching; press Ctrl-C to stop")
+    pause, skipped, fault = _LEAST_WATCH_SECONDS, last.skipped, ""
+    with suppress(KeyboardInterrupt):
+        while True:
+            time.sleep(pause)
+            started = time.monotonic()
+            try:
+                report = index.sync(*sources, **options)
+            except (InputError, LockTimeoutError) as error:  # a file may be half saved
+                if str(error) != fault:
+                    say(f"error: {error}; still watching")
+                fault = str(error)
+                continue
+            if report.added or report.changed or report.removed or report.skipped != skipped:
+                tell(report)
+                click.echo(f"{report}; {len(index):,} in the index")
+            else:
+                pause = max(_LEAST_WATCH_SECONDS, 10 * (time.monotonic() - started))
+            skipped, fault = report.skipped, ""
+
+
+@click.command()
+@flags.index_argument
+@flags.model_flag
+@flags.flags_of(ModelOptions)
+@flags.runtime_flags
+def reembed(path: Path, **given: Any) -> None:
+    """Move an index to another model, or to other settings. It serves meanwhile.
+
+    \b
+      salton reembed papers.salton --model intfloat/e5-small-v2
+    """
+    settings = Settings.take(given)
+    announce_compiling()
+    with salton.open(path, **settings.runtime) as opened:
+        if settings.model is None and opened.space:
+            if not opened.space.built_in:
+                raise InputError("this would replace your own vectors; to do so, name a --model")
+            settings = replace(settings, model=opened.space.model)
+        reembedded(opened, settings)
+        click.echo(printable(f"{len(opened):,} documents, model {settings.chosen_model or 'none'}"))

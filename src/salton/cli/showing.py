@@ -1,0 +1,109 @@
+"""Results on standard output: a table for people, JSON or CSV for programs."""
+
+import csv
+import json
+import re
+import sys
+from itertools import pairwise
+from pathlib import Path
+
+from salton.cli.terminal import printable, say
+from salton.location import Location
+from salton.results import Hit, Results, for_json
+
+_LONGEST_TITLE = 200
+_SPACES = re.compile(r"\s+")
+_FORMULA = re.compile(r"(^|;)([ \"]*[-=+@＝＋－＠])")
+
+
+def show_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def show_notes(results: Results) -> None:
+    for note in results.notes:
+        say(note)
+    if results.reason:
+        say(f"no hits: {results.reason}")
+
+
+def show_table(results: Results, first_rank: int) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    def title(hit: Hit) -> Text:
+        shown = Text(_tidy(hit.title or hit.id)[:_LONGEST_TITLE], "bold")
+        if (location := hit.location) and len(location.headings) > 1:
+            above = " › ".join(location.headings[:-1])
+            shown.append(f"\n{_tidy(above)[:_LONGEST_TITLE]}", "not bold dim")
+        return shown
+
+    def snippet(hit: Hit) -> Text:
+        text, start, matches, _ = hit.snippet
+        shown = Text("…" if start else "")
+        edges = [0, *(edge for match in matches for edge in match), len(text)]
+        for number, (a, b) in enumerate(pairwise(edges)):
+            shown.append(
+                _SPACES.sub(" ", printable(text[a:b])), "bold yellow" if number % 2 else ""
+            )
+        return shown.append("…" if hit.text[start + len(text) :].strip() else "")
+
+    console = Console(highlight=False, width=None if sys.stdout.isatty() else 140)
+    numbers = [Column(name, justify="right", no_wrap=True) for name in ("rank", "score")]
+    words = [Column(n, ratio=r, overflow="fold") for n, r in (("title", 2), ("snippet", 3))]
+    for rank, hit in enumerate(results, first_rank):
+        # A table for each hit, so that its place can stand on one unbroken line below.
+        table = Table(
+            *(column.copy() for column in (*numbers, *words)),
+            box=box.SIMPLE_HEAD,
+            expand=True,
+            show_edge=False,
+            show_header=rank == first_rank,
+        )
+        table.columns[0].width, table.columns[1].width = (
+            max(4, len(str(first_rank + len(results)))),
+            8,
+        )
+        table.add_row(str(rank), f"{hit.score:.4f}", title(hit), snippet(hit))
+        console.print(table)
+        if hit.location:
+            indent = " " * (table.columns[0].width + 15)
+            console.print(Text(indent + _place(hit.location), "cyan"), soft_wrap=True)
+        console.print()
+    for name, counts in (results.facets or {}).items():
+        listed = ", ".join(f"{for_json(value)} ({count:,})" for value, count in counts.items())
+        console.print(Text(printable(f"{name}: {listed}")))
+    if results:
+        low, high = results.score_range
+        total = "" if results.total is None else f"{results.total:,} match in all; "
+        say(f"{total}score: {results.score_name}, {low:g} to {high:g}; not a confidence")
+
+
+def show_csv(results: Results, first_rank: int) -> None:
+    names = list(dict.fromkeys(name for hit in results for name in hit.fields))
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(map(_cell, ["rank", "score", "id", "title", "location", "snippet", *names]))
+    for rank, hit in enumerate(results, first_rank):
+        place = _place(hit.location) if hit.location else None
+        row = [rank, hit.score, hit.id, hit.title, place, hit.snippet.text]
+        writer.writerow(map(_cell, [*row, *map(hit.fields.get, names)]))
+
+
+def _cell(value: object) -> object:
+    """Spreadsheets run a cell that starts like a formula, and some split cells at `;`."""
+    value = for_json(value)
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False)
+    return _FORMULA.sub(r"\1'\2", _tidy(value)) if isinstance(value, str) else value
+
+
+def _tidy(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def _place(location: Location) -> str:
+    path = Path(location.path)
+    short = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    return printable(str(location._replace(path=str(short))))

@@ -1,0 +1,80 @@
+"""salton delete, info, verify and compact"""
+
+from pathlib import Path
+
+import click
+
+import salton
+from salton.cli import flags
+from salton.cli.showing import show_json
+from salton.cli.terminal import printable
+
+
+@click.command()
+@flags.index_argument
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@click.option("--where", help="Delete the documents that pass this filter.")
+@flags.param_flag
+def delete(path: Path, ids: tuple[str, ...], where: str | None, params: tuple[str, ...]) -> None:
+    """Delete documents by id or by filter.
+
+    \b
+      salton delete papers.salton a1 a2
+      salton delete papers.salton --where "year < 2000"
+    """
+    with salton.open(path) as index:
+        deleted = index.delete(ids or None, where=where, params=params)
+        click.echo(f"{deleted:,} deleted; {len(index):,} in the index")
+
+
+@click.command()
+@flags.index_argument
+@flags.json_flag
+def info(path: Path, as_json: bool) -> None:
+    """Show an index's counts, size, fields, sources, analyser and model.
+
+    \b
+      salton info papers.salton
+    """
+    with salton.open(path) as index:
+        facts = index.info()
+    if as_json:
+        show_json(facts)
+        return
+    facts["analyzer"]["stop_words"] = len(facts["analyzer"]["stop_words"])
+    for name, value in facts.items():
+        click.echo(printable(f"{name:<15} {_spelt(value)}"))
+
+
+def _spelt(value: object) -> str:
+    if isinstance(value, dict):
+        value = [f"{key}: {_spelt(each)}" for key, each in value.items() if each]
+    if isinstance(value, list):
+        return ", ".join(value) or "none"
+    return f"{value:,}" if isinstance(value, int) else str(value or "none")
+
+
+@click.command()
+@flags.index_argument
+def verify(path: Path) -> None:
+    """Check every byte of an index against its checksums.
+
+    \b
+      salton verify papers.salton
+    """
+    with salton.open(path) as index:
+        click.echo(f"intact: {len(index):,} documents in {index.verify():,} bytes")
+
+
+@click.command()
+@flags.index_argument
+def compact(path: Path) -> None:
+    """Drop deleted documents from the disk, and join small segments.
+
+    \b
+      salton compact papers.salton
+    """
+    with salton.open(path) as index:
+        before = index.info()["bytes"]
+        index.compact()
+        click.echo(f"{before:,} bytes before, {index.info()['bytes']:,} now")

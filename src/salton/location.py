@@ -1,0 +1,37 @@
+"""Where in a file a document came from. It is stored as fields, so filters can use it."""
+
+from typing import Any, NamedTuple
+
+LOCATION_FIELDS = ("_file", "_headings", "_line", "_end_line", "_page", "_row", "_untitled")
+FILE, HEADINGS, LINE, END_LINE, PAGE, ROW, UNTITLED = LOCATION_FIELDS
+
+
+class Location(NamedTuple):
+    """Lines, pages and rows count from 1."""
+
+    path: str
+    headings: tuple[str, ...] = ()
+    line: int | None = None
+    start_line: int | None = None  # the section's first and last
+    end_line: int | None = None
+    page: int | None = None
+    row: int | None = None
+
+    def at(self, text: str, offset: int) -> "Location":
+        """With the line of a place in the section's text, where that text is the file's lines."""
+        if self.start_line is None or self.end_line != self.start_line + text.count("\n"):
+            return self
+        return self._replace(line=self.start_line + text.count("\n", 0, offset))
+
+    def __str__(self) -> str:
+        if self.page:
+            return f"{self.path}, page {self.page}"
+        return f"{self.path}:{self.line or self.row}" if self.line or self.row else self.path
+
+
+def take_location(fields: dict[str, Any]) -> Location | None:
+    """Removes its fields from the others."""
+    if FILE not in fields:
+        return None
+    path, headings, line, end_line, page, row, _ = (fields.pop(f, None) for f in LOCATION_FIELDS)
+    return Location(path, tuple(headings or ()), line, line, end_line, page, row)

@@ -1,0 +1,1 @@
+"""Keeping an index level with files and folders."""

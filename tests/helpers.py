@@ -1,0 +1,46 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import salton
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared" / "data"
+EXAMPLE = ROOT / "examples" / "help-desk.csv"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/data is absent")
+
+
+def index_of(texts, **settings):
+    """A temporary index of a list, with ids "0", "1", …, or of a dict by id."""
+    index = salton.create(None, **{"model": None} | settings)
+    pairs = texts.items() if isinstance(texts, dict) else enumerate(texts)
+    index.add({"id": str(id), "text": text} for id, text in pairs)
+    return index
+
+
+def scores_of(results):
+    return {hit.id: hit.score for hit in results}
+
+
+def own(values):
+    return salton.Vectors(values, model="own")
+
+
+def cli(*arguments, status=0, **settings):
+    command = [sys.executable, "-m", "salton", *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **settings)
+    assert done.returncode == status, done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def cli_json(*arguments, **settings):
+    return json.loads(cli(*arguments, "--json", **settings).stdout)
+
+
+def python(code, *arguments, **settings):
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **settings)

@@ -1,0 +1,79 @@
+import pytest
+from helpers import index_of
+
+import salton
+
+
+@pytest.fixture(scope="module")
+def plays():
+    index = index_of(
+        {
+            "a": "To be, or not to be: that is the question",
+            "b": "not to be or to be",
+            "c": "running shoes for universities",
+            "d": "a shoe runs; C++ templates",
+            "e": "C templates in os.path.join, 北京大学",
+            "f": "",
+        }
+    )
+    index.add([{"id": "g", "title": "Running", "text": "shoes 京北"}])
+    return index
+
+
+@pytest.mark.parametrize(
+    ("query", "ids"),
+    [
+        ('"to be or not to be"', "a"),
+        ("“not to be”", "ab"),
+        ("run shoe", "cdg"),
+        ('"running shoes"', "c"),
+        ("run AND NOT templates", "cg"),
+        ("run NOT templates", "cg"),
+        ("question OR shoe AND templates", "ad"),
+        ("(question OR shoe) AND templates", "d"),
+        ("NOT shoe", "abef"),
+        ("NOT NOT question", "a"),
+        ("question OR NOT (be OR shoe)", "aef"),
+        ("the", "a"),
+        ("runn*", "cg"),
+        ("UNIVERSIT*", "c"),
+        ('"running sh"*', "c"),
+        ("os.pa*", "e"),
+        ("C++", "d"),
+        ('"C templates"', "e"),
+        ("os.path", "e"),
+        ("北京", "e"),
+        ("zebra*", ""),
+    ],
+)
+def test_matches(plays, query, ids):
+    results = plays.search(query, mode="boolean")
+    assert sorted(results.ids) == list(ids)
+    assert plays.search(query, mode="boolean", k=1).total == len(ids)
+
+
+def test_matches_are_ordered_by_bm25(plays):
+    assert plays.search("run OR templates", mode="boolean") == plays.search("run templates")
+
+
+@pytest.mark.parametrize(
+    ("query", "position"),
+    [
+        ("cat AND", 7),
+        ("cat OR OR dog", 7),
+        ("cat (dog", 4),
+        ("cat) dog", 3),
+        ('cat "dog', 4),
+        ("()", 1),
+        ("c*t", 1),
+        ("cat && dog", 4),
+        ("cat -dog", 4),
+        ("*", 0),
+        ("(" * 5000, 101),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_syntax_error_points_at_its_position(plays, query, position):
+    with pytest.raises(salton.QuerySyntaxError, match=f"character {position + 1}:") as raised:
+        plays.search(query, mode="boolean")
+    assert raised.value.position == position
