@@ -41,7 +41,8 @@ class Tantivy:
 
     def search(self, query, k=10, count=False):
         """Addresses only: unlike Salton, it is not asked for the hits' ids."""
-        return self.searcher.search(self.index.parse_query(query, ["body"]), k, count=count).hits
+        parsed, _ = self.index.parse_query_lenient(query, ["body"])  # some are only stop words
+        return self.searcher.search(parsed, k, count=count).hits
 
 
 class Bm25s:
@@ -55,6 +56,10 @@ class Bm25s:
         return bm25s.tokenize(texts, show_progress=False, **settings)
 
     def search(self, queries, k=10, threads=1):
+        # It refuses a query of only stop words.
         return self.model.retrieve(
-            self.tokens(queries), k=k, n_threads=threads, show_progress=False
+            [tokens or [""] for tokens in self.tokens(queries)],
+            k=k,
+            n_threads=threads,
+            show_progress=False,
         )

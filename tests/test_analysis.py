@@ -1,6 +1,7 @@
 from collections import Counter
 
 import pytest
+import slow_tokens
 from helpers import index_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -9,7 +10,8 @@ import salton
 from salton.arrays import Strings
 from salton.store.inversion import invert
 from salton.store.postings import COUNT_BITS, MOST_COUNT
-from salton.text.analyzer import Analysis, Analyzer, split
+from salton.text.analyzer import Analysis, Analyzer
+from salton.text.tokens import split
 
 ENGLISH = Analyzer(Analysis.of("english"))
 AWKWARD = [
@@ -104,10 +106,17 @@ def test_the_exact_form_comes_first(mode, exact, parts):
     assert index.search(exact, mode=mode).ids == ["whole", "parts"]
 
 
+@settings(max_examples=1000)
+@given(TEXTS)
+def test_the_tokenizer_against_its_twin(text):
+    (forms, words), (twin_forms, twin_words) = split(text), slow_tokens.split(text)
+    assert (sorted(forms), words) == (sorted(twin_forms), twin_words)
+
+
 @settings(max_examples=400)
 @given(st.lists(st.tuples(TEXTS, TEXTS), min_size=1, max_size=4))
 def test_the_bulk_path_finds_what_the_analyzer_does(documents):
-    inverted = invert(*map(Strings.of, zip(*documents, strict=True)), ENGLISH)
+    inverted = invert([(Strings.of([a]), Strings.of([b])) for a, b in documents], ENGLISH)
     found, words = [Counter() for _ in documents], {}
     for number, term in enumerate(inverted.terms.to_arrow().to_pylist()):
         for posting in inverted.postings[slice(*inverted.posting_starts[number : number + 2])]:

@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -47,16 +47,18 @@ class Workers:
         return [outcomes[number] for number in range(len(items))]
 
     def stream(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-        """`work` on each item while the next is produced, with at most one item per thread."""
-        running: deque[Future[Outcome]] = deque()
-        with ThreadPoolExecutor(self.threads, "salton") as pool:
+        """`work` on each item while the next is produced, in any order."""
+        # One to spare, which runs while another waits for the disk or for Python's lock.
+        width = self.threads + (self.threads > 1)
+        running: set[Future[Outcome]] = set()
+        with ThreadPoolExecutor(width, "salton") as pool:
             for item in items:
-                running.append(pool.submit(work, item))
+                running.add(pool.submit(work, item))
                 del item  # or it would live until the next one is whole
-                if len(running) == self.threads:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+                if len(running) == width:
+                    done, running = wait(running, return_when=FIRST_COMPLETED)
+                    yield from map(Future.result, done)
+            yield from map(Future.result, as_completed(running))
 
     def close(self) -> None:
         self._pool.shutdown()

@@ -10,7 +10,8 @@ from salton.ranking.lexical import Lexical
 from salton.ranking.phrases import phrase_documents, terms_starting
 from salton.ranking.sorted_sets import keep, union
 from salton.store.snapshot import Snapshot
-from salton.text.analyzer import Analyzer, split
+from salton.text.analyzer import Analyzer
+from salton.text.tokens import split
 
 
 class _Set(NamedTuple):

@@ -35,16 +35,19 @@ def damaged(path: Path, what: str) -> DamagedIndexError:
     return DamagedIndexError(f"{path} {what}; restore it from a backup or build the index again")
 
 
-def write_arrays(folder: Path, suffix: str, arrays: Mapping[str, Array]) -> "ArrayFile":
-    """Write and sync a file under a name that was never used before."""
+def write_arrays(
+    folder: Path, suffix: str, arrays: Mapping[str, Array | list[Array]]
+) -> "ArrayFile":
+    """Write and sync a file under a name that was never used before. A list is one array."""
     pieces: list[memoryview] = []
     directory, size = {}, 0
-    for name, array in arrays.items():
-        directory[name] = (size, array.dtype.str, array.shape)
-        padding = -array.nbytes % _ALIGNMENT
-        pieces += [np.ascontiguousarray(array).reshape(-1).view(np.uint8).data]
-        pieces += [memoryview(bytes(padding))]
-        size += array.nbytes + padding
+    for name, given in arrays.items():
+        parts = given if isinstance(given, list) else [given]
+        directory[name] = (size, parts[0].dtype.str, (sum(map(len, parts)), *parts[0].shape[1:]))
+        pieces += [np.ascontiguousarray(part).reshape(-1).view(np.uint8).data for part in parts]
+        size += sum(part.nbytes for part in parts)
+        pieces.append(memoryview(bytes(-size % _ALIGNMENT)))
+        size += len(pieces[-1])
     listing = json.dumps(directory).encode()
     footer = np.fromiter(_block_checksums(pieces), "<u8").tobytes() + listing
     trailer = _TRAILER.pack(size, len(listing), xxh3_64_intdigest(footer))

@@ -1,5 +1,6 @@
 """Texts into the sorted dictionaries, postings and positions of a segment."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,8 @@ from salton.arrays import TEXT, Array, Strings, starts_of
 from salton.jit import loop, u
 from salton.store.postings import COUNT_BITS, MOST_COUNT
 from salton.text.analyzer import Analyzer
-from salton.text.pieces import split_pieces
 from salton.text.scanner import GAP, scan
+from salton.text.tokens import prepared, tokenize
 
 
 class Inverted(NamedTuple):
@@ -42,8 +43,8 @@ class _Lists(NamedTuple):
         return np.bincount(self.members, weights, size).astype(np.int64)
 
 
-def invert(titles: Strings, texts: Strings, analyzer: Analyzer) -> Inverted:
-    pieces, stream = scan(titles, texts)
+def invert(batches: Sequence[tuple[Strings, Strings]], analyzer: Analyzer) -> Inverted:
+    pieces, stream = scan(batches)
     words, piece_words, terms, piece_terms = _analyze(pieces, analyzer)
     occurrences = np.zeros(len(pieces), np.int64)
     _count(stream, occurrences)
@@ -56,7 +57,7 @@ def invert(titles: Strings, texts: Strings, analyzer: Analyzer) -> Inverted:
     room = starts_of(piece_terms.totals(occurrences, len(terms)) + 1).astype(np.uint32)
     postings = np.empty(room[-1], np.uint32)
     postings[room[:-1]] = np.iinfo(np.uint32).max
-    lengths, distinct = np.zeros((2, len(texts.offsets) - 1), np.uint32)
+    lengths, distinct = np.zeros((2, occurrences[GAP] // 2), np.uint32)
     last = room.copy()
     _place_terms(stream, *piece_terms, last, postings, lengths, distinct)
     posting_starts = starts_of(last[:-1] - room[:-1]).astype(np.uint32)
@@ -75,8 +76,18 @@ def invert(titles: Strings, texts: Strings, analyzer: Analyzer) -> Inverted:
 
 def _analyze(pieces: pa.Array, analyzer: Analyzer) -> tuple[pa.Array, _Lists, pa.Array, _Lists]:
     """The sorted words, each piece's words, the sorted terms, and each piece's terms."""
-    forms, form_owners, all_words, word_owners = split_pieces(pieces)
-    words, word_numbers = _dictionary(all_words)
+    is_ascii = pc.string_is_ascii(pieces).to_numpy(False)
+    plain, others = np.flatnonzero(is_ascii), np.flatnonzero(~is_ascii)
+    folded = prepared("\n".join(pieces.take(others).to_pylist())).split("\n")[: len(others)]
+    order = np.concatenate([plain, others])
+    texts = pa.concat_arrays([pieces.take(plain), pa.array(folded, TEXT)])
+    found_forms, found_words = tokenize(Strings.from_arrow(texts))
+    forms, form_owners = found_forms.strings.to_arrow(), order[found_forms.owners]
+    # The gap is a word too.
+    word_owners = np.append(GAP, order[found_words.owners])
+    words, word_numbers = _dictionary(
+        pa.concat_arrays([pieces[:1], found_words.strings.to_arrow()])
+    )
     stems = pa.array(analyzer.stems(words.to_pylist()), TEXT)
     terms, numbers = _dictionary(pa.concat_arrays([stems, forms]))
     # Term 0 is "", the stem of the gap and of stop words.

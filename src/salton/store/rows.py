@@ -126,10 +126,10 @@ def _pandas_batches(frame: Any) -> Iterator[Mapping[Any, Column]]:
 
 
 def _row_batches(documents: Iterable[Any]) -> Iterator[list[dict[Any, Any]]]:
-    rows, size = [], 0
+    rows, size, is_list = [], 0, type(documents) is list
     for document in documents:
         if type(document) is dict:
-            row = document.copy()  # a generator may go on to change it
+            row = document if is_list else document.copy()  # a generator may go on to change it
         elif isinstance(document, Mapping):
             row = dict(document)
         else:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from salton.arrays import Array, Strings, flat
+from salton.arrays import Array, Strings, flat, starts_of
 from salton.store import passages
 from salton.store.array_file import ArrayFile, write_arrays
 from salton.store.dictionary import IN_ORDER, locate, ranges_of
@@ -23,10 +23,16 @@ _MOST_REMEMBERED = 20_000
 
 
 def write_segment(folder: Path, table: pa.Table, analyzer: Analyzer) -> "Segment":
-    strings = {name: Strings.from_arrow(table[name]) for name in OWN_COLUMNS}
-    contents = strings | invert(strings["title"], strings["text"], analyzer)._asdict()
-    arrays = {"id_order": pc.sort_indices(table["id"]).to_numpy().astype(np.uint32)}
-    for name, content in contents.items():
+    batches = table.select(OWN_COLUMNS).to_batches()
+    strings = {name: [Strings.from_arrow(batch[name]) for batch in batches] for name in OWN_COLUMNS}
+    arrays: dict[str, Array | list[Array]] = {
+        "id_order": pc.sort_indices(flat(table["id"])).to_numpy().astype(np.uint32)
+    }
+    for name, pieces in strings.items():
+        arrays[f"{name}_offsets"] = starts_of(pc.binary_length(table[name]).to_numpy())
+        arrays[f"{name}_data"] = [piece.data for piece in pieces]  # joining them would copy them
+    inverted = invert(list(zip(strings["title"], strings["text"], strict=True)), analyzer)
+    for name, content in inverted._asdict().items():
         if isinstance(content, Strings):
             arrays |= {f"{name}_offsets": content.offsets, f"{name}_data": content.data}
         else:

@@ -1,5 +1,6 @@
 """Spellings that should match each other are folded into one."""
 
+import re
 import unicodedata
 
 import regex
@@ -14,11 +15,13 @@ _UNDECOMPOSED = str.maketrans(
     {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i"}
     | {"ё": "е", "\u2010": "-"}
 )
+# Anything but ASCII, quotation marks, and plain Chinese.
+_NEEDS_FOLDING = re.compile("[^\0-\x7f\u2018-\u201f\u3001\u3002\u4e00-\u9fff]")
 
 
 def fold(text: str) -> str:
     """Compatibility forms, case and accents removed."""
-    if text.isascii():
+    if not _NEEDS_FOLDING.search(text):
         return text.lower()
     # ™ would otherwise become letters, glued to the name before it.
     text = _EXCESS_MARKS.sub(r"\1", _INVISIBLE.sub("", text)).replace("™", " ")

@@ -4,6 +4,7 @@ The scanner only cuts where the analyser would too: at ASCII characters that no 
 """
 
 import string
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,10 +29,12 @@ class Scan(NamedTuple):
     stream: Array
 
 
-def scan(titles: Strings, texts: Strings) -> Scan:
-    size = len(titles.data) + len(texts.data)
-    longest = max(np.diff(part.offsets).max() for part in (titles, texts))
-    stream = np.empty(size // 2 + 4 * len(texts.offsets), np.uint32)
+def scan(batches: Sequence[tuple[Strings, Strings]]) -> Scan:
+    """For batches of titles and their texts."""
+    parts = [part for batch in batches for part in batch]
+    size = sum(len(part.data) for part in parts)
+    longest = max(np.diff(part.offsets).max(initial=0) for part in parts)
+    stream = np.empty(size // 2 + 2 * sum(len(part.offsets) for part in parts), np.uint32)
     # Bytes are read eight at a time, so these two have some to spare.
     lowered, spelling = np.empty(longest + 8, np.uint8), np.empty(size + 8, np.uint8)
     edges = np.empty(longest + 2, np.uint32)
@@ -39,11 +42,14 @@ def scan(titles: Strings, texts: Strings) -> Scan:
     while True:
         table = np.zeros((1 << bits, 2), np.uint64)
         ends = np.zeros((1 << bits) // 2 + 2, np.int64)
-        known = table, 64 - bits, spelling, ends
-        length, count = _scan(*titles, *texts, lowered, edges, known, stream)
-        if count:
+        known, length, count = (table, 64 - bits, spelling, ends), 0, 1
+        for titles, texts in batches:
+            length, count = _scan(*titles, *texts, lowered, edges, known, stream, length, count)
+            if not count:
+                bits += 2
+                break
+        else:
             return Scan(Strings(ends[: count + 1], spelling).to_arrow(), stream[:length])
-        bits += 2
 
 
 @loop
@@ -56,9 +62,10 @@ def _scan(
     edges: Array,
     known: tuple[Array, int, Array, Array],
     stream: Array,
+    length: int,
+    count: int,
 ) -> tuple[int, int]:
-    """The stream's length and the number of pieces, or zeros if the table filled up."""
-    length, count = 0, 1
+    """The stream's new length and the new number of pieces, or zeros if the table filled up."""
     for part in range(2 * (len(text_offsets) - 1)):
         offsets = text_offsets if part & 1 else title_offsets
         data = text_data if part & 1 else title_data
