@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from salton.errors import (
+    CalibrationError,
     DamagedIndexError,
     InputError,
     LockTimeoutError,
@@ -20,8 +21,11 @@ from salton.errors import (
     TruncationWarning,
     VectorSpaceError,
 )
+from salton.explanation import Explanation
+from salton.labels import Labels
 from salton.location import Location
-from salton.request import SearchRequest
+from salton.pairs import Pair, Pairs
+from salton.request import PairsRequest, SearchRequest
 from salton.results import Document, Hit, Passage, Results
 from salton.sources.options import SyncOptions
 from salton.space import ModelOptions, Vectors, VectorSpace
@@ -33,15 +37,21 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "CalibrationError",
     "DamagedIndexError",
     "Document",
+    "Explanation",
     "Hit",
     "Index",
     "InputError",
+    "Labels",
     "Location",
     "LockTimeoutError",
     "ModelError",
     "ModelOptions",
+    "Pair",
+    "Pairs",
+    "PairsRequest",
     "Passage",
     "QuerySyntaxError",
     "Results",
@@ -61,7 +71,7 @@ __all__ = [
     "euclidean",
     "jaccard",
     "open",
-]  # fmt: skip
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -28,6 +28,10 @@ class VectorSpaceError(InputError):
     """Vectors from another model than the index's own."""
 
 
+class CalibrationError(InputError):
+    """Too few labels to calibrate, or no calibration that fits a search."""
+
+
 class ModelError(SaltonError):
     """An embedding model that cannot be found, loaded or run."""
 

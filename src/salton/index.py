@@ -1,5 +1,6 @@
 """The one object that does the whole job."""
 
+import copy
 import os
 import shutil
 import tempfile
@@ -7,23 +8,27 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import asdict
-from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from salton.arrays import Array
 from salton.embedding.embedder import Embedder
 from salton.errors import InputError, StorageError
+from salton.explanation import Explanation
+from salton.labels import Labels
 from salton.location import UNTITLED
 from salton.options import options_from
-from salton.querying import run_queries
+from salton.pairs import Pairs
+from salton.querying import Querying
 from salton.ranking.contents import Contents
 from salton.ranking.searcher import Searcher
-from salton.request import SearchRequest
+from salton.ranking.shard import Shard
+from salton.request import PairsRequest, SearchRequest
 from salton.results import Document, Results
-from salton.space import DEFAULT_MODEL, ModelOptions, Vectors, VectorSpace
+from salton.space import DEFAULT_MODEL, DEFAULT_RERANKER, ModelOptions, Vectors, VectorSpace
 from salton.store.checkpoints import checkpoints_in
 from salton.store.folder import Folder, create_folder, require_vacant
+from salton.store.label_file import LabelFile
 from salton.store.manifest import FORMAT, Manifest
 from salton.store.rows import as_id, tables_of
 from salton.sync.ledger import Ledger
@@ -31,6 +36,11 @@ from salton.sync.report import SyncReport
 from salton.text.analyzer import Analysis
 from salton.workers import Workers
 from salton.writing import Progress, Writing
+
+if TYPE_CHECKING:
+    from salton.evaluation.calibrating import CalibrationReport
+    from salton.evaluation.evaluating import Evaluation
+    from salton.evaluation.tuning import TuningReport
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -43,6 +53,7 @@ def create(
     threads: int | None = None,
     device: str = "cpu",
     timeout: float = DEFAULT_TIMEOUT,
+    reranker: str | os.PathLike[str] = DEFAULT_RERANKER,
     **model_options: Any,
 ) -> "Index":
     """Make an index in a new or empty folder. Without a path, it lasts until it is closed.
@@ -57,7 +68,7 @@ def create(
     manifest = Manifest(analysis, _space_for(model, model_options, device))
     folder = Path(tempfile.mkdtemp(".salton") if path is None else path)
     create_folder(folder, manifest, timeout)
-    index = open(folder, threads=threads, device=device, timeout=timeout)
+    index = open(folder, threads=threads, device=device, timeout=timeout, reranker=reranker)
     if path is None:
         index._discard = weakref.finalize(index, _remove_temporary, folder, os.getpid())
     return index
@@ -69,21 +80,27 @@ def open(
     threads: int | None = None,
     device: str = "cpu",
     timeout: float = DEFAULT_TIMEOUT,
+    reranker: str | os.PathLike[str] = DEFAULT_RERANKER,
 ) -> "Index":
-    """Open an index. `threads` defaults to every core; a writer waits `timeout` s for its turn."""
+    """Open an index. `threads` defaults to every core; a writer waits `timeout` s for its turn.
+
+    `reranker` is the cross-encoder that `rerank=True` loads.
+    """
     _check_settings(threads, timeout)
-    return Index(Path(path).absolute(), Workers(threads), device, timeout)
+    workers = Workers(threads)
+    return Index(Path(path).absolute(), workers, Embedder(device, str(reranker), workers), timeout)
 
 
 class Index:
     """Safe to share between threads. Each search sees the latest commit, whoever made it."""
 
-    def __init__(self, path: Path, workers: Workers, device: str, timeout: float) -> None:
+    def __init__(self, path: Path, workers: Workers, embedder: Embedder, timeout: float) -> None:
         self.path = path
         self._workers = workers
         self._opened: Folder | None = Folder(path, workers, timeout)
-        self._embedder = Embedder(device, workers)
-        self._searcher: Searcher | None = None
+        self._embedder = embedder
+        self._timeout = timeout
+        self._latest: Querying | None = None
         self._readers: weakref.WeakSet[Contents] = weakref.WeakSet()
         self._discard: Callable[[], object] | None = None
 
@@ -162,7 +179,7 @@ class Index:
         self, query: str | None = None, *, vector: Vectors | None = None, **options: Any
     ) -> Results:
         """The best documents for a text, a vector, or both. For `options`, see `SearchRequest`."""
-        found = self._search(None if query is None else [query], vector, options)
+        found = self._querying().search(None if query is None else [query], vector, options)
         if len(found) != 1:
             raise InputError(f"search takes one vector; for these {len(found):,}, use search_many")
         return found[0]
@@ -175,7 +192,58 @@ class Index:
         **options: Any,
     ) -> list[Results]:
         """What `search` gives for each query, using every thread."""
-        return self._search(None if queries is None else _texts(queries), vectors, options)
+        texts = None if queries is None else _texts(queries)
+        return self._querying().search(texts, vectors, options)
+
+    def explain(
+        self, query: str | None, id: str, *, vector: Vectors | None = None, **options: Any
+    ) -> Explanation:
+        """A document's score in a search, taken apart; and why, if it is not among the hits."""
+        return self._querying().explain(query, vector, as_id(id), options)
+
+    def similar(self, id: str, **options: Any) -> Results:
+        """The documents most like this one: by dense, or without vectors by tfidf."""
+        return self._querying().similar(as_id(id), options)
+
+    def pairs(self, min_score: float | None = None, **options: Any) -> Pairs:
+        """All pairs of documents that reach a score, or each one's k nearest: `PairsRequest`."""
+        from salton.ranking.pairing import find_pairs
+
+        request = options_from(PairsRequest, options | {"min_score": min_score})
+        return find_pairs(self._querying().searcher.shard, request)
+
+    def evaluate(self, queries: Any = None, qrels: Any = None, **options: Any) -> "Evaluation":
+        """Measure rankings against labelled queries; by default, those kept with the index."""
+        from salton.evaluation.evaluating import evaluate
+
+        return evaluate(self, queries, qrels, options)
+
+    def calibrate(
+        self, queries: Any = None, qrels: Any = None, **options: Any
+    ) -> "CalibrationReport":
+        """Fit and keep a probability of relevance, and the cut-off that `abstain` uses."""
+        from salton.evaluation.calibrating import calibrate
+
+        return calibrate(self, self._querying(), self._learn, queries, qrels, options)
+
+    def tune(self, queries: Any = None, qrels: Any = None, **options: Any) -> "TuningReport":
+        """Pick a mode's settings by cross-validation, and keep them if they gain."""
+        from salton.evaluation.tuning import tune
+
+        return tune(self, self._querying(), self._learn, queries, qrels, options)
+
+    def label(self, query: str, id: str, grade: int | None) -> None:
+        """Keep a judgement: 0 is not relevant, more is more so, and None withdraws it."""
+        if grade is not None and id not in self:
+            raise InputError(f"the index has no document with the id {id!r}")
+        self._labels.judge(query, as_id(id), grade)
+
+    def label_unanswerable(self, query: str, unanswerable: bool = True) -> None:
+        """Keep, or withdraw, the judgement that no document answers a query."""
+        self._labels.mark_unanswerable(query, unanswerable)
+
+    def labels(self) -> Labels:
+        return self._labels.read()
 
     def get(self, id: str) -> Document | None:
         snapshot = self._folder.latest()
@@ -212,16 +280,18 @@ class Index:
             "sources": list(Ledger.of(snapshot).roots),
             "analyzer": asdict(snapshot.analysis),
             "model": snapshot.space and asdict(snapshot.space),
+            "learned": copy.deepcopy(dict(snapshot.learned)),
         }
 
     def verify(self) -> int:
         """Check the whole index, or raise `DamagedIndexError`. Returns the bytes checked."""
+        self.labels()
         return self._folder.verify()
 
     def close(self) -> None:
         """Release files, threads and memory. Results that are still held stay readable."""
-        self._opened = self._searcher = None
-        self._embedder = Embedder(self._embedder.device, self._workers)
+        self._opened = self._latest = None
+        self._embedder.release()
         self._workers.close()
         copies: dict[Any, Any] = {}
         for contents in list(self._readers):
@@ -253,27 +323,21 @@ class Index:
             raise StorageError(f"{self.path} is closed; open it again")
         return folder
 
-    def _search(
-        self, queries: list[str] | None, vectors: Vectors | None, options: dict[str, Any]
-    ) -> list[Results]:
-        try:
-            request = _request(**options)
-        except TypeError:  # an option that cannot be hashed
-            request = options_from(SearchRequest, options)
-        folder, searcher = self._folder, self._searcher
+    @property
+    def _labels(self) -> LabelFile:
+        return LabelFile(self._folder.path, self._timeout)
+
+    def _learn(self, name: str, value: object) -> None:
+        with self._folder.writing() as transaction:
+            transaction.learn(name, value)
+
+    def _querying(self) -> Querying:
+        folder, querying = self._folder, self._latest
         snapshot = folder.latest()
-        if searcher is None or searcher.snapshot is not snapshot:
-            searcher = Searcher(snapshot, folder.analyzer, self._workers, self._readers)
-            self._searcher = searcher
-        return run_queries(queries, vectors, request, searcher, self._embedder, self._workers)
-
-
-@lru_cache(maxsize=64, typed=True)
-def _request(**options: Any) -> SearchRequest:
-    """Checking the options anew would take a tenth of a short search."""
-    if "params" in options:
-        raise TypeError  # (1,) and (True,) are equal keys
-    return options_from(SearchRequest, options)
+        if querying is None or querying.snapshot is not snapshot:
+            searcher = Searcher(Shard(snapshot, folder.analyzer, self._workers), self._readers)
+            querying = self._latest = Querying(searcher, self._embedder)
+        return querying
 
 
 def _space_for(model: object, options: dict[str, Any], device: str) -> VectorSpace | None:

@@ -1,104 +1,184 @@
 """From what a caller gave to the searcher's input: the mode, the vectors, and groups to run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from salton.arrays import Array
 from salton.embedding.embedder import Embedder
 from salton.errors import InputError
+from salton.explanation import Explanation
+from salton.options import options_from
+from salton.ranking.search import Queries
 from salton.ranking.searcher import Searcher
 from salton.request import MOST_QUERY_CHARACTERS, SearchRequest
 from salton.results import Results
 from salton.space import Vectors, VectorSpace
+from salton.store.snapshot import Snapshot
 from salton.unit_vectors import given_rows, in_space
-from salton.workers import Workers
 
 _GROUP = 32  # queries in one call of a kernel
 _MOST_HITS_IN_GROUP = 1 << 20
-_NO_HITS = np.empty(0, np.int64), np.empty(0), np.zeros(1, np.int64)
+_BY_VECTOR = ("dense", "hybrid")
 
 
-def run_queries(
-    queries: Sequence[str] | None,
-    given: Vectors | None,
-    request: SearchRequest,
-    searcher: Searcher,
-    embedder: Embedder,
-    workers: Workers,
-) -> list[Results]:
-    snapshot = searcher.snapshot
-    mode = request.mode or _default_mode(snapshot.space, queries, given)
-    vectors = None
-    if given is not None:
-        vectors = _given_vectors(given, snapshot.space, mode, queries)
-        queries = [""] * len(vectors) if queries is None else queries
-    elif queries is None:
-        raise InputError("give a query, a vector, or both")
+class Querying:
+    """Of one snapshot."""
 
-    # The reason for each query that needs no search.
-    idle: dict[int, str] = {}
-    for number, query in enumerate(queries):
-        if not isinstance(query, str):
-            raise InputError(f"a query is a string, not a {type(query).__name__}")
-        if not snapshot.count:
-            idle[number] = "the index has no documents"
-        elif len(query) > MOST_QUERY_CHARACTERS:
-            idle[number] = f"the query is over the limit of {MOST_QUERY_CHARACTERS:,} characters"
-        elif given is None and (not query or query.isspace()):
-            idle[number] = "the query is empty"
+    def __init__(self, searcher: Searcher, embedder: Embedder) -> None:
+        self.snapshot = searcher.snapshot
+        self.searcher = searcher
+        self._embedder = embedder
 
-    cut: list[int] = []
-    if given is None and mode in ("dense", "hybrid") and len(idle) < len(queries):
-        texts = ["" if number in idle else query for number, query in enumerate(queries)]
-        vectors, blank, cut = embedder.texts(snapshot.space, texts, "query")
-        idle = dict.fromkeys(blank, "the query has nothing that the model can read") | idle
+    def search(
+        self,
+        texts: Sequence[str] | None,
+        given: Vectors | None,
+        options: Mapping[str, Any],
+        with_evidence: bool = False,
+    ) -> list[Results]:
+        queries, idle, cut = self.queries(texts, given, options)
+        if len(queries.texts) == 1 and not idle:
+            found = self.searcher.search(queries, with_evidence)
+        else:
+            found = self._in_groups(queries, idle, with_evidence)
+        for number, note in cut:
+            found[number].query_truncated = True
+            found[number].notes += (note,)
+        return found
 
-    if len(queries) == 1 and not idle:
-        found = searcher.search(queries, vectors, mode, request)
-    else:
-        found = _in_groups(queries, vectors, idle, mode, request, searcher, workers)
-    for number in cut:
-        limit = embedder.model(snapshot.space).space.max_tokens
-        found[number].query_truncated = True
-        found[number].notes += (f"the query was cut: the model read its first {limit} tokens",)
-    return found
+    def explain(
+        self, text: str | None, given: Vectors | None, id: str, options: Mapping[str, Any]
+    ) -> Explanation:
+        doc = self._find(id)
+        queries, idle, _ = self.queries(None if text is None else [text], given, options)
+        if idle or len(queries.texts) != 1:
+            raise InputError(f"cannot explain this: {idle.get(0, 'it takes one vector')}")
+        return self.searcher.explain(queries, doc)
 
-
-def _in_groups(
-    queries: Sequence[str],
-    vectors: Array | None,
-    idle: dict[int, str],
-    mode: str,
-    request: SearchRequest,
-    searcher: Searcher,
-    workers: Workers,
-) -> list[Results]:
-    def search(group: list[int]) -> list[Results]:
-        texts = [queries[number] for number in group]
-        return searcher.search(texts, None if vectors is None else vectors[group], mode, request)
-
-    def unanswered(number: int) -> Results:
-        (results,) = searcher.results([queries[number]], mode, _NO_HITS)
-        results.reason, results.total = idle[number], 0 if mode == "boolean" else None
-        results.facets = {field: {} for field in request.facets} or None
+    def similar(self, id: str, options: Mapping[str, Any]) -> Results:
+        """The document is the query: its terms, and the mean of its passages' vectors."""
+        doc, space = self._find(id), self.snapshot.space
+        mode, request = self.request(options, "dense" if space else "tfidf")
+        if mode == "boolean" or request.rerank or request.abstain:
+            raise InputError("similar takes neither the Boolean mode, nor rerank, nor abstain")
+        queries, vectors = Queries([self.snapshot.text(doc)], None, mode, request, None, doc), None
+        if mode in _BY_VECTOR:
+            if space is None:
+                raise InputError("this index has no vectors; use a keyword mode, or reembed it")
+            vectors = self.searcher.shard.dense().document_vectors(np.array([doc]))
+        if vectors is not None and not vectors.any():
+            results = self.searcher.unanswered(queries, "the document has no text to embed")
+        else:
+            (results,) = self.searcher.search(queries._replace(vectors=vectors))
+        results.query = ""
         return results
 
-    active = [number for number in range(len(queries)) if number not in idle]
-    depth = max(1, min(request.offset + request.k, searcher.snapshot.count))
-    size = min(_GROUP, -(-len(active) // workers.threads), _MOST_HITS_IN_GROUP // depth)
-    size = 1 if request.query_terms_only else max(1, size)
-    groups = [active[start : start + size] for start in range(0, len(active), size)]
-    answers = (results for found in workers.map(search, groups) for results in found)
-    return [unanswered(n) if n in idle else next(answers) for n in range(len(queries))]
+    def request(self, options: Mapping[str, Any], default_mode: str) -> tuple[str, SearchRequest]:
+        """The mode, and the options over those that `tune` saved for it."""
+        request = _checked(options)
+        mode = request.mode or default_mode
+        if self.snapshot.learned and (tuned := tuned_in(self.snapshot, mode)):
+            request = _checked(tuned | {k: v for k, v in options.items() if v is not None})
+        return mode, request
+
+    def queries(
+        self, texts: Sequence[str] | None, given: Vectors | None, options: Mapping[str, Any]
+    ) -> tuple[Queries, dict[int, str], list[tuple[int, str]]]:
+        """Also the reason for each query that needs no search, and a note on each that is cut."""
+        snapshot, space = self.snapshot, self.snapshot.space
+        if given is not None:
+            default = "dense" if texts is None else "hybrid"
+        else:
+            default = "hybrid" if space and space.built_in else "bm25"
+        mode, request = self.request(options, default)
+        vectors = None
+        if given is not None:
+            if texts is None and request.rerank:
+                raise InputError("rerank reads the query's text; give that with the vector")
+            vectors = _given_vectors(given, space, mode, texts)
+            texts = [""] * len(vectors) if texts is None else texts
+        elif texts is None:
+            raise InputError("give a query, a vector, or both")
+
+        idle: dict[int, str] = {}
+        for number, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise InputError(f"a query is a string, not a {type(text).__name__}")
+            if not snapshot.count:
+                idle[number] = "the index has no documents"
+            elif len(text) > MOST_QUERY_CHARACTERS:
+                limit = f"{MOST_QUERY_CHARACTERS:,}"
+                idle[number] = f"the query is over the limit of {limit} characters"
+            elif given is None and (not text or text.isspace()):
+                idle[number] = "the query is empty"
+
+        cut: list[tuple[int, str]] = []
+        if given is None and mode in _BY_VECTOR and len(idle) < len(texts):
+            readable = ["" if number in idle else text for number, text in enumerate(texts)]
+            vectors, blank, long = self._embedder.texts(space, readable, "query")
+            idle = dict.fromkeys(blank, "the query has nothing that the model can read") | idle
+            note = (
+                f"the query was cut: the model read its first {space and space.max_tokens} tokens"
+            )
+            cut = [(number, note) for number in long]
+        judge = None
+        if request.rerank:
+            judge = self._embedder.reranker(self.searcher.shard.analyzer)
+            note = f"the query was cut: the reranker read its first {judge.query_tokens} tokens"
+            cut += [(n, note) for n, text in enumerate(texts) if n not in idle and judge.cuts(text)]
+        return Queries(texts, vectors, mode, request, judge), idle, cut
+
+    def _find(self, id: str) -> int:
+        if (doc := self.snapshot.find(id)) is None:
+            raise InputError(f"the index has no document with the id {id!r}")
+        return doc
+
+    def _in_groups(
+        self, queries: Queries, idle: dict[int, str], with_evidence: bool
+    ) -> list[Results]:
+        texts, vectors, _, request, _, _ = queries
+        searcher, workers = self.searcher, self.searcher.shard.workers
+
+        def search(group: list[int]) -> list[Results]:
+            own = None if vectors is None else vectors[group]
+            some = queries._replace(texts=[texts[number] for number in group], vectors=own)
+            return searcher.search(some, with_evidence)
+
+        def unanswered(number: int) -> Results:
+            return searcher.unanswered(queries._replace(texts=[texts[number]]), idle[number])
+
+        active = [number for number in range(len(texts)) if number not in idle]
+        depth = max(1, min(request.offset + request.k, self.snapshot.count))
+        size = min(_GROUP, -(-len(active) // workers.threads), _MOST_HITS_IN_GROUP // depth)
+        size = 1 if request.query_terms_only else max(1, size)
+        groups = [active[start : start + size] for start in range(0, len(active), size)]
+        answers = (results for found in workers.map(search, groups) for results in found)
+        return [unanswered(n) if n in idle else next(answers) for n in range(len(texts))]
 
 
-def _default_mode(
-    space: VectorSpace | None, queries: Sequence[str] | None, given: Vectors | None
-) -> str:
-    if given is not None:
-        return "dense" if queries is None else "hybrid"
-    return "hybrid" if space and space.built_in else "bm25"
+def tuned_in(snapshot: Snapshot, mode: str) -> dict[str, Any]:
+    """Settings that were tuned with one model say nothing of another."""
+    tuned = snapshot.learned.get(f"tuning of {mode}", {})
+    fits = mode != "hybrid" or tuned.get("space") == (snapshot.space and vars(snapshot.space))
+    return dict(tuned.get("settings", {})) if fits else {}
+
+
+def _checked(options: Mapping[str, Any]) -> SearchRequest:
+    try:
+        return _remembered_request(**options)
+    except TypeError:  # an option that cannot be hashed
+        return options_from(SearchRequest, options)
+
+
+@lru_cache(maxsize=64, typed=True)
+def _remembered_request(**options: Any) -> SearchRequest:
+    """Checking the options anew would take a tenth of a short search."""
+    if "params" in options:
+        raise TypeError  # (1,) and (True,) are equal keys
+    return options_from(SearchRequest, options)
 
 
 def _given_vectors(
@@ -108,7 +188,7 @@ def _given_vectors(
         return f"query vector {row}" if row else "the query vector"
 
     matrix = given_rows(given)
-    if mode not in ("dense", "hybrid"):
+    if mode not in _BY_VECTOR:
         raise InputError(f"mode {mode!r} uses no vector; search by dense or hybrid")
     if space is None:
         raise InputError("this index has no vectors; add documents with theirs first")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from salton.options import option
@@ -10,6 +11,16 @@ from salton.options import option
 MODES = ("hybrid", "bm25", "tfidf", "jaccard", "dense", "boolean")
 WEIGHTINGS = ("sublinear", "raw", "binary", "textbook")
 MOST_QUERY_CHARACTERS = 10_000_000
+REORDERED = 50
+MOST_DIVERSIFIED = 2000
+_SCORING = {
+    "hybrid": ("k1", "b", "dense_weight", "feedback", "fusion"),
+    "bm25": ("k1", "b"),
+    "boolean": ("k1", "b"),
+    "tfidf": ("weighting", "max_features", "query_terms_only"),
+    "jaccard": (),
+    "dense": (),
+}
 
 
 @dataclass(frozen=True)
@@ -38,3 +49,45 @@ class SearchRequest:
     feedback: float = option(
         1.0, "Hybrid: how much likeness to the best hits counts.", least=0, most=100
     )
+    fusion: str = option(
+        "scores", "Hybrid: fuse the scores, or the reciprocal ranks.", choices=("scores", "rrf")
+    )
+    rerank: bool = option(False, "Order the best hits by a cross-encoder.")
+    diversity: float = option(
+        0.0, "How much likeness to a better hit counts against one (MMR).", least=0, most=1
+    )
+    depth: int | None = option(
+        None,
+        f"How many hits rerank and diversity reorder. Default: {REORDERED}, or all that are asked.",
+        whole=True,
+        least=1,
+    )
+    abstain: bool = option(False, "Drop hits under the calibrated cut-off, even all of them.")
+    explain: bool = option(False, "Take each hit's score apart.")
+
+    @cached_property
+    def is_paged(self) -> bool:
+        return bool(self.offset or self.distinct or self.min_score is not None)
+
+    def score_kind(self, mode: str, is_reranked: bool) -> str:
+        if self.diversity or is_reranked:
+            return "diversity" if self.diversity else "rerank"
+        return "rrf" if mode == "hybrid" and self.fusion == "rrf" else mode
+
+    def scoring(self, mode: str) -> dict[str, Any]:
+        """The options that decide which documents come first in a mode."""
+        names = [*_SCORING[mode], "diversity", *(["depth"] * (self.rerank or self.diversity > 0))]
+        return {name: getattr(self, name) for name in names}
+
+
+@dataclass(frozen=True)
+class PairsRequest:
+    mode: str | None = option(
+        None,
+        "Default: dense where the index has vectors, otherwise tfidf.",
+        choices=("dense", "tfidf", "jaccard"),
+    )
+    min_score: float | None = option(None, "Only pairs that score this much.", least=-1, most=1)
+    k: int | None = option(None, "Only each document's k nearest.", whole=True, least=1)
+    where: str | None = option(None, "Only among the documents that pass this filter.")
+    params: Mapping[str, Any] | Sequence[Any] | None = None

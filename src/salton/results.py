@@ -4,18 +4,23 @@ import datetime as dt
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count, repeat
 from typing import Any, NamedTuple, Protocol, overload
 
+from salton.explanation import Explanation
 from salton.location import Location
 from salton.text.snippets import Snippet, snippet_of
 
-_SCORES = {
+SCORES = {
     "bm25": ("BM25", (0.0, math.inf)),
     "boolean": ("BM25", (0.0, math.inf)),
     "tfidf": ("TF-IDF cosine", (0.0, 1.0)),
     "jaccard": ("Jaccard", (0.0, 1.0)),
     "dense": ("cosine", (-1.0, 1.0)),
     "hybrid": ("fused score", (0.0, math.inf)),
+    "rrf": ("reciprocal rank fusion", (0.0, 2 / 61)),
+    "rerank": ("cross-encoder logit", (-math.inf, math.inf)),
+    "diversity": ("marginal relevance", (-1.0, 1.0)),
 }
 
 
@@ -54,29 +59,42 @@ class Contents(Protocol):
     def terms(self, text: str) -> list[str]: ...
 
 
-class Hit:
-    __slots__ = ("_contents", "_doc", "_document", "_query", "_snippet", "_span", "id", "score")
+class Page(NamedTuple):
+    """What hits read from. They do not hold their `Results`, which would make a cycle."""
 
-    def __init__(
-        self,
-        id: str,
-        score: float,
-        doc: int,
-        span: list[int] | None,
-        query: str,
-        contents: Contents,
-    ) -> None:
+    query: str
+    docs: list[int]
+    contents: Contents
+    spans: list[list[int]] | None
+    probabilities: list[float] | None
+    explanations: list[Explanation] | None
+
+
+class Hit:
+    __slots__ = ("_at", "_document", "_page", "_snippet", "id", "score")
+
+    def __init__(self, id: str, score: float, page: Page, at: int) -> None:
         self.id = id
         self.score = score
-        self._doc = doc
-        self._span = span
-        self._query = query
-        self._contents = contents
+        self._page = page
+        self._at = at
+
+    @property
+    def probability(self) -> float | None:
+        """That the hit is relevant. None unless the index is calibrated for this search."""
+        chances = self._page.probabilities
+        return chances[self._at] if chances else None
+
+    @property
+    def explanation(self) -> Explanation | None:
+        """Given `explain=True`."""
+        explanations = self._page.explanations
+        return explanations[self._at] if explanations else None
 
     @property
     def document(self) -> Document:
         if not hasattr(self, "_document"):
-            self._document = self._contents.document(self._doc)
+            self._document = self._page.contents.document(self._page.docs[self._at])
         return self._document
 
     @property
@@ -93,15 +111,16 @@ class Hit:
 
     @property
     def passage(self) -> Passage:
-        """The span of `text` whose vector scored; all of it where only keywords did."""
-        has_vector = self._span and self._span[1] >= 0
-        return Passage(*self._span) if self._span and has_vector else Passage(0, len(self.text))
+        """The span of `text` that a model scored; all of it where only keywords did."""
+        start, end = self._page.spans[self._at] if self._page.spans else (-1, -1)
+        return Passage(start, end) if end >= 0 else Passage(0, len(self.text))
 
     @property
     def snippet(self) -> Snippet:
         """A few lines of the text: those with most of the query's terms, or the passage's first."""
         if not hasattr(self, "_snippet"):
-            self._snippet = snippet_of(self.text, self.passage, self._query, self._contents.terms)
+            page = self._page
+            self._snippet = snippet_of(self.text, self.passage, page.query, page.contents.terms)
         return self._snippet
 
     @property
@@ -114,12 +133,14 @@ class Hit:
         return {
             "id": self.id,
             "score": self.score,
+            "probability": self.probability,
             "title": self.title,
             "text": self.text,
             "fields": for_json(self.fields),
             "passage": self.passage._asdict(),
             "snippet": self.snippet.text,
             "location": self.location and self.location._asdict(),
+            "explanation": self.explanation and self.explanation.to_dict(),
         }
 
     def __eq__(self, other: object) -> bool:
@@ -140,13 +161,18 @@ class Results(Sequence[Hit]):
     query_truncated = False
     total: int | None = None  # all matches, in Boolean mode and with facets
     facets: Mapping[str, Mapping[Any, int]] | None = None
+    abstained = False  # whether the answer is "no good match"
     spans: list[list[int]] | None = None
+    probabilities: list[float] | None = None
+    explanations: list[Explanation] | None = None
+    evidence: Mapping[str, Any] | None = None  # what the probabilities were worked out from
     _hits: list[Hit] | None = None
 
     def __init__(
         self,
         query: str,
         mode: str,
+        score_kind: str,
         ids: list[str],
         scores: list[float],
         docs: list[int],
@@ -154,6 +180,7 @@ class Results(Sequence[Hit]):
     ) -> None:
         self.query = query
         self.mode = mode
+        self._score_kind = score_kind
         self.ids = ids
         self.scores = scores
         self._docs = docs
@@ -161,21 +188,19 @@ class Results(Sequence[Hit]):
 
     @property
     def score_name(self) -> str:
-        return _SCORES[self.mode][0]
+        return SCORES[self._score_kind][0]
 
     @property
     def score_range(self) -> tuple[float, float]:
         """Higher is better. A score is a similarity, not a confidence."""
-        return _SCORES[self.mode][1]
+        return SCORES[self._score_kind][1]
 
     @property
     def hits(self) -> list[Hit]:
         if self._hits is None:
-            spans: Sequence[list[int] | None] = self.spans or [None] * len(self.ids)
-            self._hits = [
-                Hit(id, score, doc, span, self.query, self._contents)
-                for id, score, doc, span in zip(self.ids, self.scores, self._docs, spans)  # noqa: B905
-            ]
+            known = self.spans, self.probabilities, self.explanations
+            page = Page(self.query, self._docs, self._contents, *known)
+            self._hits = list(map(Hit, self.ids, self.scores, repeat(page), count()))
         return self._hits
 
     @overload
@@ -199,7 +224,6 @@ class Results(Sequence[Hit]):
 
     def to_dict(self) -> dict[str, Any]:
         """The object that `salton search --json` prints."""
-        low, high = self.score_range
         facets = {
             name: [{"value": for_json(value), "count": count} for value, count in counts.items()]
             for name, counts in (self.facets or {}).items()
@@ -208,11 +232,12 @@ class Results(Sequence[Hit]):
             "query": self.query,
             "mode": self.mode,
             "score_name": self.score_name,
-            "score_range": [low, high if high < math.inf else None],
+            "score_range": [end if math.isfinite(end) else None for end in self.score_range],
             "hits": [hit.to_dict() for hit in self],
             "total": self.total,
             "facets": facets,
             "reason": self.reason,
+            "abstained": self.abstained,
             "query_truncated": self.query_truncated,
             "notes": list(self.notes),
         }

@@ -6,7 +6,7 @@ import sys
 import click
 
 from salton import __version__
-from salton.cli import caching, indexing, searching, upkeep
+from salton.cli import caching, indexing, measuring, searching, upkeep
 from salton.cli.terminal import say
 from salton.errors import SaltonError
 
@@ -23,8 +23,14 @@ def salton() -> None:
 
 
 salton.add_command(searching.search)
+salton.add_command(searching.similar)
+salton.add_command(searching.pairs)
 salton.add_command(indexing.index)
 salton.add_command(indexing.reembed)
+salton.add_command(measuring.evaluate)
+salton.add_command(measuring.calibrate)
+salton.add_command(measuring.tune)
+salton.add_command(measuring.labels)
 salton.add_command(upkeep.delete)
 salton.add_command(upkeep.info)
 salton.add_command(upkeep.verify)

@@ -1,16 +1,24 @@
 """Command-line flags from the dataclasses that define the options."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
+from salton.space import DEFAULT_RERANKER
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 index_argument = click.argument("path", metavar="INDEX", type=click.Path(path_type=Path))
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+csv_flag = click.option(
+    "--csv", "as_csv", is_flag=True, help="Print CSV that is safe in a spreadsheet."
+)
+reranker_flag = click.option(
+    "--reranker", default=DEFAULT_RERANKER, help=f"For --rerank. Default: {DEFAULT_RERANKER}."
+)
 param_flag = click.option(
     "--param", "params", multiple=True, help="The text for the next ? in --where."
 )
@@ -20,13 +28,13 @@ language_flag = click.option(
 model_flag = click.option("--model", help="A name on the Hugging Face Hub, a folder, or none.")
 
 
-def flags_of(options: Any) -> Callable[[Command], Command]:
+def flags_of(options: Any, without: Collection[str] = ()) -> Callable[[Command], Command]:
     """Each flag that is not given arrives as None."""
 
     def decorate(command: Command) -> Command:
         for field in reversed(fields(options)):
             rules, flag = field.metadata, field.name.replace("_", "-")
-            if not rules:
+            if not rules or field.name in without:
                 continue
             kind: Any = (int if "whole" in rules else float) if "least" in rules else None
             shown = f" Default: {field.default}." if field.default else ""

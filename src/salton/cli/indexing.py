@@ -32,7 +32,7 @@ class Settings:
 
     @classmethod
     def take(cls, given: dict[str, Any]) -> "Settings":
-        runtime = {name: given[name] for name in ("threads", "device")}
+        runtime = {k: v for k, v in given.items() if k in ("threads", "device", "reranker")}
         return cls(given.get("language"), given["model"], flags.take(ModelOptions, given), runtime)
 
     @property

@@ -1,19 +1,22 @@
-"""salton search"""
+"""salton search, similar and pairs"""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from salton.cli import flags, showing
+from salton.cli import flags, showing, showing_pairs
 from salton.cli.caching import cached_index
 from salton.cli.indexing import Settings
 from salton.cli.terminal import announce_compiling
 from salton.errors import InputError, listing
 from salton.options import options_from
-from salton.request import SearchRequest
+from salton.request import PairsRequest, SearchRequest
 from salton.sources.options import SyncOptions
 from salton.space import ModelOptions
+
+if TYPE_CHECKING:
+    from salton import Index
 
 
 @click.command()
@@ -21,14 +24,18 @@ from salton.space import ModelOptions
 @click.argument("query")
 @flags.flags_of(SearchRequest)
 @flags.param_flag
+@click.option("--why", metavar="ID", help="Explain this document alone, hit or not.")
 @flags.json_flag
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV that is safe in a spreadsheet.")
+@flags.csv_flag
 @flags.flags_of(SyncOptions)
 @flags.language_flag
 @flags.model_flag
 @flags.flags_of(ModelOptions)
 @flags.runtime_flags
-def search(source: str, query: str, as_json: bool, as_csv: bool, **given: Any) -> None:
+@flags.reranker_flag
+def search(
+    source: str, query: str, why: str | None, as_json: bool, as_csv: bool, **given: Any
+) -> None:
     """Search an index, a file, a folder, or - for a table on standard input.
 
     A file or a folder gets an index in your cache, which each search brings up to date.
@@ -38,26 +45,99 @@ def search(source: str, query: str, as_json: bool, as_csv: bool, **given: Any) -
       salton search papers.salton "protein folding" --where "year >= 2020" --json
       salton search ~/notes 'redis AND NOT "rate limit"' --mode boolean
     """
-    if as_json and as_csv:
-        raise InputError("choose either --json or --csv")
-    options, sync_options = flags.take(SearchRequest, given), flags.take(SyncOptions, given)
-    request, settings = options_from(SearchRequest, options), Settings.take(given)
-    announce_compiling()
-    if _is_index(Path(source)):
-        if sync_options:
-            raise InputError(f"{listing(sync_options)}: for files, but {source} is an index")
-        index = settings.open(Path(source))
-    else:
-        index = cached_index(
-            source, settings, sync_options, request.mode in (None, "dense", "hybrid")
-        )
-    with index:
-        results = index.search(query, **options)
-        if as_json:
-            showing.show_json(results.to_dict())
+    show = showing.results_printer(as_json, as_csv)
+    options = flags.take(SearchRequest, given)
+    request = options_from(SearchRequest, options)
+    with _opened(source, given, request.mode) as index:
+        if why is None:
+            show(index.search(query, **options), request.offset + 1)
         else:
-            (showing.show_csv if as_csv else showing.show_table)(results, request.offset + 1)
-        showing.show_notes(results)
+            showing.show_report(index.explain(query, why, **options), as_json)
+
+
+@click.command()
+@click.argument("source", metavar="SOURCE_OR_INDEX")
+@click.argument("document", metavar="ID")
+@flags.flags_of(SearchRequest, without=("rerank", "abstain"))
+@flags.param_flag
+@flags.json_flag
+@flags.csv_flag
+@flags.flags_of(SyncOptions)
+@flags.language_flag
+@flags.model_flag
+@flags.runtime_flags
+def similar(source: str, document: str, as_json: bool, as_csv: bool, **given: Any) -> None:
+    """List the documents most like one: by dense, or without vectors by tfidf.
+
+    \b
+      salton similar papers.salton a1 -k 5
+    """
+    show = showing.results_printer(as_json, as_csv)
+    options = flags.take(SearchRequest, given)
+    request = options_from(SearchRequest, options)
+    with _opened(source, given, request.mode) as index:
+        show(index.similar(document, **options), request.offset + 1)
+
+
+@click.command()
+@click.argument("source", metavar="SOURCE_OR_INDEX")
+@flags.flags_of(PairsRequest)
+@flags.param_flag
+@click.option("--groups", is_flag=True, help="List the groups that the pairs join.")
+@click.option("--table", is_flag=True, help="Print every score of a small set, as a CSV table.")
+@click.option("--html", type=click.Path(path_type=Path), help="Write that table as a heat map.")
+@flags.json_flag
+@flags.csv_flag
+@flags.flags_of(SyncOptions)
+@flags.language_flag
+@flags.model_flag
+@flags.runtime_flags
+def pairs(
+    source: str,
+    groups: bool,
+    table: bool,
+    html: Path | None,
+    as_json: bool,
+    as_csv: bool,
+    **given: Any,
+) -> None:
+    """Find near-duplicates, or each document's nearest neighbours.
+
+    \b
+      salton pairs papers.salton --min-score 0.9 --groups
+      salton pairs tickets.csv -k 3 --mode tfidf --csv
+      salton pairs papers.salton --where "year = 2021" --html map.html
+    """
+    if groups + table + as_csv > 1 or as_json + table + as_csv > 1:
+        raise InputError("choose one of --groups, --table and --csv; --json goes with --groups")
+    options = flags.take(PairsRequest, given)
+    with _opened(source, given, options_from(PairsRequest, options).mode) as index:
+        found = index.pairs(**options)
+
+        def title_of(id: str) -> str:
+            document = index.get(id)
+            return (document.title or document.text[:80]) if document else ""
+
+        if html:
+            showing_pairs.write_heat_map(found, title_of, html)
+        if groups:
+            showing_pairs.show_groups(found, title_of, as_json)
+        elif table:
+            showing_pairs.show_matrix(found)
+        elif as_json:
+            showing.show_json(found.to_dict())
+        elif as_csv or not html:
+            showing_pairs.show_pairs(found, title_of, as_csv)
+
+
+def _opened(source: str, given: dict[str, Any], mode: str | None) -> "Index":
+    sync_options, settings = flags.take(SyncOptions, given), Settings.take(given)
+    announce_compiling()
+    if not _is_index(Path(source)):
+        return cached_index(source, settings, sync_options, mode in (None, "dense", "hybrid"))
+    if sync_options:
+        raise InputError(f"{listing(sync_options)}: for files, but {source} is an index")
+    return settings.open(Path(source))
 
 
 def _is_index(path: Path) -> bool:

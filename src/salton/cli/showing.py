@@ -4,10 +4,13 @@ import csv
 import json
 import re
 import sys
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from salton.cli.terminal import printable, say
+from salton.errors import InputError
 from salton.location import Location
 from salton.results import Hit, Results, for_json
 
@@ -20,24 +23,48 @@ def show_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
-def show_notes(results: Results) -> None:
-    for note in results.notes:
-        say(note)
-    if results.reason:
-        say(f"no hits: {results.reason}")
+def show_report(report: Any, as_json: bool) -> None:
+    """Anything with `to_dict`, and lines of text for `str`."""
+    if as_json:
+        show_json(report.to_dict())
+    else:
+        print("\n".join(map(printable, str(report).split("\n"))))
 
 
-def show_table(results: Results, first_rank: int) -> None:
+def results_printer(as_json: bool, as_csv: bool) -> Callable[[Results, int], None]:
+    """Takes results and the first one's rank."""
+    if as_json and as_csv:
+        raise InputError("choose either --json or --csv")
+
+    def show(results: Results, first_rank: int) -> None:
+        if as_json:
+            show_json(results.to_dict())
+        else:
+            (_show_csv if as_csv else _show_table)(results, first_rank)
+        for note in results.notes:
+            say(note)
+        if results.reason:
+            say(results.reason if results.abstained else f"no hits: {results.reason}")
+
+    return show
+
+
+def write_csv(rows: Iterable[Iterable[object]]) -> None:
+    csv.writer(sys.stdout, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+
+
+def _show_table(results: Results, first_rank: int) -> None:
     from rich import box
     from rich.console import Console
+    from rich.padding import Padding
     from rich.table import Column, Table
     from rich.text import Text
 
     def title(hit: Hit) -> Text:
-        shown = Text(_tidy(hit.title or hit.id)[:_LONGEST_TITLE], "bold")
+        shown = Text(tidy(hit.title or hit.id)[:_LONGEST_TITLE], "bold")
         if (location := hit.location) and len(location.headings) > 1:
             above = " › ".join(location.headings[:-1])
-            shown.append(f"\n{_tidy(above)[:_LONGEST_TITLE]}", "not bold dim")
+            shown.append(f"\n{tidy(above)[:_LONGEST_TITLE]}", "not bold dim")
         return shown
 
     def snippet(hit: Hit) -> Text:
@@ -66,11 +93,14 @@ def show_table(results: Results, first_rank: int) -> None:
             max(4, len(str(first_rank + len(results)))),
             8,
         )
-        table.add_row(str(rank), f"{hit.score:.4f}", title(hit), snippet(hit))
+        chance = "" if hit.probability is None else f"\np {hit.probability:.2f}"
+        table.add_row(str(rank), f"{hit.score:.4f}{chance}", title(hit), snippet(hit))
         console.print(table)
+        indent = table.columns[0].width + 15
         if hit.location:
-            indent = " " * (table.columns[0].width + 15)
-            console.print(Text(indent + _place(hit.location), "cyan"), soft_wrap=True)
+            console.print(Text(" " * indent + _place(hit.location), "cyan"), soft_wrap=True)
+        for line in hit.explanation.arithmetic() if hit.explanation else ():
+            console.print(Padding(Text(printable(line), "dim"), (0, 0, 0, indent), expand=False))
         console.print()
     for name, counts in (results.facets or {}).items():
         listed = ", ".join(f"{for_json(value)} ({count:,})" for value, count in counts.items())
@@ -78,17 +108,22 @@ def show_table(results: Results, first_rank: int) -> None:
     if results:
         low, high = results.score_range
         total = "" if results.total is None else f"{results.total:,} match in all; "
-        say(f"{total}score: {results.score_name}, {low:g} to {high:g}; not a confidence")
+        chance = "; p: calibrated probability of relevance" * bool(results.probabilities)
+        say(f"{total}score: {results.score_name}, {low:g} to {high:g}; not a confidence{chance}")
 
 
-def show_csv(results: Results, first_rank: int) -> None:
+def _show_csv(results: Results, first_rank: int) -> None:
     names = list(dict.fromkeys(name for hit in results for name in hit.fields))
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(_cell, ["rank", "score", "id", "title", "location", "snippet", *names]))
+    chance = ["probability"] * bool(results.probabilities)
+    rows: list[list[object]] = [
+        ["rank", "score", *chance, "id", "title", "location", "snippet", *names]
+    ]
     for rank, hit in enumerate(results, first_rank):
         place = _place(hit.location) if hit.location else None
-        row = [rank, hit.score, hit.id, hit.title, place, hit.snippet.text]
-        writer.writerow(map(_cell, [*row, *map(hit.fields.get, names)]))
+        numbers = [rank, hit.score, *[hit.probability] * len(chance)]
+        words = [hit.id, hit.title, place, hit.snippet.text]
+        rows.append([*numbers, *words, *map(hit.fields.get, names)])
+    write_csv(rows)
 
 
 def _cell(value: object) -> object:
@@ -96,10 +131,10 @@ def _cell(value: object) -> object:
     value = for_json(value)
     if isinstance(value, list | dict):
         value = json.dumps(value, ensure_ascii=False)
-    return _FORMULA.sub(r"\1'\2", _tidy(value)) if isinstance(value, str) else value
+    return _FORMULA.sub(r"\1'\2", tidy(value)) if isinstance(value, str) else value
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     return " ".join(printable(text).split())
 
 

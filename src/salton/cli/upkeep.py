@@ -42,6 +42,10 @@ def info(path: Path, as_json: bool) -> None:
         show_json(facts)
         return
     facts["analyzer"]["stop_words"] = len(facts["analyzer"]["stop_words"])
+    facts["learned"] = [
+        f"{name} ({_spelt(each.get('settings') or each.get('target'))})"
+        for name, each in facts["learned"].items()
+    ]
     for name, value in facts.items():
         click.echo(printable(f"{name:<15} {_spelt(value)}"))
 

@@ -43,42 +43,57 @@ _RENAMED = {
 }
 
 
-class Bert:
-    def __init__(self, folder: Path, contract: Contract, precision: str) -> None:
-        self._contract = contract
+class Encoder:
+    """Tokens into the last layer's states."""
+
+    def __init__(self, folder: Path, contract: Contract, precision: str, first_only: bool) -> None:
+        """With `first_only`, the last layer works out the first token's state and no other."""
         try:
             weights = _read_weights(folder / WEIGHTS)
-            graph = _Graph(weights, contract.config, precision).encoder(contract.dimensions)
+            graph = _Graph(weights, contract.config, precision)
+            serialized = graph.encoder(contract.dimensions, first_only)
         except (OSError, SafetensorError, KeyError) as error:
             raise ModelError(
                 f"cannot load {folder / WEIGHTS} ({error!r}); the model needs its whole weights "
                 "in that file"
             ) from error
+        self.head = {n: w for n, w in weights.items() if n.startswith(("pooler.", "classifier."))}
         self._words = weights["embeddings.word_embeddings.weight"]
         positions = weights["embeddings.position_embeddings.weight"]
-        token_types = weights.get("embeddings.token_type_embeddings.weight", np.zeros(1, "f"))
-        self._positions = positions[first_position(contract.config) :] + token_types[0]
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._cutting = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._cutting.no_padding()
-        self._cutting.enable_truncation(contract.max_tokens)
+        types = weights.get("embeddings.token_type_embeddings.weight", np.zeros(1, "f"))
+        self._positions = positions[first_position(contract.config) :] + types[0]
+        self._second_type = types[-1] - types[0]
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # each length of text would get its own
         # The graph is fused as far as pays: SkipLayerNormalization is slower than its parts.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(serialized, options, ["CPUExecutionProvider"])
+
+    def states(self, tokens: list[int], second: int = 0) -> Array:
+        """The last `second` tokens are those of a pair's second text."""
+        embedded = self._words[tokens] + self._positions[: len(tokens)]
+        if second:
+            embedded[-second:] += self._second_type
+        return self._session.run(None, {"embedded": embedded[None]})[0][0]  # type: ignore[no-any-return]
+
+
+class Bert:
+    def __init__(self, folder: Path, contract: Contract, precision: str) -> None:
+        self._contract = contract
+        self._encoder = Encoder(folder, contract, precision, contract.pooling == "cls")
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._cutting = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._cutting.no_padding()
+        self._cutting.enable_truncation(contract.max_tokens)
 
     def encode(self, prompt: str, texts: Sequence[str], workers: Workers) -> Array:
         return np.array(workers.map(lambda text: self._encode(prompt + text), texts))
 
     def _encode(self, text: str) -> Array:
         tokens = self._cutting.encode(text.lower() if self._contract.lower_case else text).ids
-        embedded = self._words[tokens] + self._positions[: len(tokens)]
-        states: Array = self._session.run(None, {"embedded": embedded[None]})[0][0]
-        if self._contract.pooling == "cls":
-            return states[0].copy()  # type: ignore[no-any-return]
+        states = self._encoder.states(tokens)
         pooled: Array = states.max(0) if self._contract.pooling == "max" else states.mean(0)
         return pooled
 
@@ -100,10 +115,14 @@ class _Graph:
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
-    def encoder(self, width: int) -> bytes:
+    def encoder(self, width: int, first_only: bool) -> bytes:
         states = self._normalized("embedded", "embeddings")
-        for number in range(self._config.get("num_hidden_layers") or self._config["n_layers"]):
-            states = self._layer(states, f"encoder.layer.{number}")
+        layers = self._config.get("num_hidden_layers") or self._config["n_layers"]
+        for number in range(layers):
+            asking = states
+            if first_only and number == layers - 1:
+                asking = self._node("Gather", states, np.zeros(1, np.int64), axis=1)
+            states = self._layer(asking, states, f"encoder.layer.{number}")
         graph = helper.make_graph(
             self._nodes,
             "bert",
@@ -116,12 +135,13 @@ class _Graph:
             helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()
         )
 
-    def _layer(self, states: str, name: str) -> str:
+    def _layer(self, asking: str, states: str, name: str) -> str:
+        """The next states of the tokens in `asking`."""
         heads = self._config.get("num_attention_heads") or self._config["n_heads"]
-        roles = ("query", "key", "value")
-        projected = [self._linear(states, f"{name}.attention.self.{role}") for role in roles]
+        roles = {"query": asking, "key": states, "value": states}
+        projected = [self._linear(roles[role], f"{name}.attention.self.{role}") for role in roles]
         attended = self._node("com.microsoft.MultiHeadAttention", *projected, num_heads=heads)
-        states = self._residual(attended, states, f"{name}.attention.output")
+        states = self._residual(attended, asking, f"{name}.attention.output")
         widened = self._linear(states, f"{name}.intermediate.dense")
         return self._residual(self._node("com.microsoft.Gelu", widened), states, f"{name}.output")
 

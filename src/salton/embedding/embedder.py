@@ -1,4 +1,4 @@
-"""An index's way to its model, which is loaded only when a text first needs it."""
+"""An index's way to its models, each loaded only when a text first needs it."""
 
 import threading
 import warnings
@@ -12,10 +12,12 @@ from salton.arrays import Array
 from salton.errors import InputError, TruncationWarning, VectorSpaceError, listing
 from salton.space import VectorSpace
 from salton.store.checkpoints import KnownVectors
+from salton.text.analyzer import Analyzer
 from salton.workers import Workers
 
 if TYPE_CHECKING:
     from salton.embedding.model import Model
+    from salton.embedding.reranker import Reranker
 
 
 class Embedded(NamedTuple):
@@ -25,8 +27,10 @@ class Embedded(NamedTuple):
 
 
 class Embedder:
-    def __init__(self, device: str, workers: Workers) -> None:
+    def __init__(self, device: str, reranker: str, workers: Workers) -> None:
         self.device = device
+        self._reranker_name = reranker
+        self._reranker: Reranker | None = None
         self._workers = workers
         self._models: dict[VectorSpace, Model] = {}
         self._loading = threading.Lock()
@@ -51,6 +55,17 @@ class Embedder:
                 latest = dict(list(self._models.items())[-1:])
                 self._models = latest | {space: Model(space, self.device, self._workers)}
             return self._models[space]
+
+    def reranker(self, analyzer: Analyzer) -> "Reranker":
+        from salton.embedding.reranker import Reranker
+
+        with self._loading:
+            if self._reranker is None:
+                self._reranker = Reranker(self._reranker_name, analyzer, self._workers)
+            return self._reranker
+
+    def release(self) -> None:
+        self._models, self._reranker = {}, None
 
     def texts(self, space: VectorSpace | None, texts: Sequence[str], role: str) -> Embedded:
         model = self.model(space)

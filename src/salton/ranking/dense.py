@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.arrays import Array, read_only
-from salton.ranking.scan import INTACT, Scanned, best_passages, round_queries, scan
+from salton.ranking.scan import INTACT, Scanned, add_passages, best_passages, round_queries, scan
 from salton.ranking.top import Rankings, best_of, joined
 from salton.store.array_file import damaged
 from salton.store.snapshot import Part, Snapshot
@@ -26,6 +26,7 @@ class Best(NamedTuple):
 class Dense:
     def __init__(self, snapshot: Snapshot, ids: Array, workers: Workers) -> None:
         self._size = snapshot.bases[-1]
+        self._dimensions = snapshot.space.dimensions if snapshot.space else 0
         self._ids = ids
         self._workers = workers
         self._parts = [
@@ -67,6 +68,14 @@ class Dense:
         for base, part, arrays in self._parts:
             _check(part, best_passages(arrays, base, query, docs, *best))
         return best
+
+    def document_vectors(self, docs: Array) -> Array:
+        """The direction of the mean of each one's passages; zeros where it has none."""
+        sums = np.zeros((len(docs), self._dimensions))
+        for base, part, arrays in self._parts:
+            _check(part, add_passages(arrays, base, docs, sums))
+        lengths = np.sqrt(np.einsum("ij,ij->i", sums, sums))[:, None]
+        return np.asarray((sums / np.where(lengths, lengths, 1)).astype(np.float32))
 
     def matches(self) -> Array:
         """A mask of the live documents that have a vector."""

@@ -42,6 +42,12 @@ class BM25:
     def constants(self, mean_length: float) -> tuple[float, float, float]:
         return 1.0, self.k1 * (1.0 - self.b), self.k1 * self.b / mean_length
 
+    def in_words(self, length: float, mean_length: float, union: float) -> str:
+        return (
+            "each term adds idf · tf / (tf + k1 · (1 − b + b · length / mean length)), with "
+            f"k1 {self.k1:g}, b {self.b:g}, length {length:,.0f} and mean length {mean_length:,.1f}"
+        )
+
 
 @dataclass(frozen=True)
 class TfIdf:
@@ -69,6 +75,12 @@ class TfIdf:
     def constants(self, mean_length: float) -> tuple[float, float, float]:
         return 0.0, 0.0, 1.0
 
+    def in_words(self, length: float, mean_length: float, union: float) -> str:
+        return (
+            f"each term adds the product of its {self.weighting} weights in the query and in the "
+            f"document, over the two vectors' norms; the document's is {length:.4f}"
+        )
+
 
 @dataclass(frozen=True)
 class Jaccard:
@@ -86,6 +98,9 @@ class Jaccard:
 
     def constants(self, mean_length: float) -> tuple[float, float, float]:
         return 0.0, 0.0, 1.0
+
+    def in_words(self, length: float, mean_length: float, union: float) -> str:
+        return f"each shared term adds 1 over the {union:,.0f} distinct terms of both"
 
 
 Formula = BM25 | TfIdf | Jaccard

@@ -6,14 +6,17 @@ Keywords and meaning are BM25 and cosine in standard deviations among the candid
 likeness to the candidates that those two put first. Every part is 0 or more.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from salton.arrays import Array
+from salton.explanation import Part
 from salton.jit import kernel, reduction
 
 DEPTH = 50
+RRF_OFFSET = 60
 # A standard deviation of cosine counts this many of BM25.
 _MEANING = 1.4
 # BM25 scores that are nearly equal are not stretched apart.
@@ -29,36 +32,82 @@ class Evidence(NamedTuple):
     bm25: Array
     cosines: Array
     vectors: Array
+    exact: Array  # whether it has the query's identifiers
 
 
-class Parts(NamedTuple):
-    keywords: Array
-    meaning: Array
-    feedback: Array
+class Fused(NamedTuple):
+    formula: str
+    # By name: each candidate's share, and the arithmetic behind that of a given one.
+    parts: dict[str, tuple[Array, Callable[[int], str]]]
 
     def scores(self) -> Array:
-        scores: Array = 1 + self.keywords + self.meaning + self.feedback
-        return scores
+        return np.asarray(sum(values for values, _ in self.parts.values()))
+
+    def parts_of(self, at: int) -> list[Part]:
+        return [Part(name, float(v[at]), words(at)) for name, (v, words) in self.parts.items()]
 
 
-def fuse(evidence: Evidence, dense_weight: float, feedback: float) -> Parts:
-    bm25, cosines, vectors = evidence
+def fuse(evidence: Evidence, dense_weight: float, feedback: float) -> Fused:
+    bm25, cosines, vectors, exact = evidence
     has_vector = cosines > -np.inf
-    cosines = np.where(has_vector, cosines - cosines.min(initial=1, where=has_vector), 0)
-    keywords = bm25 / (max(bm25.std(), _LEAST_SPREAD * bm25.max()) or 1)
-    meaning = cosines / (cosines.std() or 1)
+    lowest = cosines.min(initial=1, where=has_vector)
+    rises = np.where(has_vector, cosines - lowest, 0)
+    keyword_scale = 1 / (max(bm25.std(), _LEAST_SPREAD * bm25.max()) or 1)
+    meaning_scale = 1 / (rises.std() or 1)
     # Where BM25's best stands out more than cosine's, the model has less to say: it may not know
     # the language, or the query is an exact name.
-    lead, own_lead = keywords.max() - keywords.mean(), meaning.max() - meaning.mean()
+    lead = (bm25.max() - bm25.mean()) * keyword_scale
+    own_lead = (rises.max() - rises.mean()) * meaning_scale
     trust = min(1, own_lead / lead) if lead > 0 and dense_weight < 1 else 1
-    keywords *= 2 * (1 - dense_weight)
-    meaning *= 2 * dense_weight * _MEANING * trust
+    keyword_scale *= 2 * (1 - dense_weight)
+    meaning_scale *= 2 * dense_weight * _MEANING * trust
+    keywords, meaning = bm25 * keyword_scale, rises * meaning_scale
 
     first = keywords + meaning
     spread = first.std() or 1
     say = np.exp((first - first.max()) / (spread * _TEMPERATURE))
     likeness = _likeness(vectors, has_vector, say / say.sum())
-    return Parts(keywords, meaning, (likeness - likeness.min()) * (_FEEDBACK * feedback * spread))
+    likeness -= likeness.min()
+    likeness_scale = _FEEDBACK * feedback * spread
+    agreement = likeness * likeness_scale
+
+    def cosine_in_words(at: int) -> str:
+        if not has_vector[at]:
+            return "it has no text to embed"
+        return f"(cosine {cosines[at]:.4f} − the lowest, {lowest:.4f}) × {meaning_scale:.4f}"
+
+    parts: dict[str, tuple[Array, Callable[[int], str]]] = {
+        "candidate": (np.ones(len(bm25)), lambda _: f"in the best {DEPTH} by BM25 or by cosine"),
+        "keywords": (keywords, lambda at: f"BM25 {bm25[at]:.4f} × {keyword_scale:.4f}"),
+        "meaning": (meaning, cosine_in_words),
+        "feedback": (
+            agreement,
+            lambda at: f"likeness to the best hits {likeness[at]:.4f} × {likeness_scale:.4f}",
+        ),
+    }
+    if exact.any() and dense_weight < 1:
+        lift = 1 + (first + agreement).max()
+        parts["identifier"] = exact * lift, lambda _: "those with the exact identifier come first"
+    return Fused(f"BM25 and cosine are scaled by their spread among {len(bm25)} candidates", parts)
+
+
+def fuse_ranks(docs: Array, lists: list[Array], dense_weight: float) -> Fused:
+    """Reciprocal rank fusion (Cormack, Clarke and Büttcher, 2009)."""
+
+    def part(listed: Array, weight: float) -> tuple[Array, Callable[[int], str]]:
+        ranks = (docs[:, None] == listed) @ np.arange(1, len(listed) + 1)
+
+        def in_words(at: int) -> str:
+            if not ranks[at]:
+                return f"not in its best {DEPTH}"
+            return f"{weight:g} / ({RRF_OFFSET} + rank {ranks[at]})"
+
+        return np.where(ranks > 0, weight / (RRF_OFFSET + ranks), 0), in_words
+
+    weights = {"keywords": 2 * (1 - dense_weight), "meaning": 2 * dense_weight}
+    sides = zip((name for name in weights if weights[name]), lists, strict=True)
+    parts = {name: part(listed, weights[name]) for name, listed in sides}
+    return Fused("the reciprocals of its ranks by BM25 and by cosine", parts)
 
 
 @kernel

@@ -1,62 +1,95 @@
 """Hybrid search: retrieve by BM25 and by cosine, then fuse."""
 
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
 import numpy as np
 
-from salton.arrays import Array, read_only
-from salton.ranking.dense import Dense
-from salton.ranking.fusion import DEPTH, Evidence, fuse
-from salton.ranking.lexical import Lexical
+from salton.arrays import Array
+from salton.explanation import Part
+from salton.ranking.dense import Best
+from salton.ranking.fusion import DEPTH, RRF_OFFSET, Evidence, Fused, fuse, fuse_ranks
+from salton.ranking.retrievers import Account, Scorer, Tally, ranking_of
 from salton.ranking.top import Ranking, Rankings, apart, best_of, joined
 from salton.request import SearchRequest
 
 
+class Inputs(NamedTuple):
+    by_terms: Scorer
+    by_vectors: Scorer
+    best_passages: Callable[[int, Array], Best]  # for a query's number, and documents
+    holding_identifiers: Callable[[int, Array], Array]
+
+
 class Hybrid:
-    def __init__(
-        self,
-        bm25: Lexical,
-        terms: list[list[str]],
-        dense: Dense,
-        vectors: Array,
-        ids: Array,
-        request: SearchRequest,
-    ) -> None:
-        self._bm25, self._terms, self._dense, self._vectors = bm25, terms, dense, vectors
-        self._ids, self._request = ids, request
+    def __init__(self, inputs: Inputs, queries: int, ids: Array, request: SearchRequest) -> None:
+        self._inputs, self._ids, self._request = inputs, ids, request
+        self._numbers = range(queries)
+        weight = request.dense_weight
+        self._sides = [inputs.by_terms] * (weight < 1) + [inputs.by_vectors] * (weight > 0)
+        self._fused: dict[int, tuple[Array, Fused]] = {}
 
-    def top(self, queries: slice, k: int, allowed: Array) -> Rankings:
-        depth, weight = max(k, DEPTH), self._request.dense_weight
-        lists = []
-        if weight < 1:
-            lists.append(apart(self._bm25.top(self._terms[queries], depth, allowed)))
-        if weight > 0:
-            lists.append(apart(self._dense.top(self._vectors[queries], depth, allowed)))
-        numbers = range(len(self._terms))[queries]
-        return joined([self._fused(n, own, k) for n, *own in zip(numbers, *lists, strict=True)])
+    def top(self, queries: slice, k: int) -> Rankings:
+        lists = [apart(side.top(queries, max(k, DEPTH))) for side in self._sides]
+        each = zip(self._numbers[queries], *lists, strict=True)
+        return joined([best_of(self._ids, *self._scored(n, own), k) for n, *own in each])
 
-    def matches(self, query: int) -> Array:
-        weight = self._request.dense_weight
-        by_terms = self._bm25.matches(self._terms[query]) & (weight < 1)
-        return by_terms | (self._dense.matches() & (weight > 0))
+    def tally(self, query: int, fields: Sequence[str], or_embedded: bool = False) -> Tally:
+        return self._sides[0].tally(query, fields, len(self._sides) == 2)
 
-    def _fused(self, query: int, rankings: list[Ranking], k: int) -> Ranking:
-        # In the order of their better rank, which does not depend on how the index is stored.
-        ranks = np.concatenate([np.arange(1, len(docs) + 1) for docs, _ in rankings])
-        order = np.argsort(ranks, kind="stable")
-        docs = np.concatenate([docs for docs, _ in rankings])[order]
-        firsts = np.sort(np.unique(docs, return_index=True)[1])
-        docs, ranks = docs[firsts], ranks[order[firsts]]
-        # Those past the candidates follow them, so that no score depends on k.
-        scores = DEPTH / ranks
+    def account(self, query: int, doc: int) -> Account:
+        accounts = [side.account(query, doc) for side in self._sides]
+        own = accounts[0]
+        if all(account.absence for account in accounts):
+            absence = " and ".join(str(account.absence) for account in accounts)
+            return own._replace(parts=[], absence=absence)
+        if not own.passes:
+            return own
+        depth = DEPTH
+        while True:
+            rankings = [ranking_of(side, query, depth) for side in self._sides]
+            docs, scores = self._scored(query, rankings)
+            if (places := np.flatnonzero(docs == doc)).size:
+                break
+            depth *= 8
+        candidates, fused = self._fused[query]
+        if (place := places[0]) < len(candidates):
+            return own._replace(formula=fused.formula, parts=fused.parts_of(place), absence=None)
+        formula = f"neither BM25 nor cosine has it in its best {DEPTH}, so it follows those that do"
+        detail = f"its better rank is {_merged(rankings)[1][place]:,}"
+        return own._replace(
+            formula=formula, parts=[Part("rank", float(scores[place]), detail)], absence=None
+        )
+
+    def _scored(self, query: int, rankings: list[Ranking]) -> Ranking:
+        """The candidates first. Those past them follow in order, so no score depends on k."""
+        docs, ranks = _merged(rankings)
+        request = self._request
+        if request.fusion == "rrf":
+            weights = 2 * (1 - request.dense_weight), 2 * request.dense_weight
+            scores = min(filter(None, weights)) / (RRF_OFFSET + ranks)
+        else:
+            scores = DEPTH / ranks
         if count := np.count_nonzero(ranks <= DEPTH):
-            request = self._request
-            parts = fuse(
-                self._evidence(query, docs[:count]), request.dense_weight, request.feedback
-            )
-            scores[:count] = parts.scores()
-        return best_of(self._ids, docs, scores, k)
+            if query not in self._fused:
+                self._fused[query] = docs[:count], self._fuse(query, docs[:count], rankings)
+            scores[:count] = self._fused[query][1].scores()
+        return docs, scores
 
-    def _evidence(self, query: int, docs: Array) -> Evidence:
-        order, bm25 = np.argsort(docs), np.empty(len(docs))
-        bm25[order] = self._bm25.score(self._terms[query], read_only(docs[order].astype(np.uint32)))
-        best = self._dense.best_passages(self._vectors[query], docs)
-        return Evidence(bm25, best.cosines, best.vectors)
+    def _fuse(self, query: int, docs: Array, rankings: list[Ranking]) -> Fused:
+        inputs, request = self._inputs, self._request
+        if request.fusion == "rrf":
+            return fuse_ranks(docs, [own[:DEPTH] for own, _ in rankings], request.dense_weight)
+        best = inputs.best_passages(query, docs)
+        bm25, exact = inputs.by_terms.scores(query, docs), inputs.holding_identifiers(query, docs)
+        evidence = Evidence(bm25, best.cosines, best.vectors, exact)
+        return fuse(evidence, request.dense_weight, request.feedback)
+
+
+def _merged(rankings: list[Ranking]) -> tuple[Array, Array]:
+    """Each document once, with its better rank, in that order: the same however it is stored."""
+    ranks = np.concatenate([np.arange(1, len(docs) + 1) for docs, _ in rankings])
+    order = np.argsort(ranks, kind="stable")
+    docs = np.concatenate([docs for docs, _ in rankings])[order]
+    firsts = np.sort(np.unique(docs, return_index=True)[1])
+    return docs[firsts], ranks[order[firsts]]

@@ -1,13 +1,15 @@
 """Jaccard, TF-IDF cosine and BM25 over one snapshot."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import chain
 
 import numpy as np
 
-from salton.arrays import Array
-from salton.ranking.formulas import BM25, Formula, Jaccard, TfIdf
-from salton.ranking.maxscore import score_documents, top_documents
+from salton.arrays import Array, read_only
+from salton.explanation import TermShare
+from salton.ranking.formulas import BM25, SUM, Formula, Jaccard, TfIdf
+from salton.ranking.maxscore import score_documents, top_documents, weigh_query
 from salton.ranking.norms import Vocabulary, document_norms
 from salton.ranking.top import Rankings
 from salton.ranking.weights import Source, TermWeights
@@ -39,19 +41,54 @@ class Lexical:
         self._rule = formula.form, formula.damping
         self._ids = ids
 
-    def top(self, queries: Sequence[list[str]], k: int, allowed: Array) -> Rankings:
+    def top(
+        self, queries: Sequence[list[str]], k: int, allowed: Array, least: float = 0.0
+    ) -> Rankings:
+        """Documents that score under `least` may be left out."""
         table, slots = self._slots(queries)
+        lengths = table.source.lengths
         return top_documents(
-            *table.arrays, table.source.lengths, *self._rule, slots, k, allowed, self._ids
+            *table.arrays, lengths, *self._rule, slots, k, least, allowed, self._ids
         )
 
-    def score(self, terms: list[str], sorted_docs: Array) -> Array:
-        """BM25 of chosen documents."""
+    def scores(self, terms: list[str], docs: Array) -> Array:
+        order, scores = np.argsort(docs), np.empty(len(docs))
+        scores[order] = self.scores_in_order(terms, read_only(docs[order].astype(np.uint32)))
+        return scores
+
+    def scores_in_order(self, terms: list[str], docs: Array) -> Array:
         table, slots = self._slots([terms])
-        lists, idf, _, docs, weights, bitmaps = table.arrays
-        return score_documents(
-            lists, idf, docs, weights, bitmaps, *self._rule, slots[:-1], sorted_docs
-        )
+        return score_documents(*table.arrays, table.source.lengths, *self._rule, slots[:-1], docs)
+
+    def ceiling(self, terms: list[str]) -> float:
+        """For BM25, the sum of idf; a term that no document has counts as the rarest."""
+        if self._rule[0] != SUM:
+            return 1.0
+        table, slots = self._slots([terms])
+        return float(table.arrays.idf[slots[:-1]].sum())
+
+    def shares(
+        self, terms: list[str], doc: int, counts: Mapping[str, int]
+    ) -> tuple[str, list[TermShare]]:
+        """The formula in words, and what each term adds, from the weights that rank."""
+        table, query = self._slots([terms])
+        lists, idf, _, docs, weights, _ = table.arrays
+        slots, factors, beta = weigh_query(lists, idf, *self._rule, query[:-1])
+        factor_of = dict(zip(slots.tolist(), factors.tolist(), strict=True))
+        length = float(table.source.lengths[doc])
+        union = beta + length - len(counts.keys() & terms)
+        shares = []
+        for term, repeats in Counter(terms).items():
+            slot, share = table.slots[term], 0.0
+            start, end, _ = lists[slot].tolist()
+            if term in counts and slot in factor_of:
+                weight = weights[start + np.searchsorted(docs[start:end], doc)]
+                share = 1 / union if beta else float(weight * factor_of[slot])
+            own_idf = float(idf[slot]) if end > start else 0.0
+            shares.append(
+                TermShare(term, repeats, counts.get(term, 0), end - start, own_idf, share)
+            )
+        return table.source.formula.in_words(length, table.mean_length, union), shares
 
     def matches(self, terms: list[str]) -> Array:
         """A mask of the documents that score above 0."""

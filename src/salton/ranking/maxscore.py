@@ -39,6 +39,7 @@ def top_documents(
     damping: float,
     queries: Array,
     k: int,
+    least: float,
     allowed: Array,
     ids: Array,
 ) -> tuple[Array, Array, Array]:
@@ -58,16 +59,17 @@ def top_documents(
         last = first
         while queries[last] >= 0:
             last += 1
-        slots, factors, beta = _weigh_query(lists, idf, form, damping, queries[first:last])
+        slots, factors, beta = weigh_query(lists, idf, form, damping, queries[first:last])
         first = last + 1
         cursors = np.empty((2, len(slots)), np.int64)
         bounds = np.empty(len(slots) + 1)
         postings, floor = _bound(lists, floors, slots, factors, beta, k, cursors[0], bounds)
+        floor = max(0.0 if len(allowed) else floor, least / (1 + least) if beta else least)
         heap = slice(found, found + min(k, postings))
         if postings:
             _traverse(
                 (lists, docs, weights, bitmaps, lengths, form),
-                (slots, factors, beta, bounds, cursors, 0.0 if len(allowed) else floor),
+                (slots, factors, beta, bounds, cursors, floor),
                 (window, candidates, sums),
                 (allowed, ids, hits[heap], scores[heap]),
             )
@@ -80,16 +82,18 @@ def top_documents(
 def score_documents(
     lists: Array,
     idf: Array,
+    floors: Array,
     docs: Array,
     weights: Array,
     bitmaps: Array,
+    lengths: Array,
     form: int,
     damping: float,
     query: Array,
     chosen: Array,
 ) -> Array:
-    """The sums of chosen documents, which are in order."""
-    slots, factors, beta = _weigh_query(lists, idf, form, damping, query)
+    """The scores of chosen documents, which are in order."""
+    slots, factors, beta = weigh_query(lists, idf, form, damping, query)
     sums = np.zeros(len(chosen))
     for term in range(len(slots)):
         start, end, bitmap = lists[slots[term]]
@@ -107,6 +111,8 @@ def score_documents(
                 start = gallop(docs, start, end, chosen[i])
             else:
                 i = gallop(chosen, i, len(chosen), docs[start])
+    for i in range(len(chosen)):
+        sums[i] = _score(sums[i], form, beta, lengths, wide(chosen[i]))
     return sums
 
 
@@ -125,7 +131,7 @@ def _probe(weights: Array, bitmaps: Array, start: int, bitmap: int, doc: int) ->
 
 
 @kernel
-def _weigh_query(
+def weigh_query(
     lists: Array, idf: Array, form: int, damping: float, query: Array
 ) -> tuple[Array, Array, float]:
     """The slots that can add to a score, rarest first; each one's factor; and β."""

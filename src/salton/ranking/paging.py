@@ -3,19 +3,14 @@
 import numpy as np
 
 from salton.arrays import Array
-from salton.location import HEADINGS
 from salton.ranking.groups import files_of_sections, first_of_each, values_of
-from salton.ranking.retrievers import Retriever
+from salton.ranking.retrievers import ALL, Retriever, ranking_of
 from salton.ranking.top import Ranking, Rankings, apart, joined
 from salton.request import SearchRequest
 from salton.store.snapshot import Snapshot
 
 _PER_FILE = 3
 _DEEPER = 8
-
-
-def has_sections(snapshot: Snapshot) -> bool:
-    return HEADINGS in snapshot.field_names
 
 
 def at_least(ranking: Ranking, min_score: float | None) -> Ranking:
@@ -31,17 +26,17 @@ class Paging:
         per_file = request.per_file
         if per_file is None:  # Boolean mode promises every match.
             per_file = 0 if mode == "boolean" else _PER_FILE
-        self._per_file = per_file if has_sections(snapshot) else 0
+        self._per_file = per_file if snapshot.has_sections else 0
         self.crowded: set[int] = set()  # the queries that lost hits to `per_file`
         self.crowding_note = (
             f"at most {per_file} sections of a file are listed; per_file 0 lists all"
         )
 
-    def pages(self, retriever: Retriever, allowed: Array) -> Rankings:
+    def pages(self, retriever: Retriever) -> Rankings:
         count = self._snapshot.count
         first = min(self._end * (3 if self._request.distinct or self._per_file else 1), count)
         pages = []
-        for query, ranking in enumerate(apart(retriever.top(slice(None), first, allowed))):
+        for query, ranking in enumerate(apart(retriever.top(ALL, first))):
             asked = first
             while True:
                 docs, scores = at_least(ranking, self._request.min_score)
@@ -50,7 +45,7 @@ class Paging:
                 if is_all or len(kept) >= self._end:
                     break
                 asked = min(_DEEPER * asked, count)
-                ranking = retriever.top(slice(query, query + 1), asked, allowed)[:2]
+                ranking = ranking_of(retriever, query, asked)
             page = kept[self._request.offset : self._end]
             pages.append((docs[page], scores[page]))
         return joined(pages)

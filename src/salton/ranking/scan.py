@@ -119,6 +119,20 @@ def best_passages(
     return INTACT
 
 
+@loop
+def add_passages(segment: tuple[Array, ...], base: int, docs: Array, totals: Array) -> int:
+    """For those of `docs` that are in the segment. Returns as `scan` does."""
+    _, _, _, _, passage_starts, _, sums, vectors = segment
+    for i in range(len(docs)):
+        if 0 <= docs[i] - base < len(passage_starts) - 1:
+            for row in range(passage_starts[docs[i] - base], passage_starts[docs[i] - base + 1]):
+                if vector_sum(vectors[row]) != sums[row]:
+                    return row
+                for j in range(vectors.shape[1]):
+                    totals[i, j] += vectors[row, j]
+    return INTACT
+
+
 @step
 def _allowed_rows(docs: Array, allowed: Array, at: int, end: int, rows: Array) -> tuple[int, int]:
     count = 0

@@ -1,208 +1,160 @@
-"""Searches of one snapshot: filter, retrieve, page, describe."""
+"""Searches of one snapshot, as results that say what they are."""
 
-from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
-from typing import Any, TypeVar
+from dataclasses import replace
 from weakref import WeakSet
 
 import numpy as np
 
 from salton.arrays import Array
-from salton.ranking import retrievers
-from salton.ranking.boolean import BooleanQuery
+from salton.calibration import Calibration, calibration_for
+from salton.explanation import Explanation
 from salton.ranking.contents import Contents
-from salton.ranking.dense import Dense
-from salton.ranking.formulas import BM25, Jaccard, TfIdf
-from salton.ranking.groups import facet_counts
-from salton.ranking.hybrid import Hybrid
-from salton.ranking.lexical import Lexical
-from salton.ranking.paging import Paging, at_least, has_sections
-from salton.ranking.retrievers import Retriever
-from salton.ranking.top import Rankings, id_table, ids_of
-from salton.request import SearchRequest
+from salton.ranking.evidence import evidence_of
+from salton.ranking.explaining import explain_document, explain_hit
+from salton.ranking.paging import at_least
+from salton.ranking.retrievers import mask_of, ranking_of, tally_of
+from salton.ranking.search import Queries, Search
+from salton.ranking.shard import Shard
+from salton.ranking.top import Rankings, apart, ids_of, joined
 from salton.results import Results
-from salton.store.snapshot import EVERYTHING, Snapshot
-from salton.text.analyzer import Analyzer
-from salton.workers import Workers
 
-Value = TypeVar("Value")
-
-_MOST_FORMULAS = 4
-_MOST_FILTERS = 16
-_ALL = slice(None)
+_NO_HITS = np.empty(0, np.int64), np.empty(0), np.zeros(1, np.int64)
 
 
 class Searcher:
-    def __init__(
-        self, snapshot: Snapshot, analyzer: Analyzer, workers: Workers, readers: WeakSet[Contents]
-    ) -> None:
-        self.snapshot = snapshot
-        self._analyzer = analyzer
-        self._workers = workers
+    def __init__(self, shard: Shard, readers: WeakSet[Contents]) -> None:
+        self.snapshot = shard.snapshot
+        self.shard = shard
         self._readers = readers
-        self._ids = id_table(snapshot)
-        self._lexicals: dict[Hashable, Lexical] = {}
-        self._filters: dict[Hashable, Array] = {}
 
-    def search(
-        self, queries: Sequence[str], vectors: Array | None, mode: str, request: SearchRequest
-    ) -> list[Results]:
-        """`vectors` has each query's, in the modes that use them."""
-        allowed = self.allowed(request)
-        retriever = self._retriever(queries, vectors, mode, request)
-        depth = min(request.offset + request.k, self.snapshot.count)
-        paging = Paging(self.snapshot, mode, request) if self._is_paged(request) else None
-        rankings = (
-            paging.pages(retriever, allowed) if paging else retriever.top(_ALL, depth, allowed)
-        )
-        found = self.results(queries, mode, rankings)
+    def search(self, queries: Queries, with_evidence: bool = False) -> list[Results]:
+        search = Search(self.shard, queries)
+        rankings = search.pages()
+        _, vectors, mode, request, _, without = queries
+        if (with_evidence or request.abstain or self.snapshot.learned) and without is None:
+            found, rankings = self._weighed(search, rankings, with_evidence)
+        else:
+            found = self._results(queries, rankings)
+        if vectors is not None or search.reranked or request.explain:
+            for number, (docs, _) in enumerate(apart(rankings)):
+                self._describe(found[number], search, number, docs)
         for number, results in enumerate(found):
-            if vectors is not None and results.ids:
-                start, stop = [0, *rankings[2]][number : number + 2]
-                best = self._dense.best_passages(vectors[number], rankings[0][start:stop])
-                results.spans = best.spans.tolist()
             if request.facets or mode == "boolean":
-                self._count(results, retriever, number, allowed, request)
-            if paging and number in paging.crowded:
-                results.notes += (paging.crowding_note,)
-            if not results.ids:
-                results.reason = self._why_none(results, retriever, number, allowed, request)
+                self._count(results, search, number)
+            if search.paging and number in search.paging.crowded:
+                results.notes += (search.paging.crowding_note,)
+            if not results.ids and not results.reason:
+                results.reason = self._why_none(search, number)
         return found
 
-    def results(self, queries: Sequence[str], mode: str, rankings: Rankings) -> list[Results]:
-        ids, docs, scores = (
-            ids_of(self._ids, rankings[0]),
-            rankings[0].tolist(),
-            rankings[1].tolist(),
+    def unanswered(self, queries: Queries, reason: str) -> Results:
+        """For one query that needs no search."""
+        self.calibration(queries)
+        (results,) = self._results(queries, _NO_HITS)
+        results.reason, results.total = reason, 0 if queries.mode == "boolean" else None
+        results.facets = {field: {} for field in queries.request.facets} or None
+        return results
+
+    def explain(self, queries: Queries, doc: int) -> Explanation:
+        search = Search(
+            self.shard, queries._replace(request=replace(queries.request, explain=True))
         )
-        contents = Contents(self.snapshot, docs, self._analyzer)
+        calibration, _ = self.calibration(queries)
+        explanation = explain_document(search, doc)
+        if calibration and queries.request.abstain and not explanation.reason:
+            evidence = evidence_of(search, search.unfiltered(), 0, np.array([doc]))
+            if (chance := calibration.probabilities(evidence)[0]) < calibration.cutoff:
+                reason = f"its probability, {chance:.3f}, is under {calibration.cutoff:.3f}"
+                return replace(explanation, reason=reason)
+        return explanation
+
+    def calibration(self, queries: Queries) -> tuple[Calibration | None, tuple[str, ...]]:
+        """The one that fits these queries, and notes on it."""
+        reranker = getattr(queries.judge, "identity", None)
+        return calibration_for(self.snapshot, queries.mode, queries.request, reranker)
+
+    def _results(self, queries: Queries, rankings: Rankings) -> list[Results]:
+        texts, _, mode, request, judge, _ = queries
+        ids = ids_of(self.shard.ids, rankings[0])
+        docs, scores = rankings[0].tolist(), rankings[1].tolist()
+        contents = Contents(self.snapshot, docs, self.shard.analyzer)
         self._readers.add(contents)
-        if len(queries) == 1:
-            return [Results(queries[0], mode, ids, scores, docs, contents)]
+        kind = request.score_kind(mode, judge is not None)
+        if len(texts) == 1:
+            return [Results(texts[0], mode, kind, ids, scores, docs, contents)]
         ends = rankings[2].tolist()
         return [
-            Results(query, mode, ids[a:b], scores[a:b], docs[a:b], contents)
-            for query, a, b in zip(queries, [0, *ends], ends, strict=False)
+            Results(text, mode, kind, ids[a:b], scores[a:b], docs[a:b], contents)
+            for text, a, b in zip(texts, [0, *ends], ends, strict=False)
         ]
 
-    def allowed(self, request: SearchRequest) -> Array:
-        if request.where is None:
-            return EVERYTHING
-        from salton.ranking.filters import filter_mask  # its parser is slow to import
+    def _weighed(
+        self, search: Search, rankings: Rankings, with_evidence: bool
+    ) -> tuple[list[Results], Rankings]:
+        """Results with probabilities, less those under the cut-off if the request abstains."""
+        queries, pages = search.queries, apart(rankings)
+        calibration, notes = self.calibration(queries)
+        facts: list[dict[str, object]] = [{"notes": notes} for _ in pages]
+        if calibration or with_evidence:
+            unfiltered = search.unfiltered()
+            for number, (docs, scores) in enumerate(pages):
+                evidence = facts[number]["evidence"] = evidence_of(search, unfiltered, number, docs)
+                if not calibration:
+                    continue
+                chances = calibration.probabilities(evidence)
+                kept = chances >= (calibration.cutoff if queries.request.abstain else 0)
+                pages[number] = docs[kept], scores[kept]
+                facts[number]["probabilities"] = chances[kept].tolist()
+                if queries.request.abstain and not kept.any():
+                    facts[number] |= {"abstained": True, "reason": calibration.refusal(chances)}
+            rankings = joined(pages)
+        found = self._results(queries, rankings)
+        for results, own in zip(found, facts, strict=True):
+            vars(results).update(own)
+        return found, rankings
 
-        where, params = request.where, request.params
-        if params is not None:  # may be changed in place, so it is no key
-            return filter_mask(self.snapshot, where, params)
-        return _remembered(
-            self._filters, _MOST_FILTERS, where, lambda: filter_mask(self.snapshot, where, None)
-        )
+    def _describe(self, results: Results, search: Search, query: int, docs: Array) -> None:
+        request = search.queries.request
+        results.spans = search.spans(query, docs)
+        if request.explain:
+            hits = enumerate(zip(docs.tolist(), results.scores, strict=True), request.offset + 1)
+            results.explanations = [
+                explain_hit(search, query, doc, rank, score) for rank, (doc, score) in hits
+            ]
 
-    def _is_paged(self, request: SearchRequest) -> bool:
-        has_sections = self._has_sections and request.per_file != 0
-        return bool(
-            request.offset or request.distinct or request.min_score is not None or has_sections
-        )
-
-    @cached_property
-    def _has_sections(self) -> bool:
-        return has_sections(self.snapshot)
-
-    @cached_property
-    def _dense(self) -> Dense:
-        return Dense(self.snapshot, self._ids, self._workers)
-
-    def _lexical(self, *formula: Any) -> Lexical:
-        """For a kind of formula and its parameters."""
-        return self._lexicals.get(formula) or _remembered(
-            self._lexicals,
-            _MOST_FORMULAS,
-            formula,
-            lambda: Lexical(self.snapshot, self._ids, formula[0](*formula[1:])),
-        )
-
-    def _retriever(
-        self, queries: Sequence[str], vectors: Array | None, mode: str, request: SearchRequest
-    ) -> Retriever:
-        if mode == "dense" and vectors is not None:
-            return retrievers.ByVectors(self._dense, vectors)
-        if mode == "boolean":
-            bm25 = self._lexical(BM25, request.k1, request.b)
-            parsed = [BooleanQuery(query, self.snapshot, self._analyzer, bm25) for query in queries]
-            return retrievers.Boolean(bm25, parsed, self._ids, self.snapshot.bases[-1])
-        terms = list(map(self._analyzer.terms, queries))
-        if mode == "jaccard":
-            return retrievers.ByTerms(self._lexical(Jaccard), terms)
-        if mode == "tfidf":
-            settings = request.weighting, request.max_features
-            if request.query_terms_only:
-                (only,) = terms
-                lexical = Lexical(self.snapshot, self._ids, TfIdf(*settings), only)
-                return retrievers.ByTerms(lexical, terms)
-            return retrievers.ByTerms(self._lexical(TfIdf, *settings), terms)
-        bm25 = self._lexical(BM25, request.k1, request.b)
-        if mode == "hybrid" and vectors is not None:
-            return Hybrid(bm25, terms, self._dense, vectors, self._ids, request)
-        return retrievers.ByTerms(bm25, terms)
-
-    def _count(
-        self,
-        results: Results,
-        retriever: Retriever,
-        query: int,
-        allowed: Array,
-        request: SearchRequest,
-    ) -> None:
-        if request.min_score is not None:
-            ranking = retriever.top(slice(query, query + 1), self.snapshot.count, allowed)[:2]
-            matches = np.zeros(self.snapshot.bases[-1], np.bool_)
-            matches[at_least(ranking, request.min_score)[0]] = True
-        elif isinstance(retriever, retrievers.Boolean) and not request.facets:
-            results.total = len(retriever.queries[query].among(allowed))
-            return
+    def _count(self, results: Results, search: Search, query: int) -> None:
+        request, snapshot = search.queries.request, self.snapshot
+        if request.min_score is None and search.queries.without is None:
+            tally = search.retriever.tally(query, request.facets)
         else:
-            matches = (
-                retriever.matches(query) & allowed if len(allowed) else retriever.matches(query)
-            )
-        results.total = int(np.count_nonzero(matches))
-        if request.facets:
-            results.facets = {f: facet_counts(self.snapshot, f, matches) for f in request.facets}
+            ranking = ranking_of(search.retriever, query, snapshot.count)
+            docs, _ = at_least(ranking, request.min_score)
+            tally = tally_of(snapshot, mask_of(snapshot, docs), request.facets)
+        results.total, results.facets = tally.total, tally.facets or None
 
-    def _why_none(
-        self,
-        results: Results,
-        retriever: Retriever,
-        query: int,
-        allowed: Array,
-        request: SearchRequest,
-    ) -> str:
-        def has_hits(mask: Array) -> bool:
-            return bool(len(retriever.top(slice(query, query + 1), 1, mask)[0]))
+    def _why_none(self, search: Search, query: int) -> str:
+        texts, _, mode, request, _, without = search.queries
 
-        if (request.offset or request.min_score is not None) and has_hits(allowed):
+        def has_hits(search: Search) -> bool:
+            return bool(len(ranking_of(search.retriever, query, 1)[0]))
+
+        if (request.offset or request.min_score is not None) and has_hits(search):
             limits = {"offset": request.offset or None, "min_score": request.min_score}
             named = " and ".join(f"{k} {v}" for k, v in limits.items() if v is not None)
             return f"there are matches, but none is left after {named}"
-        if len(allowed) and not allowed.any():
-            return "no document passes the filter"
-        if len(allowed) and has_hits(EVERYTHING):
-            return "documents match the query, but none of them passes the filter"
-        if results.mode == "boolean":
+        if request.where is not None:
+            if not self.shard.any_passes(request):
+                return "no document passes the filter"
+            if has_hits(search.unfiltered()):
+                return "documents match the query, but none of them passes the filter"
+        if without is not None:
+            return "no other document is like it"
+        if mode == "boolean":
             return "no document satisfies the query"
-        if results.mode == "dense":
+        if mode == "dense":
             return "no document has text to embed"
-        if not self._analyzer.terms(results.query):
+        if not self.shard.analyzer.terms(texts[query]):
             return "the query has no terms: it is only stop words or punctuation"
-        if results.mode == "tfidf" and (request.max_features or request.weighting == "textbook"):
+        if mode == "tfidf" and (request.max_features or request.weighting == "textbook"):
             return "no term of the query has any weight under these TF-IDF settings"
         return "no document has any term of the query"
-
-
-def _remembered(
-    memory: dict[Hashable, Value], most: int, key: Hashable, compute: Callable[[], Value]
-) -> Value:
-    if (value := memory.get(key)) is None:
-        value = compute()
-        for oldest in list(memory)[: max(0, len(memory) + 1 - most)]:
-            memory.pop(oldest, None)
-        memory[key] = value
-    return value

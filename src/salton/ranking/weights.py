@@ -75,8 +75,9 @@ class TermWeights:
             np.empty(postings),
             np.empty(postings // common * bitmap_size, np.uint64),
         )
-        mean_length = sum(part.total_length for part in snapshot.parts) / snapshot.count
-        self._rule = np.array([source.formula.damping, *source.formula.constants(mean_length or 1)])
+        self.mean_length = sum(part.total_length for part in snapshot.parts) / snapshot.count
+        constants = source.formula.constants(self.mean_length or 1)
+        self._rule = np.array([source.formula.damping, *constants])
         self._bitmap_rule = common, bitmap_size
         self._postings_used = self._bitmaps_used = 0
         self._lock = threading.Lock()

@@ -39,7 +39,7 @@ def create_folder(path: Path, manifest: Manifest, timeout: float) -> None:
     with reporting("create", path):
         made = [folder for folder in (path, *path.parents) if not folder.exists()]
         path.mkdir(parents=True, exist_ok=True)
-        with _locked(path, timeout, timeout):
+        with locked(path / _LOCK, timeout):
             require_vacant(path)
             replace_manifest(path, manifest)
             for folder in (path, *(folder.parent for folder in made)):
@@ -53,13 +53,13 @@ def _timed_out(path: Path, timeout: float) -> LockTimeoutError:
 
 
 @contextmanager
-def _locked(path: Path, wait: float, timeout: float) -> Iterator[None]:
+def locked(path: Path, timeout: float, waited: float = 0) -> Iterator[None]:
     """The operating system's lock, which dies with its process."""
-    lock = filelock.FileLock(path / _LOCK, fallback_to_soft=False, preserve_lock_file=True)
+    lock = filelock.FileLock(path, fallback_to_soft=False, preserve_lock_file=True)
     try:
-        lock.acquire(wait, poll_interval=0.005)
+        lock.acquire(max(0, timeout - waited), poll_interval=0.005)
     except filelock.Timeout:
-        raise _timed_out(path, timeout) from None
+        raise _timed_out(path.parent, timeout) from None
     try:
         yield
     finally:
@@ -107,7 +107,7 @@ class Folder:
             if self._transaction:
                 yield from self._nested(self._transaction)
             else:
-                yield from self._outermost(max(0, started + self._timeout - time.monotonic()))
+                yield from self._outermost(time.monotonic() - started)
         finally:
             self._writer.release()
 
@@ -119,10 +119,10 @@ class Folder:
             transaction.snapshot, transaction.spent = before
             raise
 
-    def _outermost(self, wait: float) -> Iterator[Transaction]:
+    def _outermost(self, waited: float) -> Iterator[Transaction]:
         with ExitStack() as stack:
             with reporting("write to", self.path):
-                stack.enter_context(_locked(self.path, wait, self._timeout))
+                stack.enter_context(locked(self.path / _LOCK, self._timeout, waited))
             transaction = Transaction(self.path, self.latest(), self.analyzer, self._workers)
             stack.callback(self._sweep)
             stack.callback(setattr, self, "_transaction", None)

@@ -3,8 +3,10 @@
 import json
 import os
 import uuid
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
@@ -28,6 +30,7 @@ class Manifest:
     corpus_version: int = 0
     field_names: tuple[str, ...] = ()  # of deleted documents too, so that a filter stays valid
     sources: FileId | None = None  # what `sync` remembers
+    learned: Mapping[str, Any] = field(default_factory=dict)  # by `tune` and `calibrate`
 
     def files(self) -> list[FileId]:
         return [file for pair in (*self.segments, [self.sources]) for file in pair if file]
@@ -45,15 +48,9 @@ def read_stamp(path: str) -> bytes:
         os.close(descriptor)
 
 
-def read_manifest(folder: Path) -> tuple[Manifest, bytes]:
-    """The manifest and its stamp."""
-    path = folder / NAME
-    try:
-        content = path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        if any(folder.glob("*.segment")):
-            raise damaged(path, "is missing") from None
-        raise StorageError(f"{folder} is not a Salton index; create one there first") from None
+def read_stamped(path: Path) -> tuple[dict[str, Any], bytes]:
+    """A JSON object that starts with its checksum and its format, and that checksum."""
+    content = path.read_bytes()
     stamp, body = content[:_STAMP_BYTES], content[_STAMP_BYTES:]
     if stamp != _stamp(body):
         raise damaged(path, "fails its checksum")
@@ -63,6 +60,26 @@ def read_manifest(folder: Path) -> tuple[Manifest, bytes]:
             f"{path} has format {stored['format']}, and this Salton reads up to {FORMAT}; "
             "upgrade Salton"
         )
+    return stored, stamp
+
+
+def replace_stamped(path: Path, draft: Path, members: Mapping[str, Any]) -> bytes:
+    """Swap in such a file, and return its stamp. The swap lasts once the folder is synced."""
+    body = json.dumps({"format": FORMAT, **members}, default=vars).encode()[1:]
+    disk.write(draft, [_stamp(body), body])
+    disk.sync(draft)
+    disk.rename(draft, path)
+    return _stamp(body)
+
+
+def read_manifest(folder: Path) -> tuple[Manifest, bytes]:
+    """The manifest and its stamp."""
+    try:
+        stored, stamp = read_stamped(folder / NAME)
+    except (FileNotFoundError, NotADirectoryError):
+        if any(folder.glob("*.segment")):
+            raise damaged(folder / NAME, "is missing") from None
+        raise StorageError(f"{folder} is not a Salton index; create one there first") from None
     analysis = stored["analysis"] | {"stop_words": tuple(stored["analysis"]["stop_words"])}
     return Manifest(
         Analysis(**analysis),
@@ -71,17 +88,12 @@ def read_manifest(folder: Path) -> tuple[Manifest, bytes]:
         stored["corpus_version"],
         tuple(stored["field_names"]),
         stored["sources"] and FileId(*stored["sources"]),
+        stored.get("learned", {}),
     ), stamp
 
 
 def replace_manifest(folder: Path, manifest: Manifest) -> bytes:
-    """Swap in a manifest, and return its stamp. The swap lasts once the folder is synced."""
-    body = json.dumps({"format": FORMAT} | vars(manifest), default=vars).encode()[1:]
-    draft = folder / f"{uuid.uuid4().hex}.draft"
-    disk.write(draft, [_stamp(body), body])
-    disk.sync(draft)
-    disk.rename(draft, folder / NAME)
-    return _stamp(body)
+    return replace_stamped(folder / NAME, folder / f"{uuid.uuid4().hex}.draft", vars(manifest))
 
 
 def _stamp(body: bytes) -> bytes:

@@ -1,16 +1,17 @@
 """An index as of one commit."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from salton.arrays import Array, Strings, read_only
-from salton.location import take_location
+from salton.location import HEADINGS, take_location
 from salton.results import Document
 from salton.space import VectorSpace
 from salton.store.array_file import ArrayFile, FileId, damaged
@@ -80,6 +81,7 @@ class Snapshot:
     corpus_version: int = 0
     field_names: tuple[str, ...] = ()
     sources: ArrayFile | None = None
+    learned: Mapping[str, Any] = field(default_factory=dict)
     stamp: bytes = b""
 
     @cached_property
@@ -90,6 +92,10 @@ class Snapshot:
     @cached_property
     def count(self) -> int:
         return sum(part.count for part in self.parts)
+
+    @cached_property
+    def has_sections(self) -> bool:
+        return HEADINGS in self.field_names
 
     @cached_property
     def fields(self) -> dict[str, list[str]]:
@@ -119,10 +125,15 @@ class Snapshot:
         id, title, text = (segment.string(name, row) for name in OWN_COLUMNS)
         return Document(id, title, text, fields, take_location(fields))
 
+    def text(self, doc: int) -> str:
+        """What a document's terms come from."""
+        segment, row = self.place(doc)
+        return f"{segment.string('title', row)} {segment.string('text', row)}"
+
     def manifest(self) -> Manifest:
         files = tuple((part.segment.file.id, part.deletions) for part in self.parts)
         history = self.corpus_version, self.field_names, self.sources.id if self.sources else None
-        return Manifest(self.analysis, self.space, files, *history)
+        return Manifest(self.analysis, self.space, files, *history, self.learned)
 
 
 def load_snapshot(folder: Path, earlier: Snapshot | None = None) -> Snapshot:
@@ -152,5 +163,5 @@ def load_snapshot(folder: Path, earlier: Snapshot | None = None) -> Snapshot:
             if read_stamp(str(folder / NAME)) == stamp:
                 raise damaged(opening[-1], "is missing") from None
         else:
-            history = manifest.corpus_version, manifest.field_names, sources
+            history = manifest.corpus_version, manifest.field_names, sources, manifest.learned
             return Snapshot(manifest.analysis, manifest.space, opened, *history, stamp)

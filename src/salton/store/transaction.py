@@ -1,5 +1,6 @@
 """Changes on their way to one commit."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -54,6 +55,12 @@ class Transaction:
     def remember_sources(self, content: bytes) -> None:
         file = write_arrays(self.folder, "sources", {"json": np.frombuffer(content, np.uint8)})
         self.snapshot = replace(self.snapshot, sources=file)
+
+    def learn(self, name: str, value: object) -> None:
+        """Keep a JSON value in the manifest, or with None forget it."""
+        learned = {**self.snapshot.learned, name: value}
+        kept = {name: value for name, value in learned.items() if value is not None}
+        self.snapshot = replace(self.snapshot, learned=json.loads(json.dumps(kept)))
 
     def delete_ids(self, ids: Iterable[str]) -> int:
         return self._delete(_without_ids(self.snapshot.parts, Strings.of(sorted(set(ids)))))

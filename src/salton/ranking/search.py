@@ -1,0 +1,130 @@
+"""The stages of one search, for a group of queries: retrieve, fuse, rerank, diversify, page."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from salton.arrays import Array
+from salton.errors import InputError
+from salton.ranking.dense import Best
+from salton.ranking.hybrid import Hybrid, Inputs
+from salton.ranking.paging import Paging
+from salton.ranking.reordering import Diversified, Judged, Reranked, Without
+from salton.ranking.retrievers import ALL, Remembered, Retriever, Scorer
+from salton.ranking.shard import Shard
+from salton.ranking.top import Rankings
+from salton.request import MOST_DIVERSIFIED, REORDERED, SearchRequest
+from salton.results import Document
+from salton.text.identifiers import identifiers_in
+
+# Given a query, documents, and the span of each one's best passage, or -1s.
+Judge = Callable[[str, list[Document], Array], tuple[Array, Array]]
+
+
+class Queries(NamedTuple):
+    texts: Sequence[str]
+    vectors: Array | None  # in the modes that use them
+    mode: str
+    request: SearchRequest
+    judge: Judge | None = None  # to rerank
+    without: int | None = None  # a document to leave out
+
+
+class Search:
+    def __init__(self, shard: Shard, queries: Queries) -> None:
+        self.shard, self.queries = shard, queries
+        self.reranked: Reranked | None = None
+        self.paging: Paging | None = None
+        self._scorers: dict[str, Scorer] = {}
+        texts, _, mode, request, judge, without = queries
+        retriever: Retriever
+        if mode == "hybrid":
+            sides = self.scorer("bm25"), self.scorer("dense")
+            inputs = Inputs(*sides, self.best_passages, self._holding_identifiers)
+            retriever = Hybrid(inputs, len(texts), shard.ids, request)
+        else:
+            retriever = self.scorer(mode)
+        if without is not None:
+            retriever = Without(retriever, without)
+        if judge or request.diversity:
+            retriever = self._reordered(retriever)
+        self.retriever = retriever
+
+    def scorer(self, mode: str) -> Scorer:
+        if (scorer := self._scorers.get(mode)) is None:
+            texts, vectors, _, request, _, _ = self.queries
+            scorer = self.shard.scorer(mode, vectors if mode == "dense" else texts, request)  # type: ignore[arg-type]
+            if request.explain or self.shard.snapshot.learned:
+                scorer = Remembered(scorer, len(texts))
+            self._scorers[mode] = scorer
+        return scorer
+
+    def pages(self) -> Rankings:
+        snapshot, request = self.shard.snapshot, self.queries.request
+        if request.is_paged or (snapshot.has_sections and request.per_file != 0):
+            self.paging = Paging(snapshot, self.queries.mode, request)
+            return self.paging.pages(self.retriever)
+        return self.retriever.top(ALL, min(request.k, snapshot.count))
+
+    def spans(self, query: int, docs: Array) -> list[list[int]] | None:
+        """The passage of each hit that gave its score."""
+        if self.reranked:
+            return self.reranked.spans(query, docs)
+        if self.queries.vectors is None:
+            return None
+        return self.best_passages(query, docs).spans.tolist()  # type: ignore[no-any-return]
+
+    def best_passages(self, query: int, docs: Array) -> Best:
+        assert self.queries.vectors is not None
+        return self.shard.dense().best_passages(self.queries.vectors[query], docs)
+
+    def unfiltered(self) -> "Search":
+        if self.queries.request.where is None:
+            return self
+        request = replace(self.queries.request, where=None, params=None)
+        return Search(self.shard, self.queries._replace(request=request))
+
+    @property
+    def score_kind(self) -> str:
+        _, _, mode, request, judge, _ = self.queries
+        return request.score_kind(mode, bool(judge))
+
+    def _reordered(self, retriever: Retriever) -> Retriever:
+        request, ids = self.queries.request, self.shard.ids
+        depth = request.depth or max(REORDERED, request.offset + request.k)
+        stage = len(self.queries.texts), min(depth, self.shard.snapshot.count), ids
+        if self.queries.judge:
+            retriever = self.reranked = Reranked(retriever, *stage, self._judged)
+        if request.diversity:
+            if stage[1] > MOST_DIVERSIFIED:
+                raise InputError(f"diversity reorders at most {MOST_DIVERSIFIED:,} hits; lower k")
+            retriever = Diversified(retriever, *stage, self._likeness, request.diversity)
+        return retriever
+
+    def _judged(self, query: int, docs: Array) -> Judged:
+        texts, vectors, _, _, judge, _ = self.queries
+        assert judge
+        spans = np.full((len(docs), 2), -1)
+        if vectors is not None:
+            spans = self.best_passages(query, docs).spans
+        documents = list(map(self.shard.snapshot.document, docs.tolist()))
+        return Judged(*judge(texts[query], documents, spans))
+
+    def _likeness(self, query: int, docs: Array) -> Array:
+        """Of each pair: the cosine of their best passages, or without vectors their Jaccard."""
+        if self.queries.vectors is not None:
+            vectors = self.best_passages(query, docs).vectors.astype(np.float64)
+            return np.asarray(np.round(vectors @ vectors.T, 6))  # so that copies tie
+        texts = map(self.shard.snapshot.text, docs.tolist())
+        sets = list(map(set, map(self.shard.analyzer.terms, texts)))
+        shared = np.array([[len(own & other) for other in sets] for own in sets])
+        sizes = shared.diagonal()
+        return np.asarray(shared / np.maximum(1, np.add.outer(sizes, sizes) - shared))
+
+    def _holding_identifiers(self, query: int, docs: Array) -> Array:
+        names = identifiers_in(self.queries.texts[query], self.shard.analyzer.terms)
+        if not names:
+            return np.zeros(len(docs), np.bool_)
+        return self.shard.holding(names, docs, self.queries.request)

@@ -1,0 +1,102 @@
+"""Retrieval from one snapshot's segments, with what it derives from them kept for next time."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from salton.arrays import Array
+from salton.ranking.boolean import BooleanQuery
+from salton.ranking.dense import Dense
+from salton.ranking.formulas import BM25, Jaccard, TfIdf
+from salton.ranking.lexical import Lexical
+from salton.ranking.retrievers import Boolean, ByTerms, ByVectors, Scope, Scorer
+from salton.ranking.top import id_table
+from salton.request import SearchRequest
+from salton.store.snapshot import EVERYTHING, Snapshot
+from salton.text.analyzer import Analyzer
+from salton.workers import Workers
+
+Value = TypeVar("Value")
+
+_MOST_FORMULAS = 4
+_MOST_FILTERS = 16
+
+
+class Shard:
+    def __init__(self, snapshot: Snapshot, analyzer: Analyzer, workers: Workers) -> None:
+        self.snapshot = snapshot
+        self.ids = id_table(snapshot)
+        self.analyzer = analyzer
+        self.workers = workers
+        self._lexicals: dict[Hashable, Lexical] = {}
+        self._filters: dict[Hashable, Array] = {}
+
+    def scorer(self, mode: str, queries: Sequence[Any], request: SearchRequest) -> Scorer:
+        """For any mode but hybrid. `queries` are texts, or for dense their vectors."""
+        terms_of = self.analyzer.terms
+        scope = Scope(self.snapshot, self.ids, self.allowed(request), terms_of, self.dense)
+        if mode == "dense":
+            return ByVectors(scope, queries)  # type: ignore[arg-type]
+        if mode == "boolean":
+            bm25 = self.lexical(mode, request)
+            parsed = [BooleanQuery(query, self.snapshot, self.analyzer, bm25) for query in queries]
+            return Boolean(scope, bm25, parsed)
+        terms = list(map(terms_of, queries))
+        if mode == "tfidf" and request.query_terms_only:
+            (only,) = terms
+            formula = TfIdf(request.weighting, request.max_features)
+            return ByTerms(scope, Lexical(self.snapshot, self.ids, formula, only), terms)
+        return ByTerms(scope, self.lexical(mode, request), terms)
+
+    def allowed(self, request: SearchRequest) -> Array:
+        if request.where is None:
+            return EVERYTHING
+        from salton.ranking.filters import filter_mask  # its parser is slow to import
+
+        where, params = request.where, request.params
+        if params is not None:  # may be changed in place, so it is no key
+            return filter_mask(self.snapshot, where, params)
+        return _remembered(
+            self._filters, _MOST_FILTERS, where, lambda: filter_mask(self.snapshot, where, None)
+        )
+
+    def any_passes(self, request: SearchRequest) -> bool:
+        return bool(self.allowed(request).any())
+
+    def holding(self, terms: list[str], docs: Array, request: SearchRequest) -> Array:
+        """Whether each document has all of the terms."""
+        bm25 = self.lexical("bm25", request)
+        return np.asarray(np.all([bm25.scores([term], docs) > 0 for term in terms], axis=0))
+
+    def dense(self) -> Dense:
+        return self._dense
+
+    def lexical(self, mode: str, request: SearchRequest) -> Lexical:
+        key: tuple[Any, ...] = BM25, request.k1, request.b
+        if mode == "tfidf":
+            key = TfIdf, request.weighting, request.max_features
+        elif mode == "jaccard":
+            key = (Jaccard,)
+        return self._lexicals.get(key) or _remembered(
+            self._lexicals,
+            _MOST_FORMULAS,
+            key,
+            lambda: Lexical(self.snapshot, self.ids, key[0](*key[1:])),
+        )
+
+    @cached_property
+    def _dense(self) -> Dense:
+        return Dense(self.snapshot, self.ids, self.workers)
+
+
+def _remembered(
+    memory: dict[Hashable, Value], most: int, key: Hashable, compute: Callable[[], Value]
+) -> Value:
+    if (value := memory.get(key)) is None:
+        value = compute()
+        for oldest in list(memory)[: max(0, len(memory) + 1 - most)]:
+            memory.pop(oldest, None)
+        memory[key] = value
+    return value
