@@ -77,3 +77,13 @@ def test_a_syntax_error_points_at_its_position(plays, query, position):
     with pytest.raises(salton.QuerySyntaxError, match=f"character {position + 1}:") as raised:
         plays.search(query, mode="boolean")
     assert raised.value.position == position
+
+
+def test_a_prefix_longer_than_the_stem_scores_as_the_word_does():
+    index = index_of(["running", "a runner runs", "other"])
+    assert index.search("runni*", mode="boolean").scores == index.search("run").scores[:1]
+    index.add(
+        [{"id": str(n), "text": "other"} for n in range(3, 9)] + [{"id": "0", "text": "running"}]
+    )
+    index.delete(["0"])
+    assert index.search("runn*", mode="boolean") == index.search("runner")

@@ -157,3 +157,22 @@ def test_every_command_and_flag_is_documented(name):
     assert f"salton {name}" in manual
     flags = [flag for parameter in command.params for flag in parameter.opts if flag[0] == "-"]
     assert [flag for flag in flags if flag not in manual] == []
+
+
+def test_a_parameter_takes_the_type_of_its_field(tmp_path):
+    table = tmp_path / "t.csv"
+    table.write_text("id,text,cost,code\na,fox,4,007\nb,fox,12,7\n")
+    for where, value, id in (
+        ("cost > ?", "5", "b"),
+        ("cost < ?", "4.5", "a"),
+        ("code = ?", "7", "b"),
+    ):
+        found = cli_json(
+            "search", table, "fox", "--mode", "bm25", "--where", where, "--param", value
+        )
+        assert [hit["id"] for hit in found["hits"]] == [id]
+
+
+def test_a_failed_first_build_leaves_no_index(tmp_path):
+    cli("index", tmp_path / "new", EXAMPLE, "--model", "none", "--text", "nope", status=1)
+    assert not (tmp_path / "new").exists()

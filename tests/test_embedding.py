@@ -245,3 +245,10 @@ def test_bad_settings_create_nothing(tmp_path, options, message):
     with pytest.raises(salton.SaltonError, match=message):
         salton.create(tmp_path / "new", **options)
     assert not (tmp_path / "new").exists()
+
+
+def test_reembedding_with_the_same_model_keeps_the_other_settings():
+    index = salton.create(None, passage_tokens=64, query_prompt="find: ")
+    index.reembed(precision="float32")
+    space = index.space
+    assert (space.precision, space.passage_tokens, space.query_prompt) == ("float32", 64, "find: ")

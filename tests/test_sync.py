@@ -197,3 +197,17 @@ def test_one_long_file_does_not_crowd_out_the_rest(index, notes):
         len(index.search("redis", per_file=0)) == len(index.search("redis", mode="boolean")) == 10
     )
     assert len(index.search("redis", where="_file LIKE '%long.md'")) == 10
+
+
+def test_a_source_that_is_gone_can_be_forgotten(index, tmp_path):
+    kept, gone = tmp_path / "kept.txt", tmp_path / "gone.txt"
+    kept.write_text("red fox")
+    gone.write_text("red hen")
+    index.sync(kept, gone)
+    gone.unlink()
+    with pytest.raises(salton.SourceError, match="--forget"):
+        index.sync()
+    index.sync(gone, forget=True)
+    index.sync()
+    assert [hit.text for hit in index.search("red")] == ["red fox"]
+    assert index.info()["sources"] == [str(kept)]

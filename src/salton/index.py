@@ -121,19 +121,21 @@ class Index:
         self,
         *sources: str | os.PathLike[str],
         allow_empty: bool = False,
+        forget: bool = False,
         progress: Progress | None = None,
         **options: Any,
     ) -> SyncReport:
         """Bring the index level with files and folders, in one commit; by default, with all it has.
 
-        For `options`, see `SyncOptions`. A source keeps those that it was last given.
+        For `options`, see `SyncOptions`. A source keeps those that it was last given. With
+        `forget`, the sources and their documents are dropped instead.
         """
         for source in sources:
             if not isinstance(source, str | os.PathLike):
                 raise InputError(f"sync takes paths, each as an argument; not {source!r}")
         with self._folder.writing() as transaction:
             return Writing(transaction, self._embedder, progress).sync(
-                sources, options, allow_empty
+                sources, options, allow_empty, forget
             )
 
     def delete(
@@ -170,7 +172,12 @@ class Index:
         progress: Progress | None = None,
         **model_options: Any,
     ) -> None:
-        """Move every document to another model, or to none. Searches go on with the old one."""
+        """Move every document to another model, or to none. Searches go on with the old one.
+
+        With the model that the index has, the settings that are not given stay as they are.
+        """
+        if (now := self.space) and now.built_in and model in (now.model, Path(now.model)):
+            model_options = now.options_with(model_options)
         space = _space_for(model, model_options, self._embedder.device)
         with self._folder.writing() as transaction:
             Writing(transaction, self._embedder, progress).reembed(space)

@@ -23,6 +23,10 @@ _SCORING = {
 }
 
 
+class Untyped(str):
+    """A filter's parameter from a command line, which takes the type of its field."""
+
+
 @dataclass(frozen=True)
 class SearchRequest:
     mode: str | None = option(

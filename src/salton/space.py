@@ -1,6 +1,6 @@
 """What fixes the meaning of an index's vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from salton.errors import InputError, VectorSpaceError
@@ -60,6 +60,14 @@ class VectorSpace:
     @property
     def built_in(self) -> bool:
         return self.revision is not None
+
+    def options_with(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """The `ModelOptions` that give this space, but for some."""
+        changes = {name: value for name, value in changes.items() if value is not None}
+        kept = {each.name: getattr(self, each.name) for each in fields(ModelOptions)}
+        if "passage_tokens" in changes:
+            del kept["passage_overlap"]
+        return kept | changes
 
     def require(self, vectors: Vectors) -> None:
         if vectors.model != self.model:

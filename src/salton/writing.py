@@ -46,11 +46,12 @@ class Writing:
         sources: Sequence[str | os.PathLike[str]],
         options: Mapping[str, Any],
         allow_empty: bool,
+        forget: bool,
     ) -> SyncReport:
         from salton.sync.planning import Plan
         from salton.sync.reading import Reading
 
-        plan = Plan(self._transaction.snapshot, sources, options, allow_empty)
+        plan = Plan(self._transaction.snapshot, sources, options, allow_empty, forget)
         reading = Reading(plan)
         if plan.jobs or plan.removed:
             reading.report.documents = self._add(reading.tables(), reading.expected, reading.retire)

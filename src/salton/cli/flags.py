@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from salton.request import Untyped
 from salton.space import DEFAULT_RERANKER
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -16,11 +17,19 @@ json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON
 csv_flag = click.option(
     "--csv", "as_csv", is_flag=True, help="Print CSV that is safe in a spreadsheet."
 )
+timeout_flag = click.option(
+    "--timeout", default=60.0, help="Seconds to wait for another writer. Default: 60."
+)
 reranker_flag = click.option(
     "--reranker", default=DEFAULT_RERANKER, help=f"For --rerank. Default: {DEFAULT_RERANKER}."
 )
 param_flag = click.option(
-    "--param", "params", multiple=True, help="The text for the next ? in --where."
+    "--param",
+    "params",
+    multiple=True,
+    type=Untyped,
+    metavar="VALUE",
+    help="The value for the next ? in --where.",
 )
 language_flag = click.option(
     "--language", help="For stems and stop words: english (default), porter, german, …, or none."

@@ -32,7 +32,9 @@ class Settings:
 
     @classmethod
     def take(cls, given: dict[str, Any]) -> "Settings":
-        runtime = {k: v for k, v in given.items() if k in ("threads", "device", "reranker")}
+        runtime = {
+            k: v for k, v in given.items() if k in ("threads", "device", "reranker", "timeout")
+        }
         return cls(given.get("language"), given["model"], flags.take(ModelOptions, given), runtime)
 
     @property
@@ -86,14 +88,14 @@ def reembedded(index: "Index", settings: Settings) -> None:
 @click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 @flags.flags_of(SyncOptions)
 @click.option("--allow-empty", is_flag=True, help="Believe a folder that has become empty.")
+@click.option("--forget", is_flag=True, help="Drop these sources and their documents.")
 @click.option("--watch", is_flag=True, help="Keep the index level until interrupted.")
 @flags.language_flag
 @flags.model_flag
 @flags.flags_of(ModelOptions)
 @flags.runtime_flags
-def index(
-    path: Path, sources: tuple[str, ...], allow_empty: bool, watch: bool, **given: Any
-) -> None:
+@flags.timeout_flag
+def index(path: Path, sources: tuple[str, ...], watch: bool, **given: Any) -> None:
     """Create an index, or bring one level with files and folders.
 
     With no SOURCE, it is brought level with all that it has.
@@ -102,26 +104,45 @@ def index(
       salton index papers.salton papers.csv --id doi --text abstract
       salton index notes.salton ~/notes --exclude drafts/ --watch
     """
-    options = flags.take(SyncOptions, given) | {"allow_empty": allow_empty}
+    options = flags.take(SyncOptions, given) | {
+        name: given[name] for name in ("allow_empty", "forget")
+    }
     settings = Settings.take(given)
-    if watch and "-" in sources:
-        raise InputError("standard input cannot be watched")
+    if watch and ("-" in sources or options["forget"]):
+        raise InputError("--watch goes with neither standard input nor --forget")
     is_new = not (path / "salton.json").exists()
     # A mistyped command should leave no empty index behind.
     if is_new and not sources:
         raise InputError(f"{path} is not an index yet; name the files or folders to put in it")
-    for source in sources:
+    for source in sources if is_new else ():
         if source != "-" and not Path(source).expanduser().exists():
             raise SourceError(
                 f"{source} does not exist; check the path, and that its disk is there"
             )
     announce_compiling()
     with settings.create(path) if is_new else settings.open(path) as opened:
-        report = synced(opened, *sources, **options)
+        try:
+            report = synced(opened, *sources, **options)
+        except InputError:
+            if is_new:
+                _remove_if_unused(opened)
+            raise
         tell(report)
         click.echo(f"{report}; {len(opened):,} in the index")
         if watch:
             _watch(opened, sources, options, report)
+
+
+def _remove_if_unused(index: "Index") -> None:
+    """Or its language and model would bind the corrected command."""
+    with index.batch():
+        files = sorted(index.path.iterdir())
+        if [file.name for file in files] == ["salton.json", "writer.lock"]:
+            files[0].unlink()
+    with suppress(OSError):
+        if not files[0].exists():
+            files[1].unlink()
+            index.path.rmdir()
 
 
 def _watch(
@@ -154,6 +175,7 @@ def _watch(
 @flags.model_flag
 @flags.flags_of(ModelOptions)
 @flags.runtime_flags
+@flags.timeout_flag
 def reembed(path: Path, **given: Any) -> None:
     """Move an index to another model, or to other settings. It serves meanwhile.
 

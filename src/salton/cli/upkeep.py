@@ -15,14 +15,17 @@ from salton.cli.terminal import printable
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--where", help="Delete the documents that pass this filter.")
 @flags.param_flag
-def delete(path: Path, ids: tuple[str, ...], where: str | None, params: tuple[str, ...]) -> None:
+@flags.timeout_flag
+def delete(
+    path: Path, ids: tuple[str, ...], where: str | None, params: tuple[str, ...], timeout: float
+) -> None:
     """Delete documents by id or by filter.
 
     \b
       salton delete papers.salton a1 a2
       salton delete papers.salton --where "year < 2000"
     """
-    with salton.open(path) as index:
+    with salton.open(path, timeout=timeout) as index:
         deleted = index.delete(ids or None, where=where, params=params)
         click.echo(f"{deleted:,} deleted; {len(index):,} in the index")
 
@@ -72,13 +75,14 @@ def verify(path: Path) -> None:
 
 @click.command()
 @flags.index_argument
-def compact(path: Path) -> None:
+@flags.timeout_flag
+def compact(path: Path, timeout: float) -> None:
     """Drop deleted documents from the disk, and join small segments.
 
     \b
       salton compact papers.salton
     """
-    with salton.open(path) as index:
+    with salton.open(path, timeout=timeout) as index:
         before = index.info()["bytes"]
         index.compact()
         click.echo(f"{before:,} bytes before, {index.info()['bytes']:,} now")

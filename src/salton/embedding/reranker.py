@@ -17,6 +17,7 @@ from salton.workers import Workers
 # The layers after the first token's state: BERT's, and RoBERTa's.
 _HEADS = (("pooler.dense", "classifier"), ("classifier.dense", "classifier.out_proj"))
 _JOINING_TOKENS = 4
+_PASSAGE_TOKENS = 192
 
 
 class Reranker:
@@ -63,19 +64,18 @@ class Reranker:
     def _passage(
         self, document: Document, span: Array, room: int, wanted: set[str]
     ) -> tuple[int, int, str]:
-        """All if it fits; else what holds the best passage by cosine, or most of the terms."""
+        """All if it fits; else the best passage by cosine, or that with most of the terms."""
         title, text = document.title, document.text
         whole = f"{title} {text}".strip()
         if not self._splitter.fit("", whole, room)[1]:
             return 0, len(text), whole
         start, end = span.tolist()
-        if end > start:  # with what follows it, as far as there is room
-            reach = end + 8 * room
-            passages = self._splitter.passages(title, text[start:reach], "", room, 0)
-            a, b, passage = next((p for p in passages if p[1]), passages[0])
-            return start + a, start + b, passage
-        passages = self._splitter.passages(title, text, "", room, room // 8)
-        return max(passages, key=lambda p: len(wanted.intersection(self._terms_of(p[2]))))
+        start, end = (start, end) if end > start else (0, len(text))
+        # More text around an answer only dilutes it.
+        size = room if end - start < len(text) else min(room, _PASSAGE_TOKENS)
+        passages = self._splitter.passages(title, text[start:end], "", size, size // 4)
+        a, b, best = max(passages, key=lambda p: len(wanted.intersection(self._terms_of(p[2]))))
+        return start + a, start + b, best
 
     def _logit(self, query: str, text: str) -> float:
         pair = self._pairing.encode(query, text)

@@ -7,7 +7,7 @@ import numpy as np
 from salton.arrays import Array, read_only
 from salton.ranking.boolean_syntax import Node, Text, parse, syntax_error
 from salton.ranking.lexical import Lexical
-from salton.ranking.phrases import phrase_documents, terms_starting
+from salton.ranking.phrases import phrase_documents, terms_of_prefix
 from salton.ranking.sorted_sets import keep, union
 from salton.store.snapshot import Snapshot
 from salton.text.analyzer import Analyzer
@@ -63,9 +63,8 @@ class BooleanQuery:
         if wanted:
             self.terms += terms
             if node.is_prefix:
-                self.terms += [
-                    t for t in terms_starting(self._snapshot, words[-1]) if t not in terms
-                ]
+                found = terms_of_prefix(self._snapshot, self._analyzer, words[-1])
+                self.terms += [term for term in found if term not in terms]
         if len(words) == 1 and terms and not (node.is_phrase or node.is_prefix):
             return self._bm25.having(terms).documents(terms[0])
         return phrase_documents(self._snapshot, words, node.is_prefix)

@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Collection, Mapping, Sequence
+from decimal import Decimal
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any
@@ -95,6 +96,13 @@ def constants(nodes: list[exp.Expr], params: Params) -> list[Any]:
         many = isinstance(value, Collection) and not isinstance(value, str | bytes)
         values += map(_plain, value) if many else [value]
     return values
+
+
+def typed(text: str) -> Any:
+    """The number or the truth value that a text spells, or else the text."""
+    if re.fullmatch(r"[-+]?\d+(\.\d+)?", text):
+        return Decimal(text) if "." in text else int(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
 def as_moment(text: str) -> dt.datetime:

@@ -19,6 +19,7 @@ from salton.arrays import TEXT, Array, flat, read_only
 from salton.errors import InputError
 from salton.ranking import filter_syntax as syntax
 from salton.ranking.columns import field_named, kinds_of, members_of, values_in
+from salton.request import Untyped
 from salton.store.segment import Segment
 from salton.store.snapshot import Snapshot
 
@@ -226,6 +227,7 @@ def _aligned(name: str, kind: str, values: pa.Array, given: list[Any]) -> tuple[
             f"field {name!r} holds {kind} values, which cannot be compared with {value!r}"
         )
 
+    given = [syntax.typed(v) if type(v) is Untyped and kind != "string" else v for v in given]
     whole = kind == "integer" and all(type(v) is int and abs(v) < 2**63 for v in given)
     converted = [None if value is None else convert(value) for value in given]
     values = _widened(values, kind, whole)

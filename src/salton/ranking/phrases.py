@@ -7,6 +7,7 @@ from salton.jit import kernel, u
 from salton.ranking.sorted_sets import NOTHING, gallop, keep
 from salton.store.segment import Segment
 from salton.store.snapshot import Snapshot
+from salton.text.analyzer import Analyzer
 
 # The empty word stands after each title and each text.
 _GAP = ""
@@ -29,12 +30,23 @@ def phrase_documents(snapshot: Snapshot, words: list[str], is_prefix: bool) -> A
     return read_only(np.concatenate(found))
 
 
-def terms_starting(snapshot: Snapshot, prefix: str) -> list[str]:
+def terms_of_prefix(snapshot: Snapshot, analyzer: Analyzer, prefix: str) -> list[str]:
+    """The terms that start so, and the shorter stems of live words that do: "run" for "runn"."""
     terms: set[str] = set()
     for part in snapshot.parts:
-        first, last = part.segment.prefix_range("terms", prefix)
-        terms.update(part.segment.strings("terms").to_arrow()[first:last].to_pylist())
+        segment = part.segment
+        terms.update(_starting(segment, "terms", prefix))
+        words = _starting(segment, "words", prefix)
+        for word, stem in zip(words, analyzer.stems(words), strict=True):
+            if stem and stem not in terms:
+                positions, gaps = segment.positions([word, _GAP])
+                terms.update([stem] if len(_documents(positions, gaps, part.live, 0)) else [])
     return sorted(terms)
+
+
+def _starting(segment: Segment, dictionary: str, prefix: str) -> list[str]:
+    first, last = segment.prefix_range(dictionary, prefix)
+    return segment.strings(dictionary).to_arrow()[first:last].to_pylist()  # type: ignore[no-any-return]
 
 
 def _prefix_positions(segment: Segment, prefix: str) -> Array:

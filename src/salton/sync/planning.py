@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from salton.errors import SourceError
+from salton.errors import SourceError, suggest
 from salton.location import FILE
 from salton.options import options_from
 from salton.ranking.groups import facet_counts
@@ -42,6 +42,7 @@ class Plan:
         sources: Sequence[str | os.PathLike[str]],
         given: Mapping[str, Any],
         allow_empty: bool,
+        forget: bool,
     ) -> None:
         self.ledger = Ledger.of(snapshot)
         self.jobs: list[Job] = []
@@ -52,10 +53,15 @@ class Plan:
         self._seen: set[str] = set()
         self._before = dict(self.ledger.roots), dict(self.ledger.files)
         self._distrust_edited()
+        if forget and not sources:
+            raise SourceError("name the sources to forget")
         if not sources and not self.ledger.roots:
             raise SourceError("the index has no sources yet; name a file or a folder")
         for source in sources or list(self.ledger.roots):
-            self._add_source(os.fspath(source), given)
+            if forget:
+                self._forget(str(Path(source).expanduser().resolve()))
+            else:
+                self._add_source(os.fspath(source), given)
 
     @property
     def changes_ledger(self) -> bool:
@@ -73,6 +79,15 @@ class Plan:
                 if entry.documents != present[path]:
                     files[path] = entry._replace(signature="", digest="")
 
+    def _forget(self, root: str) -> None:
+        if self.ledger.roots.pop(root, None) is None:
+            raise SourceError(
+                f"{root} is not a source of the index; {suggest(root, self._before[0])}"
+            )
+        for path in [path for path, entry in self.ledger.files.items() if entry.root == root]:
+            self.removed.append(path)
+            del self.ledger.files[path]
+
     def _add_source(self, source: str, given: Mapping[str, Any]) -> None:
         path = Path(source).expanduser()
         if source == STREAM or path.is_fifo() or path.is_char_device():
@@ -86,8 +101,9 @@ class Plan:
         try:
             stat = path.stat()
         except OSError as error:
+            cure = ", or drop its documents with --forget" * (root in self.ledger.roots)
             raise SourceError(
-                f"cannot read {source} ({error.strerror}); check the path and its disk"
+                f"cannot read {source} ({error.strerror}); check the path and its disk{cure}"
             ) from None
         if (path / "salton.json").exists():
             raise SourceError(f"{source} is an index, not a source of documents")
