@@ -1,0 +1,67 @@
+"""What a sample of queries says about all the queries like them."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+import numpy as np
+from scipy import stats
+
+from salton.arrays import Array
+
+LEVEL = 0.05
+_ROUNDING = 1e-12
+
+
+class Difference(TypedDict):
+    """Of one system's scores from another's, on the same queries."""
+
+    difference: float
+    interval: list[float]
+    p: float
+    wins: int
+    ties: int
+    losses: int
+
+
+def mean_interval(values: Array, least: float = 0) -> list[float]:
+    """Student's 95% interval for the mean of values that can lie from `least` to 1."""
+    mean = float(values.mean())
+    if np.ptp(values) > _ROUNDING:
+        low, high = stats.t.interval(1 - LEVEL, len(values) - 1, mean, stats.sem(values))
+    else:
+        # Equal values would give an interval of no width. Instead, allow for the largest share
+        # of other values that such a sample could have missed (Clopper and Pearson's bound).
+        unseen = 1 - (LEVEL / 2) ** (1 / len(values))
+        low, high = mean - unseen * (mean - least), mean + unseen * (1 - mean)
+    return [float(max(low, least)), float(min(high, 1))]
+
+
+def share_interval(count: int, total: int) -> list[float]:
+    """Wilson's 95% interval."""
+    return list(map(float, stats.binomtest(count, total).proportion_ci(1 - LEVEL, "wilson")))
+
+
+def paired_difference(scores: Array, reference: Array) -> Difference:
+    """By the two-sided paired t-test; or by the sign test, where all differences are equal."""
+    differences = np.where(abs(scores - reference) > _ROUNDING, scores - reference, 0)
+    wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
+    if np.ptp(differences) > _ROUNDING:
+        p = float(stats.ttest_1samp(differences, 0).pvalue)
+    else:
+        p = min(1.0, 2 * 0.5 ** (wins + losses))
+    return Difference(
+        difference=float(differences.mean()),
+        interval=mean_interval(differences, least=-1),
+        p=p,
+        wins=wins,
+        ties=len(differences) - wins - losses,
+        losses=losses,
+    )
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's correction, which bounds the chance that any of several findings is false."""
+    corrected, floor = [1.0] * len(p_values), 0.0
+    for smaller, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        corrected[at] = floor = min(1.0, max(floor, (len(p_values) - smaller) * p_values[at]))
+    return corrected

@@ -1,0 +1,96 @@
+"""The systems to compare: modes of indexes, and other systems' runs.
+
+An index is used through its public methods alone, so that a client of a server can be one.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from salton.errors import InputError
+from salton.evaluation.files import is_path
+from salton.evaluation.options import EvalOptions
+from salton.evaluation.records import as_number
+from salton.options import options_from
+from salton.request import SearchRequest
+from salton.space import Vectors
+
+_BY_VECTOR = ("hybrid", "dense")
+
+
+class System(NamedTuple):
+    """One way to search an index."""
+
+    name: str
+    index: Any
+    info: Mapping[str, Any]
+    options: dict[str, Any]
+    is_other: bool  # whether of another index than the one that is evaluated
+
+    @property
+    def tuned(self) -> dict[str, Any]:
+        """The settings that `tune` saved, where the options leave them in force."""
+        mode = self.options["mode"]
+        tuning = self.info["learned"].get(f"tuning of {mode}", {})
+        fits = mode != "hybrid" or tuning.get("space") == self.info["model"]
+        settings = tuning.get("settings", {}) if fits else {}
+        return {name: value for name, value in settings.items() if name not in self.options}
+
+    def takes(self, vectors: Vectors) -> bool:
+        """Beside vectors for one index, another may embed the text with a model of its own."""
+        space = self.info["model"]
+        embeds = space and space["revision"] is not None and space["model"] != vectors.model
+        return self.options["mode"] in _BY_VECTOR and not embeds
+
+
+def systems_of(
+    index: Any, modes: Sequence[str], options: EvalOptions, shared: Mapping[str, Any]
+) -> list[System]:
+    """The index's own come first."""
+    systems = []
+    others = named(options.indexes, "indexes", lambda other: Path(other.info()["path"]))
+    for prefix, each in [("", index), *((f"{name}:", other) for name, other in others.items())]:
+        if not hasattr(each, "search"):
+            raise InputError(f"indexes takes open indexes, not {each!r}; use salton.open")
+        info = each.info()
+        for mode in dict.fromkeys(modes or _default_modes(info, options.vectors)):
+            own = {**shared, **_options_in(mode)}
+            systems.append(System(prefix + mode, each, info, own, bool(prefix)))
+    return systems
+
+
+def named(given: Any, what: str, path_of: Callable[[Any], Path]) -> dict[str, Any]:
+    """A mapping by name; or a list, whose members take their files' names."""
+    if given is None or isinstance(given, Mapping):
+        return {str(name): member for name, member in (given or {}).items()}
+    members = list(given) if isinstance(given, Iterable) and not is_path(given) else [given]
+    try:
+        paths = list(map(path_of, members))
+    except (TypeError, AttributeError, KeyError):
+        raise InputError(f"give {what} as a mapping by name, such as {{'old': …}}") from None
+    stems = Counter(path.stem for path in paths)
+    names = (path.stem if stems[path.stem] == 1 else str(path) for path in paths)
+    return dict(zip(names, members, strict=True))
+
+
+def _default_modes(info: Mapping[str, Any], vectors: Vectors | None) -> tuple[str, ...]:
+    has_vectors = info["model"] and (info["model"]["revision"] is not None or vectors)
+    return ("hybrid", "bm25", "dense") if has_vectors else ("bm25", "tfidf", "jaccard")
+
+
+def _options_in(name: str) -> dict[str, Any]:
+    """Those of a name such as hybrid+rerank+depth=20."""
+    mode, *extras = re.split(r"\+(?=[A-Za-z])", name)
+    options: dict[str, Any] = {"mode": mode}
+    for extra in extras:
+        option, equals, text = extra.partition("=")
+        option, number = option.replace("-", "_"), as_number(text)
+        known = SearchRequest.__dataclass_fields__.get(option)
+        if known and "least" in known.metadata and number is not None:
+            options[option] = int(number) if number.is_integer() else number
+        else:
+            options[option] = {"true": True, "false": False}.get(text, text) if equals else True
+    options_from(SearchRequest, options)
+    return options
