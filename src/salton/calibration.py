@@ -25,10 +25,7 @@ class Calibration:
     target: str  # what the cut-off was chosen for, in words
 
     def probabilities(self, evidence: Mapping[str, Array]) -> Array:
-        odds = self.intercept + sum(
-            weight * evidence[name] for name, weight in self.weights.items()
-        )
-        return np.asarray(np.exp(-np.logaddexp(0, -odds)))
+        return logistic(self.intercept, self.weights, evidence)
 
     def refusal(self, probabilities: Array) -> str:
         if not len(probabilities):
@@ -37,6 +34,13 @@ class Calibration:
             f"no good match: the likeliest hit has probability {probabilities.max():.3f}, under "
             f"the cut-off of {self.cutoff:.3f} for {self.target}"
         )
+
+
+def logistic(
+    intercept: float, weights: Mapping[str, float], evidence: Mapping[str, Array]
+) -> Array:
+    log_odds = intercept + sum(weight * evidence[name] for name, weight in weights.items())
+    return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
 
 
 def calibration_name(mode: str, is_reranked: bool) -> str:

@@ -2,6 +2,8 @@
 
 All of it is raw: a score that is scaled within its query cannot say that no answer exists. It
 depends on the query, the document and the corpus alone, and not on k, the page or the filter.
+
+Saved calibrations refer to evidence by name, so a name must keep its meaning.
 """
 
 import numpy as np
@@ -25,6 +27,7 @@ def evidence_of(search: Search, unfiltered: Search, query: int, docs: Array) -> 
         own = np.maximum(scorer.scores(query, docs), 0) / ceiling
         evidence[side] = own
         evidence[f"{side} behind the best"] = best[0] - own
+        evidence[f"{side} ahead of the second"] = np.maximum(own - best[1], 0)
         evidence[f"{side} above the tenth"] = own - best[-1]
         if side in ("bm25", "boolean"):
             evidence["query weight"] = np.full(len(docs), np.log1p(ceiling))
