@@ -1,0 +1,71 @@
+"""salton labels"""
+
+import json
+from pathlib import Path
+
+import click
+
+import salton
+from salton.cli import flags
+from salton.cli.showing import show_json, tidy, write_csv
+from salton.cli.terminal import say
+from salton.errors import InputError
+from salton.evaluation.presenting import write_lines
+
+
+@click.command()
+@flags.index_argument
+@click.option(
+    "--export",
+    type=click.Path(path_type=Path, file_okay=False),
+    help="Write queries.jsonl and qrels.json to this folder.",
+)
+@click.option("--force", is_flag=True, help="Let --export replace those files.")
+@flags.json_flag
+@flags.csv_flag
+def labels(path: Path, export: Path | None, force: bool, as_json: bool, as_csv: bool) -> None:
+    """List the labels that an index keeps, or export them as files that eval reads.
+
+    \b
+      salton labels papers.salton
+      salton labels papers.salton --export labels/
+    """
+    if as_json + as_csv + bool(export) > 1:
+        raise InputError("choose one of --json, --csv and --export")
+    with salton.open(path) as index:
+        kept = index.labels()
+    qrels = kept.qrels
+    if export:
+        _export(kept, export, force)
+    elif as_json:
+        show_json({"queries": kept.queries, "qrels": qrels})
+    elif as_csv:
+        write_csv([("query_id", "query", "doc_id", "grade")])
+        for id, query in kept.queries.items():
+            write_csv((id, query, *label) for label in qrels[id].items() or [(None, None)])
+    else:
+        for id, query in kept.queries.items():
+            print(tidy(query) + "  (unanswerable)" * (query in kept.unanswerable))
+            for doc, grade in qrels[id].items():
+                print(f"  {grade:3}  {tidy(doc)}")
+    say(
+        f"queries: {len(qrels):,}, of them unanswerable: {len(kept.unanswerable):,}; "
+        f"labels: {sum(map(len, qrels.values())):,}"
+    )
+
+
+def _export(kept: salton.Labels, folder: Path, force: bool) -> None:
+    """As JSON, since that holds any text and any id unchanged."""
+    if not kept.queries:
+        raise InputError("this index keeps no labels; label some hits first")
+    files = {
+        folder / "queries.jsonl": [
+            json.dumps({"_id": i, "text": t}) for i, t in kept.queries.items()
+        ],
+        folder / "qrels.json": [json.dumps(kept.qrels, indent=2)],
+    }
+    if not force and (taken := next(filter(Path.exists, files), None)):
+        raise InputError(f"{taken} exists; name another folder, or replace it with --force")
+    for file, lines in files.items():
+        write_lines(file, (f"{line}\n" for line in lines))
+        say(f"wrote {file}")
