@@ -1,6 +1,9 @@
 import json
+import re
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -44,3 +47,30 @@ def cli_json(*arguments, **settings):
 def python(code, *arguments, **settings):
     command = [sys.executable, "-c", code, *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **settings)
+
+
+TOKEN = "a-token-for-the-tests"
+
+
+@contextmanager
+def served(path, *flags, workers=1):
+    """A real `salton serve` on a free port. Yields its process, with its `url`."""
+    command = [sys.executable, "-m", "salton", "serve", path, "--port", 0, "--workers", workers]
+    process = subprocess.Popen([*map(str, [*command, *flags])], stderr=subprocess.PIPE, text=True)
+    lines = []
+    reader = threading.Thread(target=lambda: lines.extend(process.stderr))
+    try:
+        for line in process.stderr:
+            lines.append(line)
+            if url := re.search(r"documents at (http\S+);", line):
+                break
+        else:
+            pytest.fail("".join(lines))
+        process.url = url[1]
+        reader.start()
+        yield process
+    finally:
+        process.terminate()
+        process.wait(60)
+    reader.join()
+    assert "Traceback" not in "".join(lines), "".join(lines)

@@ -4,6 +4,7 @@ from helpers import index_of, own, scores_of
 
 import salton
 from salton.space import DEFAULT_MODEL, DEFAULT_RERANKER
+from salton.text.identifiers import identifiers_in
 
 QUERY = "how many people live in Berlin?"
 TEXTS = [
@@ -102,8 +103,24 @@ def test_diversity_passes_over_a_copy():
 )
 def test_an_exact_identifier_comes_first_whatever_the_vectors_say(query):
     rng = np.random.default_rng(0)
-    near = ["err conn reset, conn reset err", "os path join path", "get user by id", "E4013"] * 20
+    near = ["err conn reset, conn reset err", "os path join path", "get user by id", "E4013"] * 60
     exact = "A long note. " * 30 + "ERR_CONN_RESET E4012 os.path.join getUserById"
-    vectors = [*(np.array([1, 0, 0]) + rng.normal(0, 0.3, (80, 3))), [-1, 0, 0]]
+    vectors = [*(np.array([1, 0, 0]) + rng.normal(0, 0.3, (240, 3))), [-1, 0, 0]]
     index = with_vectors([*near, exact], vectors)
-    assert index.search(query, vector=own([1, 0, 0])).ids[0] == "80"
+    assert index.search(query, vector=own([1, 0, 0])).ids[0] == "240"
+
+
+@pytest.mark.parametrize(
+    ("query", "names"),
+    [
+        ("covid-19", ["covid-19"]),
+        ("C++", ["c++"]),
+        ("is std::vector slow", ["std::vector"]),
+        ("错误ERR_CONN_RESET是什么", ["err_conn_reset"]),
+        ("high-speed flow for covid-19, e.g. at 2.5 m", []),
+        ("BSkyB的标清广播兼容什么？", []),
+        ("printer", []),
+    ],
+)
+def test_what_counts_as_an_identifier(index, query, names):
+    assert identifiers_in(query, index.analyze) == names

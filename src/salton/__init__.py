@@ -8,7 +8,9 @@ index.search("covid GANs")
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from salton.documents import Document
 from salton.errors import (
+    AccessError,
     CalibrationError,
     DamagedIndexError,
     InputError,
@@ -16,28 +18,34 @@ from salton.errors import (
     ModelError,
     QuerySyntaxError,
     SaltonError,
+    ServerError,
     SourceError,
     StorageError,
     TruncationWarning,
     VectorSpaceError,
 )
 from salton.explanation import Explanation
+from salton.hits import Hit, Passage
 from salton.labels import Labels
 from salton.location import Location
 from salton.pairs import Pair, Pairs
 from salton.request import PairsRequest, SearchRequest
-from salton.results import Document, Hit, Passage, Results
+from salton.results import Results
 from salton.sources.options import SyncOptions
 from salton.space import ModelOptions, Vectors, VectorSpace
 from salton.sync.report import SyncReport
 
 if TYPE_CHECKING:
-    from salton.index import Index, create, open
+    from salton.client import Client
+    from salton.index import Index
     from salton.measures import cosine, dot, euclidean, jaccard
+    from salton.opening import create, open
 
 __version__ = "0.1.0"
 __all__ = [
+    "AccessError",
     "CalibrationError",
+    "Client",
     "DamagedIndexError",
     "Document",
     "Explanation",
@@ -57,6 +65,7 @@ __all__ = [
     "Results",
     "SaltonError",
     "SearchRequest",
+    "ServerError",
     "SourceError",
     "StorageError",
     "SyncOptions",
@@ -78,8 +87,8 @@ def __getattr__(name: str) -> Any:
     """The names that need NumPy, Arrow or Numba load on first use."""
     if name not in __all__:
         raise AttributeError(f"module 'salton' has no attribute {name!r}")
-    module = "salton.index" if name in ("Index", "create", "open") else "salton.measures"
-    globals()[name] = getattr(import_module(module), name)
+    homes = {"Client": "client", "Index": "index", "create": "opening", "open": "opening"}
+    globals()[name] = getattr(import_module(f"salton.{homes.get(name, 'measures')}"), name)
     return globals()[name]
 
 

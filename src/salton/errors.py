@@ -48,8 +48,22 @@ class LockTimeoutError(StorageError, TimeoutError):
     """Another writer held the index for longer than this one would wait."""
 
 
+class ServerError(SaltonError):
+    """A server that cannot be started or reached, or that is too busy to answer."""
+
+
+class AccessError(ServerError):
+    """A request that the server does not allow."""
+
+
 class TruncationWarning(UserWarning):
     """`Index.embed` was given more text than the model reads."""
+
+
+def missing_extra(feature: str, extra: str) -> SaltonError:
+    return SaltonError(
+        f'{feature} needs an extra; in Salton\'s folder, run: pip install ".[{extra}]"'
+    )
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

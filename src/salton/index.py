@@ -3,7 +3,7 @@
 import copy
 import os
 import shutil
-import tempfile
+import warnings
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
@@ -12,28 +12,28 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from salton.arrays import Array
-from salton.embedding.embedder import Embedder
-from salton.errors import InputError, StorageError
+from salton.documents import Document
+from salton.embedding.embedder import Embedder, space_for
+from salton.errors import InputError, StorageError, TruncationWarning
 from salton.explanation import Explanation
 from salton.labels import Labels
 from salton.location import UNTITLED
-from salton.options import options_from
+from salton.options import options_from, texts_of
 from salton.pairs import Pairs
 from salton.querying import Querying
 from salton.ranking.contents import Contents
 from salton.ranking.searcher import Searcher
 from salton.ranking.shard import Shard
 from salton.request import PairsRequest, SearchRequest
-from salton.results import Document, Results
-from salton.space import DEFAULT_MODEL, DEFAULT_RERANKER, ModelOptions, Vectors, VectorSpace
+from salton.results import Results
+from salton.space import DEFAULT_MODEL, Vectors, VectorSpace
 from salton.store.checkpoints import checkpoints_in
-from salton.store.folder import Folder, create_folder, require_vacant
+from salton.store.folder import Folder
 from salton.store.label_file import LabelFile
-from salton.store.manifest import FORMAT, Manifest
-from salton.store.rows import as_id, tables_of
+from salton.store.manifest import FORMAT
+from salton.store.rows import as_id, ids_in, tables_of
 from salton.sync.ledger import Ledger
 from salton.sync.report import SyncReport
-from salton.text.analyzer import Analysis
 from salton.workers import Workers
 from salton.writing import Progress, Writing
 
@@ -41,54 +41,6 @@ if TYPE_CHECKING:
     from salton.evaluation.calibrating import CalibrationReport
     from salton.evaluation.evaluating import Evaluation
     from salton.evaluation.tuning import TuningReport
-
-DEFAULT_TIMEOUT = 60.0
-
-
-def create(
-    path: str | os.PathLike[str] | None = None,
-    *,
-    model: str | os.PathLike[str] | None = DEFAULT_MODEL,
-    language: str = "english",
-    threads: int | None = None,
-    device: str = "cpu",
-    timeout: float = DEFAULT_TIMEOUT,
-    reranker: str | os.PathLike[str] = DEFAULT_RERANKER,
-    **model_options: Any,
-) -> "Index":
-    """Make an index in a new or empty folder. Without a path, it lasts until it is closed.
-
-    `model` is a name on the Hugging Face Hub, a folder, or None. For `model_options`, see
-    `ModelOptions`; for the rest, `open`.
-    """
-    analysis = Analysis.of(language)
-    _check_settings(threads, timeout)
-    if path is not None:
-        require_vacant(Path(path))
-    manifest = Manifest(analysis, _space_for(model, model_options, device))
-    folder = Path(tempfile.mkdtemp(".salton") if path is None else path)
-    create_folder(folder, manifest, timeout)
-    index = open(folder, threads=threads, device=device, timeout=timeout, reranker=reranker)
-    if path is None:
-        index._discard = weakref.finalize(index, _remove_temporary, folder, os.getpid())
-    return index
-
-
-def open(
-    path: str | os.PathLike[str],
-    *,
-    threads: int | None = None,
-    device: str = "cpu",
-    timeout: float = DEFAULT_TIMEOUT,
-    reranker: str | os.PathLike[str] = DEFAULT_RERANKER,
-) -> "Index":
-    """Open an index. `threads` defaults to every core; a writer waits `timeout` s for its turn.
-
-    `reranker` is the cross-encoder that `rerank=True` loads.
-    """
-    _check_settings(threads, timeout)
-    workers = Workers(threads)
-    return Index(Path(path).absolute(), workers, Embedder(device, str(reranker), workers), timeout)
 
 
 class Index:
@@ -146,8 +98,7 @@ class Index:
             raise InputError("delete takes either ids or where=")
         with self._folder.writing() as transaction:
             if ids is not None:
-                many = isinstance(ids, Iterable) and not isinstance(ids, str | bytes)
-                return transaction.delete_ids(map(as_id, ids if many else [ids]))
+                return transaction.delete_ids(ids_in(ids))
             from salton.ranking.filters import filter_mask
 
             where = options_from(SearchRequest, {"where": where}).where or ""
@@ -178,7 +129,7 @@ class Index:
         """
         if (now := self.space) and now.built_in and model in (now.model, Path(now.model)):
             model_options = now.options_with(model_options)
-        space = _space_for(model, model_options, self._embedder.device)
+        space = space_for(model, model_options, self._embedder.device)
         with self._folder.writing() as transaction:
             Writing(transaction, self._embedder, progress).reembed(space)
 
@@ -199,7 +150,7 @@ class Index:
         **options: Any,
     ) -> list[Results]:
         """What `search` gives for each query, using every thread."""
-        texts = None if queries is None else _texts(queries)
+        texts = None if queries is None else texts_of(queries)
         return self._querying().search(texts, vectors, options)
 
     def explain(
@@ -259,11 +210,14 @@ class Index:
 
     def analyze(self, text: str) -> list[str]:
         """The terms that get scored."""
-        return self._folder.analyzer.terms(*_texts([text]))
+        return self._folder.analyzer.terms(*texts_of([text]))
 
     def embed(self, texts: Iterable[str], role: str = "document") -> Array:
         """One unit vector for each text, as a "document" or as a "query"."""
-        return self._embedder.whole_texts(self.space, _texts(texts), role)
+        vectors, notes = self._embedded(texts, role)
+        for note in notes:
+            warnings.warn(note, TruncationWarning, stacklevel=2)
+        return vectors
 
     @property
     def space(self) -> VectorSpace | None:
@@ -285,7 +239,8 @@ class Index:
                 name: list(kinds) for name, kinds in snapshot.fields.items() if name != UNTITLED
             },
             "sources": list(Ledger.of(snapshot).roots),
-            "analyzer": asdict(snapshot.analysis),
+            "analyzer": asdict(snapshot.analysis)
+            | {"stop_words": list(snapshot.analysis.stop_words)},
             "model": snapshot.space and asdict(snapshot.space),
             "learned": copy.deepcopy(dict(snapshot.learned)),
         }
@@ -294,6 +249,10 @@ class Index:
         """Check the whole index, or raise `DamagedIndexError`. Returns the bytes checked."""
         self.labels()
         return self._folder.verify()
+
+    def _make_temporary(self) -> None:
+        """Have the folder removed when this object is closed or dropped."""
+        self._discard = weakref.finalize(self, _remove_temporary, self.path, os.getpid())
 
     def close(self) -> None:
         """Release files, threads and memory. Results that are still held stay readable."""
@@ -334,6 +293,9 @@ class Index:
     def _labels(self) -> LabelFile:
         return LabelFile(self._folder.path, self._timeout)
 
+    def _embedded(self, texts: Iterable[str], role: str) -> tuple[Array, list[str]]:
+        return self._embedder.whole_texts(self.space, texts_of(texts), role)
+
     def _learn(self, name: str, value: object) -> None:
         with self._folder.writing() as transaction:
             transaction.learn(name, value)
@@ -345,36 +307,6 @@ class Index:
             searcher = Searcher(Shard(snapshot, folder.analyzer, self._workers), self._readers)
             querying = self._latest = Querying(searcher, self._embedder)
         return querying
-
-
-def _space_for(model: object, options: dict[str, Any], device: str) -> VectorSpace | None:
-    settings = options_from(ModelOptions, options)
-    if model is None:
-        if settings != ModelOptions():
-            raise InputError("precision, prompts and passages are settings of a model; name one")
-        return None
-    if not isinstance(model, str | os.PathLike):
-        raise InputError(f"model is a name, a folder or None, not a {type(model).__name__}")
-    from salton.embedding.model import resolve_space
-
-    return resolve_space(os.fspath(model), settings, device)
-
-
-def _texts(texts: Iterable[str]) -> list[str]:
-    if isinstance(texts, str) or not isinstance(texts, Iterable):
-        raise InputError(f"expected a list of strings, not one {type(texts).__name__}")
-    listed = list(texts)
-    for text in listed:
-        if not isinstance(text, str):
-            raise InputError(f"expected a string, not a {type(text).__name__}")
-    return listed
-
-
-def _check_settings(threads: object, timeout: object) -> None:
-    if threads is not None and (not isinstance(threads, int) or threads < 1):
-        raise InputError(f"threads must be a whole number from 1, not {threads!r}")
-    if not isinstance(timeout, int | float) or not timeout >= 0:
-        raise InputError(f"timeout must be a number of seconds from 0, not {timeout!r}")
 
 
 def _remove_temporary(folder: Path, owner: int) -> None:

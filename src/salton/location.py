@@ -23,6 +23,9 @@ class Location(NamedTuple):
             return self
         return self._replace(line=self.start_line + text.count("\n", 0, offset))
 
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"headings": list(self.headings)}
+
     def __str__(self) -> str:
         if self.page:
             return f"{self.path}, page {self.page}"

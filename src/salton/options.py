@@ -1,7 +1,7 @@
 """Dataclasses of options, from which both keyword arguments and command-line flags are drawn."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import field
 from numbers import Integral, Real
 from typing import Any, TypeVar
@@ -47,3 +47,13 @@ def _checked(name: str, value: Any, default: object, rules: Mapping[str, Any]) -
     elif rules and not isinstance(value, kind := bool if isinstance(default, bool) else str):
         raise InputError(f"{name} must be a {kind.__name__}, not {value!r}")
     return value
+
+
+def texts_of(texts: Iterable[str]) -> list[str]:
+    if isinstance(texts, str) or not isinstance(texts, Iterable):
+        raise InputError(f"expected a list of strings, not one {type(texts).__name__}")
+    listed = list(texts)
+    for text in listed:
+        if not isinstance(text, str):
+            raise InputError(f"expected a string, not a {type(text).__name__}")
+    return listed

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, overload
 
 from salton.errors import InputError
+from salton.frames import Tabular
 from salton.results import SCORES
 
 MOST_IN_TABLE = 1000
@@ -24,7 +25,7 @@ class Table(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Pairs(Sequence[Pair]):
+class Pairs(Tabular, Sequence[Pair]):
     """Without k: each pair once, with `a` before `b`, best first.
 
     With k: for each `a` in the order of ids, its nearest, best first.
@@ -76,6 +77,12 @@ class Pairs(Sequence[Pair]):
     def to_dict(self) -> dict[str, Any]:
         pairs = [pair._asdict() for pair in self]
         return {"mode": self.mode, "score_name": self.score_name, "pairs": pairs}
+
+    def _columns(self, rows: slice, in_full: bool) -> dict[str, list[Any]]:
+        return {"a": self.a[rows], "b": self.b[rows], "score": self.scores[rows]}
+
+    def _caption(self) -> str:
+        return f"score: {self.score_name}, not a confidence"
 
     @overload
     def __getitem__(self, at: int) -> Pair: ...

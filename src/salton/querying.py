@@ -78,10 +78,10 @@ class Querying:
 
     def request(self, options: Mapping[str, Any], default_mode: str) -> tuple[str, SearchRequest]:
         """The mode, and the options over those that `tune` saved for it."""
-        request = _checked(options)
+        request = checked_request(options)
         mode = request.mode or default_mode
         if self.snapshot.learned and (tuned := tuned_in(self.snapshot, mode)):
-            request = _checked(tuned | {k: v for k, v in options.items() if v is not None})
+            request = checked_request(tuned | {k: v for k, v in options.items() if v is not None})
         return mode, request
 
     def queries(
@@ -106,7 +106,7 @@ class Querying:
         idle: dict[int, str] = {}
         for number, text in enumerate(texts):
             if not isinstance(text, str):
-                raise InputError(f"a query is a string, not a {type(text).__name__}")
+                raise InputError(f"expected a string, not a {type(text).__name__}")
             if not snapshot.count:
                 idle[number] = "the index has no documents"
             elif len(text) > MOST_QUERY_CHARACTERS:
@@ -166,7 +166,7 @@ def tuned_in(snapshot: Snapshot, mode: str) -> dict[str, Any]:
     return dict(tuned.get("settings", {})) if fits else {}
 
 
-def _checked(options: Mapping[str, Any]) -> SearchRequest:
+def checked_request(options: Mapping[str, Any]) -> SearchRequest:
     try:
         return _remembered_request(**options)
     except TypeError:  # an option that cannot be hashed

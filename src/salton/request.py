@@ -13,6 +13,10 @@ WEIGHTINGS = ("sublinear", "raw", "binary", "textbook")
 MOST_QUERY_CHARACTERS = 10_000_000
 REORDERED = 50
 MOST_DIVERSIFIED = 2000
+# In one request to a server.
+MOST_BATCH_QUERIES = 1000
+MOST_BATCH_HITS = 100_000
+_RERANKING_COST = 20
 _SCORING = {
     "hybrid": ("k1", "b", "dense_weight", "feedback", "fusion"),
     "bm25": ("k1", "b"),
@@ -72,6 +76,16 @@ class SearchRequest:
     @cached_property
     def is_paged(self) -> bool:
         return bool(self.offset or self.distinct or self.min_score is not None)
+
+    @property
+    def reordered(self) -> int:
+        return self.depth or max(REORDERED, self.offset + self.k)
+
+    @property
+    def effort(self) -> int:
+        """In hits, of which a reranked one counts as many."""
+        reordering = self.reordered * (_RERANKING_COST * self.rerank + (self.diversity > 0))
+        return max(self.offset + self.k, reordering)
 
     def score_kind(self, mode: str, is_reranked: bool) -> str:
         if self.diversity or is_reranked:

@@ -6,7 +6,7 @@ import sys
 import click
 
 from salton import __version__
-from salton.cli import caching, indexing, measuring, searching, upkeep
+from salton.cli import caching, indexing, measuring, searching, serving, upkeep
 from salton.cli.terminal import say
 from salton.errors import SaltonError
 
@@ -31,6 +31,7 @@ salton.add_command(measuring.evaluate)
 salton.add_command(measuring.calibrate)
 salton.add_command(measuring.tune)
 salton.add_command(measuring.labels)
+salton.add_command(serving.serve)
 salton.add_command(upkeep.delete)
 salton.add_command(upkeep.info)
 salton.add_command(upkeep.verify)

@@ -34,6 +34,7 @@ param_flag = click.option(
 language_flag = click.option(
     "--language", help="For stems and stop words: english (default), porter, german, …, or none."
 )
+device_flag = click.option("--device", default="cpu", help="Where the model runs: cpu, cuda, …")
 model_flag = click.option("--model", help="A name on the Hugging Face Hub, a folder, or none.")
 
 
@@ -60,10 +61,7 @@ def flags_of(options: Any, without: Collection[str] = ()) -> Callable[[Command],
 
 
 def runtime_flags(command: Command) -> Command:
-    command = click.option("--threads", type=int, help="Default: every core.")(command)
-    return click.option("--device", default="cpu", help="Where the model runs: cpu, cuda, …")(
-        command
-    )
+    return device_flag(click.option("--threads", type=int, help="Default: every core.")(command))
 
 
 def take(options: Any, given: dict[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import salton
 from salton.cli import flags, showing, showing_pairs
 from salton.cli.caching import cached_index
 from salton.cli.indexing import Settings
@@ -14,6 +15,7 @@ from salton.options import options_from
 from salton.request import PairsRequest, SearchRequest
 from salton.sources.options import SyncOptions
 from salton.space import ModelOptions
+from salton.wire import is_url
 
 if TYPE_CHECKING:
     from salton import Index
@@ -36,7 +38,7 @@ if TYPE_CHECKING:
 def search(
     source: str, query: str, why: str | None, as_json: bool, as_csv: bool, **given: Any
 ) -> None:
-    """Search an index, a file, a folder, or - for a table on standard input.
+    """Search an index, a server's URL, a file, a folder, or - for a table on standard input.
 
     A file or a folder gets an index in your cache, which each search brings up to date.
 
@@ -133,6 +135,8 @@ def pairs(
 def _opened(source: str, given: dict[str, Any], mode: str | None) -> "Index":
     sync_options, settings = flags.take(SyncOptions, given), Settings.take(given)
     announce_compiling()
+    if is_url(source):
+        return salton.open(source)
     if not _is_index(Path(source)):
         return cached_index(source, settings, sync_options, mode in (None, "dense", "hybrid"))
     if sync_options:

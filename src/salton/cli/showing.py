@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from salton.cli.terminal import printable, say
+from salton.documents import for_json
 from salton.errors import InputError
+from salton.hits import Hit
 from salton.location import Location
-from salton.results import Hit, Results, for_json
+from salton.results import Results
 
 _LONGEST_TITLE = 200
 _SPACES = re.compile(r"\s+")

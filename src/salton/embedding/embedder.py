@@ -1,16 +1,17 @@
 """An index's way to its models, each loaded only when a text first needs it."""
 
+import os
 import threading
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from salton.arrays import Array
-from salton.errors import InputError, TruncationWarning, VectorSpaceError, listing
-from salton.space import VectorSpace
+from salton.errors import InputError, VectorSpaceError, listing
+from salton.options import options_from
+from salton.space import ModelOptions, VectorSpace
 from salton.store.checkpoints import KnownVectors
 from salton.text.analyzer import Analyzer
 from salton.workers import Workers
@@ -27,7 +28,7 @@ class Embedded(NamedTuple):
 
 
 class Embedder:
-    def __init__(self, device: str, reranker: str, workers: Workers) -> None:
+    def __init__(self, device: str, reranker: str | None, workers: Workers) -> None:
         self.device = device
         self._reranker_name = reranker
         self._reranker: Reranker | None = None
@@ -59,6 +60,8 @@ class Embedder:
     def reranker(self, analyzer: Analyzer) -> "Reranker":
         from salton.embedding.reranker import Reranker
 
+        if self._reranker_name is None:
+            raise InputError("reranking is off here; a server offers it when started with --rerank")
         with self._loading:
             if self._reranker is None:
                 self._reranker = Reranker(self._reranker_name, analyzer, self._workers)
@@ -76,20 +79,20 @@ class Embedder:
         blank = [row for row, (text, _) in enumerate(fitted) if not text]
         return Embedded(vectors, blank, [row for row, (_, is_cut) in enumerate(fitted) if is_cut])
 
-    def whole_texts(self, space: VectorSpace | None, texts: Sequence[str], role: str) -> Array:
+    def whole_texts(
+        self, space: VectorSpace | None, texts: Sequence[str], role: str
+    ) -> tuple[Array, list[str]]:
+        """The vectors, and a note if any text is cut."""
         if role not in ("document", "query"):
             raise InputError(f'role is "document" or "query", not {role!r}')
         vectors, blank, cut = self.texts(space, texts, role)
         if blank:
             raise InputError(f"there is nothing to embed in the texts at {listing(blank)}")
-        if cut:
-            limit = self.model(space).space.max_tokens
-            message = (
-                f"the model reads {limit} tokens, so the texts at {listing(cut)} were cut; "
-                "`add` embeds all of a long text, as passages"
-            )
-            warnings.warn(message, TruncationWarning, stacklevel=3)
-        return vectors
+        note = (
+            f"the model reads {space and space.max_tokens} tokens, so the texts at {listing(cut)} "
+            "were cut; `add` embeds all of a long text, as passages"
+        )
+        return vectors, [note] if cut else []
 
     def documents(
         self, space: VectorSpace, tables: Iterable[pa.Table], known: KnownVectors
@@ -98,3 +101,16 @@ class Embedder:
 
         for table in tables:
             yield from embedded(table, self.model(space), known)
+
+
+def space_for(model: object, options: dict[str, Any], device: str) -> VectorSpace | None:
+    settings = options_from(ModelOptions, options)
+    if model is None:
+        if settings != ModelOptions():
+            raise InputError("precision, prompts and passages are settings of a model; name one")
+        return None
+    if not isinstance(model, str | os.PathLike):
+        raise InputError(f"model is a name, a folder or None, not a {type(model).__name__}")
+    from salton.embedding.model import resolve_space
+
+    return resolve_space(os.fspath(model), settings, device)

@@ -4,11 +4,11 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from salton.arrays import Array
+from salton.documents import Document
 from salton.embedding import files
 from salton.embedding.bert import Encoder
 from salton.embedding.contract import read_contract
 from salton.errors import ModelError
-from salton.results import Document
 from salton.space import DEFAULT_RERANKER
 from salton.text.analyzer import Analyzer
 from salton.text.passages import Splitter

@@ -1,7 +1,7 @@
 """The documents behind a search's hits."""
 
+from salton.documents import Document
 from salton.errors import DamagedIndexError
-from salton.results import Document
 from salton.store.snapshot import Snapshot
 from salton.text.analyzer import Analyzer
 
@@ -9,12 +9,12 @@ from salton.text.analyzer import Analyzer
 class Contents:
     """Reads from the snapshot that was searched, until `detach` lets its files go."""
 
-    __slots__ = ("__weakref__", "_copies", "_docs", "_snapshot", "terms")
+    __slots__ = ("__weakref__", "_copies", "_docs", "_snapshot", "analyzer")
 
     def __init__(self, snapshot: Snapshot, docs: list[int], analyzer: Analyzer) -> None:
         self._snapshot: Snapshot | None = snapshot
         self._docs = docs
-        self.terms = analyzer.terms
+        self.analyzer = analyzer
 
     def document(self, doc: int) -> Document:
         return snapshot.document(doc) if (snapshot := self._snapshot) else self._copies[doc]

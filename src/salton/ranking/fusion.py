@@ -1,9 +1,10 @@
 """The hybrid score of the candidates: the best `DEPTH` by BM25 and the best by cosine.
 
-    1 + keywords + meaning + feedback
+    1 + keywords + meaning + feedback + neighbours
 
-Keywords and meaning are BM25 and cosine in standard deviations among the candidates. Feedback is
-likeness to the candidates that those two put first. Every part is 0 or more.
+Keywords and meaning are BM25+ and cosine in standard deviations among the candidates. Feedback is
+likeness to the candidates that those two put first, and neighbours is the mean score of the
+candidates like it. Every part is 0 or more.
 """
 
 from collections.abc import Callable
@@ -17,6 +18,8 @@ from salton.jit import kernel, reduction
 
 DEPTH = 50
 RRF_OFFSET = 60
+# BM25+ (Lv and Zhai, 2011) adds 1 to a term's weight, where it runs to k1 + 1 and not to 1.
+PRESENCE = 0.4
 # A standard deviation of cosine counts this many of BM25.
 _MEANING = 1.4
 # BM25 scores that are nearly equal are not stretched apart.
@@ -24,6 +27,9 @@ _LEAST_SPREAD = 0.1
 # In standard deviations: how far below the best a candidate's say in feedback falls by e.
 _TEMPERATURE = 0.5
 _FEEDBACK = 4.0
+_NEIGHBOURS = 0.3
+# Each candidate also has a neighbour of this weight and of mean score, in case it has no other.
+_PRIOR = 0.05
 
 
 class Evidence(NamedTuple):
@@ -66,10 +72,19 @@ def fuse(evidence: Evidence, dense_weight: float, feedback: float) -> Fused:
     first = keywords + meaning
     spread = first.std() or 1
     say = np.exp((first - first.max()) / (spread * _TEMPERATURE))
-    likeness = _likeness(vectors, has_vector, say / say.sum())
+    alike = _alike(vectors, has_vector)
+    likeness = _products(alike, say / say.sum())
     likeness -= likeness.min()
     likeness_scale = _FEEDBACK * feedback * spread
     agreement = likeness * likeness_scale
+
+    second = first + agreement
+    bonds, leads = np.maximum(alike, 0) ** 2, second - second.mean()
+    own = bonds.diagonal()  # taken out after the sum, so that copies get the same bits
+    around = _products(bonds, leads) - own * leads
+    around /= _products(bonds, np.ones(len(own))) - own + _PRIOR
+    around -= around.min()
+    around_scale = _NEIGHBOURS * min(feedback, 1)
 
     def cosine_in_words(at: int) -> str:
         if not has_vector[at]:
@@ -78,17 +93,25 @@ def fuse(evidence: Evidence, dense_weight: float, feedback: float) -> Fused:
 
     parts: dict[str, tuple[Array, Callable[[int], str]]] = {
         "candidate": (np.ones(len(bm25)), lambda _: f"in the best {DEPTH} by BM25 or by cosine"),
-        "keywords": (keywords, lambda at: f"BM25 {bm25[at]:.4f} × {keyword_scale:.4f}"),
+        "keywords": (keywords, lambda at: f"BM25+ {bm25[at]:.4f} × {keyword_scale:.4f}"),
         "meaning": (meaning, cosine_in_words),
         "feedback": (
             agreement,
             lambda at: f"likeness to the best hits {likeness[at]:.4f} × {likeness_scale:.4f}",
         ),
+        "neighbours": (
+            around * around_scale,
+            lambda at: f"lead of the candidates like it {around[at]:.4f} × {around_scale:g}",
+        ),
     }
-    if exact.any() and dense_weight < 1:
-        lift = 1 + (first + agreement).max()
+    if exact.any():
+        lift = 1 + (second + around * around_scale).max()
         parts["identifier"] = exact * lift, lambda _: "those with the exact identifier come first"
-    return Fused(f"BM25 and cosine are scaled by their spread among {len(bm25)} candidates", parts)
+    formula = (
+        f"BM25+ (BM25, and {PRESENCE} · idf for each shared term) and cosine, each scaled by its "
+        f"spread among {len(bm25)} candidates"
+    )
+    return Fused(formula, parts)
 
 
 def fuse_ranks(docs: Array, lists: list[Array], dense_weight: float) -> Fused:
@@ -111,36 +134,37 @@ def fuse_ranks(docs: Array, lists: list[Array], dense_weight: float) -> Fused:
 
 
 @kernel
-def _likeness(vectors: Array, has_vector: Array, say: Array) -> Array:
-    """Each vector's mean cosine with all, weighted by their say.
-
-    What the candidates share is taken out first: it is the query's subject, not its answer.
-    """
+def _alike(vectors: Array, has_vector: Array) -> Array:
+    """The cosine of each pair, less what all share: that is the query's subject, not its answer."""
     count, size = vectors.shape
-    centre, target, rests = np.zeros(size), np.zeros(size), np.zeros((count, size))
-    present = 0
+    centre, rests, present = np.zeros(size), np.zeros((count, size), np.float32), 0
     for i in range(count):
         present += has_vector[i]
         for j in range(size):
             centre[j] += vectors[i, j]
-    lengths, likeness = np.empty(count), np.empty(count)
+    lengths, alike = np.empty(count), np.empty((count, count))
     for i in range(count):
         if has_vector[i]:
             for j in range(size):
-                rests[i, j] = vectors[i, j] - centre[j] / present
+                rests[i, j] = vectors[i, j] - centre[j] * (1 / present)
         lengths[i] = max(_dot(rests[i], rests[i]) ** 0.5, 1e-3)
-        share = say[i] / lengths[i]
-        for j in range(size):
-            target[j] += share * rests[i, j]
-    for i in range(count):
-        likeness[i] = _dot(rests[i], target) / lengths[i]
-    return likeness
+        for j in range(i + 1):
+            alike[i, j] = alike[j, i] = _dot(rests[i], rests[j]) / (lengths[i] * lengths[j])
+    return alike
+
+
+@kernel
+def _products(matrix: Array, vector: Array) -> Array:
+    products = np.empty(len(matrix))
+    for i in range(len(matrix)):
+        products[i] = _dot(matrix[i], vector)
+    return products
 
 
 @reduction
 def _dot(a: Array, b: Array) -> float:
     """Unlike BLAS, this gives equal rows equal bits, so that copies of a document tie."""
-    total = 0.0
+    total = a.dtype.type(0)
     for i in range(len(a)):
         total += a[i] * b[i]
-    return total
+    return total  # type: ignore[no-any-return]

@@ -8,7 +8,7 @@ import numpy as np
 from salton.arrays import Array
 from salton.explanation import Part
 from salton.ranking.dense import Best
-from salton.ranking.fusion import DEPTH, RRF_OFFSET, Evidence, Fused, fuse, fuse_ranks
+from salton.ranking.fusion import DEPTH, PRESENCE, RRF_OFFSET, Evidence, Fused, fuse, fuse_ranks
 from salton.ranking.retrievers import Account, Scorer, Tally, ranking_of
 from salton.ranking.top import Ranking, Rankings, apart, best_of, joined
 from salton.request import SearchRequest
@@ -17,8 +17,8 @@ from salton.request import SearchRequest
 class Inputs(NamedTuple):
     by_terms: Scorer
     by_vectors: Scorer
+    by_identifiers: Scorer | None
     best_passages: Callable[[int, Array], Best]  # for a query's number, and documents
-    holding_identifiers: Callable[[int, Array], Array]
 
 
 class Hybrid:
@@ -27,10 +27,12 @@ class Hybrid:
         self._numbers = range(queries)
         weight = request.dense_weight
         self._sides = [inputs.by_terms] * (weight < 1) + [inputs.by_vectors] * (weight > 0)
+        self._names = inputs.by_identifiers if weight < 1 and request.fusion != "rrf" else None
+        self._lists = self._sides + ([self._names] if self._names else [])
         self._fused: dict[int, tuple[Array, Fused]] = {}
 
     def top(self, queries: slice, k: int) -> Rankings:
-        lists = [apart(side.top(queries, max(k, DEPTH))) for side in self._sides]
+        lists = [apart(side.top(queries, max(k, DEPTH))) for side in self._lists]
         each = zip(self._numbers[queries], *lists, strict=True)
         return joined([best_of(self._ids, *self._scored(n, own), k) for n, *own in each])
 
@@ -47,7 +49,7 @@ class Hybrid:
             return own
         depth = DEPTH
         while True:
-            rankings = [ranking_of(side, query, depth) for side in self._sides]
+            rankings = [ranking_of(side, query, depth) for side in self._lists]
             docs, scores = self._scored(query, rankings)
             if (places := np.flatnonzero(docs == doc)).size:
                 break
@@ -81,7 +83,8 @@ class Hybrid:
         if request.fusion == "rrf":
             return fuse_ranks(docs, [own[:DEPTH] for own, _ in rankings], request.dense_weight)
         best = inputs.best_passages(query, docs)
-        bm25, exact = inputs.by_terms.scores(query, docs), inputs.holding_identifiers(query, docs)
+        bm25 = inputs.by_terms.scores(query, docs, PRESENCE)
+        exact = self._names.scores(query, docs) > 0 if self._names else np.zeros(len(docs), bool)
         evidence = Evidence(bm25, best.cosines, best.vectors, exact)
         return fuse(evidence, request.dense_weight, request.feedback)
 

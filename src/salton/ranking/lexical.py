@@ -51,14 +51,17 @@ class Lexical:
             *table.arrays, lengths, *self._rule, slots, k, least, allowed, self._ids
         )
 
-    def scores(self, terms: list[str], docs: Array) -> Array:
+    def scores(self, terms: list[str], docs: Array, presence: float) -> Array:
         order, scores = np.argsort(docs), np.empty(len(docs))
-        scores[order] = self.scores_in_order(terms, read_only(docs[order].astype(np.uint32)))
+        ordered = read_only(docs[order].astype(np.uint32))
+        scores[order] = self.scores_in_order(terms, ordered, presence)
         return scores
 
-    def scores_in_order(self, terms: list[str], docs: Array) -> Array:
+    def scores_in_order(self, terms: list[str], docs: Array, presence: float = 0.0) -> Array:
         table, slots = self._slots([terms])
-        return score_documents(*table.arrays, table.source.lengths, *self._rule, slots[:-1], docs)
+        return score_documents(
+            *table.arrays, table.source.lengths, *self._rule, slots[:-1], docs, presence
+        )
 
     def ceiling(self, terms: list[str]) -> float:
         """For BM25, the sum of idf; a term that no document has counts as the rarest."""

@@ -91,8 +91,9 @@ def score_documents(
     damping: float,
     query: Array,
     chosen: Array,
+    presence: float,
 ) -> Array:
-    """The scores of chosen documents, which are in order."""
+    """The scores of chosen documents, which are in order. `presence` adds to each weight."""
     slots, factors, beta = weigh_query(lists, idf, form, damping, query)
     sums = np.zeros(len(chosen))
     for term in range(len(slots)):
@@ -100,12 +101,12 @@ def score_documents(
         if bitmap != NO_BITMAP:
             for i in range(len(chosen)):
                 weight = _probe(weights, bitmaps, start, bitmap, chosen[i])
-                sums[i] += _share(weight, factors[term], beta)
+                sums[i] += _share(weight + presence * (weight > 0), factors[term], beta)
             continue
         i = 0
         while start < end and i < len(chosen):
             if docs[start] == chosen[i]:
-                sums[i] += _share(weights[start], factors[term], beta)
+                sums[i] += _share(weights[start] + presence, factors[term], beta)
                 start, i = start + 1, i + 1
             elif docs[start] < chosen[i]:
                 start = gallop(docs, start, end, chosen[i])

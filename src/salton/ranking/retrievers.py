@@ -50,8 +50,8 @@ class Retriever(Protocol):
 class Scorer(Retriever, Protocol):
     """One that scores each document by itself."""
 
-    def scores(self, query: int, docs: Array) -> Array:
-        """Whether or not they pass the filter."""
+    def scores(self, query: int, docs: Array, presence: float = 0.0) -> Array:
+        """Whether or not they pass the filter. In BM25, each term adds `presence` · idf more."""
 
     def ceiling(self, query: int) -> float:
         """What no document's score can pass."""
@@ -101,8 +101,8 @@ class ByTerms:
     def tally(self, query: int, fields: Sequence[str], or_embedded: bool = False) -> Tally:
         return self._scope.tally(self._lexical.matches(self._terms[query]), fields, or_embedded)
 
-    def scores(self, query: int, docs: Array) -> Array:
-        return self._lexical.scores(self._terms[query], docs)
+    def scores(self, query: int, docs: Array, presence: float = 0.0) -> Array:
+        return self._lexical.scores(self._terms[query], docs, presence)
 
     def ceiling(self, query: int) -> float:
         return self._lexical.ceiling(self._terms[query])
@@ -129,7 +129,7 @@ class ByVectors:
     def tally(self, query: int, fields: Sequence[str], or_embedded: bool = False) -> Tally:
         return self._scope.tally(self._dense.matches(), fields, False)
 
-    def scores(self, query: int, docs: Array) -> Array:
+    def scores(self, query: int, docs: Array, presence: float = 0.0) -> Array:
         return self._dense.best_passages(self._vectors[query], docs).cosines
 
     def ceiling(self, query: int) -> float:

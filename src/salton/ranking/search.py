@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.arrays import Array
+from salton.documents import Document
 from salton.errors import InputError
 from salton.ranking.dense import Best
 from salton.ranking.hybrid import Hybrid, Inputs
@@ -15,8 +16,7 @@ from salton.ranking.reordering import Diversified, Judged, Reranked, Without
 from salton.ranking.retrievers import ALL, Remembered, Retriever, Scorer
 from salton.ranking.shard import Shard
 from salton.ranking.top import Rankings
-from salton.request import MOST_DIVERSIFIED, REORDERED, SearchRequest
-from salton.results import Document
+from salton.request import MOST_DIVERSIFIED, SearchRequest
 from salton.text.identifiers import identifiers_in
 
 # Given a query, documents, and the span of each one's best passage, or -1s.
@@ -41,8 +41,9 @@ class Search:
         texts, _, mode, request, judge, without = queries
         retriever: Retriever
         if mode == "hybrid":
-            sides = self.scorer("bm25"), self.scorer("dense")
-            inputs = Inputs(*sides, self.best_passages, self._holding_identifiers)
+            has_names = any(identifiers_in(text, shard.analyzer.terms) for text in texts)
+            names = self.scorer("identifiers") if has_names else None
+            inputs = Inputs(self.scorer("bm25"), self.scorer("dense"), names, self.best_passages)
             retriever = Hybrid(inputs, len(texts), shard.ids, request)
         else:
             retriever = self.scorer(mode)
@@ -93,8 +94,7 @@ class Search:
 
     def _reordered(self, retriever: Retriever) -> Retriever:
         request, ids = self.queries.request, self.shard.ids
-        depth = request.depth or max(REORDERED, request.offset + request.k)
-        stage = len(self.queries.texts), min(depth, self.shard.snapshot.count), ids
+        stage = len(self.queries.texts), min(request.reordered, self.shard.snapshot.count), ids
         if self.queries.judge:
             retriever = self.reranked = Reranked(retriever, *stage, self._judged)
         if request.diversity:
@@ -122,9 +122,3 @@ class Search:
         shared = np.array([[len(own & other) for other in sets] for own in sets])
         sizes = shared.diagonal()
         return np.asarray(shared / np.maximum(1, np.add.outer(sizes, sizes) - shared))
-
-    def _holding_identifiers(self, query: int, docs: Array) -> Array:
-        names = identifiers_in(self.queries.texts[query], self.shard.analyzer.terms)
-        if not names:
-            return np.zeros(len(docs), np.bool_)
-        return self.shard.holding(names, docs, self.queries.request)

@@ -1,6 +1,7 @@
 """Searches of one snapshot, as results that say what they are."""
 
 from dataclasses import replace
+from typing import Any
 from weakref import WeakSet
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from salton.arrays import Array
 from salton.calibration import Calibration, calibration_for
 from salton.explanation import Explanation
+from salton.hits import Page
 from salton.ranking.contents import Contents
 from salton.ranking.evidence import evidence_of
 from salton.ranking.explaining import explain_document, explain_hit
@@ -81,10 +83,10 @@ class Searcher:
         self._readers.add(contents)
         kind = request.score_kind(mode, judge is not None)
         if len(texts) == 1:
-            return [Results(texts[0], mode, kind, ids, scores, docs, contents)]
+            return [Results(texts[0], mode, kind, ids, scores, Page(texts[0], docs, contents))]
         ends = rankings[2].tolist()
         return [
-            Results(text, mode, kind, ids[a:b], scores[a:b], docs[a:b], contents)
+            Results(text, mode, kind, ids[a:b], scores[a:b], Page(text, docs[a:b], contents))
             for text, a, b in zip(texts, [0, *ends], ends, strict=False)
         ]
 
@@ -94,7 +96,7 @@ class Searcher:
         """Results with probabilities, less those under the cut-off if the request abstains."""
         queries, pages = search.queries, apart(rankings)
         calibration, notes = self.calibration(queries)
-        facts: list[dict[str, object]] = [{"notes": notes} for _ in pages]
+        facts: list[dict[str, Any]] = [{"notes": notes} for _ in pages]
         if calibration or with_evidence:
             unfiltered = search.unfiltered()
             for number, (docs, scores) in enumerate(pages):
@@ -110,15 +112,16 @@ class Searcher:
             rankings = joined(pages)
         found = self._results(queries, rankings)
         for results, own in zip(found, facts, strict=True):
+            results.page.probabilities = own.pop("probabilities", None)
             vars(results).update(own)
         return found, rankings
 
     def _describe(self, results: Results, search: Search, query: int, docs: Array) -> None:
         request = search.queries.request
-        results.spans = search.spans(query, docs)
+        results.page.spans = search.spans(query, docs)
         if request.explain:
             hits = enumerate(zip(docs.tolist(), results.scores, strict=True), request.offset + 1)
-            results.explanations = [
+            results.page.explanations = [
                 explain_hit(search, query, doc, rank, score) for rank, (doc, score) in hits
             ]
 

@@ -4,8 +4,6 @@ from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
-import numpy as np
-
 from salton.arrays import Array
 from salton.ranking.boolean import BooleanQuery
 from salton.ranking.dense import Dense
@@ -16,6 +14,7 @@ from salton.ranking.top import id_table
 from salton.request import SearchRequest
 from salton.store.snapshot import EVERYTHING, Snapshot
 from salton.text.analyzer import Analyzer
+from salton.text.identifiers import identifiers_in
 from salton.workers import Workers
 
 Value = TypeVar("Value")
@@ -34,7 +33,7 @@ class Shard:
         self._filters: dict[Hashable, Array] = {}
 
     def scorer(self, mode: str, queries: Sequence[Any], request: SearchRequest) -> Scorer:
-        """For any mode but hybrid. `queries` are texts, or for dense their vectors."""
+        """For "identifiers", or any mode but hybrid. `queries` are texts, or dense's vectors."""
         terms_of = self.analyzer.terms
         scope = Scope(self.snapshot, self.ids, self.allowed(request), terms_of, self.dense)
         if mode == "dense":
@@ -43,6 +42,9 @@ class Shard:
             bm25 = self.lexical(mode, request)
             parsed = [BooleanQuery(query, self.snapshot, self.analyzer, bm25) for query in queries]
             return Boolean(scope, bm25, parsed)
+        if mode == "identifiers":
+            names = [identifiers_in(query, terms_of) for query in queries]
+            return ByTerms(scope, self.lexical(mode, request), names)
         terms = list(map(terms_of, queries))
         if mode == "tfidf" and request.query_terms_only:
             (only,) = terms
@@ -64,11 +66,6 @@ class Shard:
 
     def any_passes(self, request: SearchRequest) -> bool:
         return bool(self.allowed(request).any())
-
-    def holding(self, terms: list[str], docs: Array, request: SearchRequest) -> Array:
-        """Whether each document has all of the terms."""
-        bm25 = self.lexical("bm25", request)
-        return np.asarray(np.all([bm25.scores([term], docs) > 0 for term in terms], axis=0))
 
     def dense(self) -> Dense:
         return self._dense

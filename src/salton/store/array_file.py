@@ -9,7 +9,7 @@ import json
 import math
 import struct
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -108,6 +108,19 @@ class ArrayFile:
         stop = len(array) if stop is None else stop
         self._check(offset + start * row_bytes, offset + stop * row_bytes)
         return array[start:stop]
+
+    def string_reader(self, offsets_name: str, data_name: str) -> Callable[[int], str]:
+        """Reads one string at a time, checked, without NumPy's cost for each call."""
+        offsets, (_, base, _) = self.read(offsets_name).data, self._view(data_name)
+        data, unchecked = self._data, self._unchecked
+
+        def read(row: int) -> str:
+            start, stop = base + offsets[row], base + offsets[row + 1]
+            if start < stop and (unchecked[start // _BLOCK] or start // _BLOCK != stop // _BLOCK):
+                self._check(start, stop)
+            return str(data[start:stop], "utf-8")
+
+        return read
 
     def read_ranges(self, name: str, ranges: list[list[int]]) -> Array:
         """A whole array, of which only the given ranges of rows may be used."""

@@ -81,8 +81,13 @@ def field_columns(
 
 
 def field_value(column: str, scalar: pa.Scalar) -> Any:
-    kind, value = kind_of(column), scalar.as_py()
-    return _SPELT[kind](value) if value is not None and kind in _SPELT else value
+    return reader_of(column)(scalar.as_py())
+
+
+def reader_of(column: str) -> Callable[[Any], Any]:
+    """From what a column stores to the value that was given."""
+    read = _SPELT.get(kind_of(column))
+    return lambda stored: read(stored) if read and stored is not None else stored
 
 
 def _from_arrow(values: pa.Array) -> tuple[str, pa.Array] | None:

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from salton.arrays import TEXT, Array, flat
 from salton.errors import InputError, listing
 from salton.location import LOCATION_FIELDS
-from salton.store.fields import field_columns
+from salton.store.fields import field_columns, name_of, reader_of
 
 OWN_COLUMNS = ("id", "title", "text")
 MOST_DOCUMENT_BYTES = 256 << 20
@@ -67,6 +67,22 @@ def as_id(value: object) -> str:
     if isinstance(value, Integral) and not isinstance(value, bool):
         return str(value)
     raise InputError(f"an id is a string or a whole number, not {value!r}")
+
+
+def ids_in(ids: Any) -> list[str]:
+    """From many ids, or one."""
+    many = isinstance(ids, Iterable) and not isinstance(ids, str | bytes)
+    return list(map(as_id, ids if many else [ids]))
+
+
+def mappings_of(documents: Any) -> Iterator[dict[str, Any]]:
+    """What `tables_of` takes, as the mappings that an index would give back."""
+    for table in tables_of(documents):
+        readers = {c: (name_of(c), reader_of(c)) for c in table.column_names if ":" in c}
+        for row in table.to_pylist():
+            values = ((name, read(row.pop(column))) for column, (name, read) in readers.items())
+            fields = {name: value for name, value in values if value is not None}
+            yield row | fields
 
 
 def text_bytes(table: pa.Table) -> Array:

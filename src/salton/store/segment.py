@@ -1,6 +1,7 @@
 """A segment: some documents, their fields, postings, positions and vectors, in one file."""
 
 import sys
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from salton.arrays import Array, Strings, flat, starts_of
 from salton.store import passages
 from salton.store.array_file import ArrayFile, write_arrays
 from salton.store.dictionary import IN_ORDER, locate, ranges_of
-from salton.store.fields import field_value, name_of
+from salton.store.fields import name_of, reader_of
 from salton.store.inversion import invert
 from salton.store.passages import Passages
 from salton.store.rows import OWN_COLUMNS
@@ -67,9 +68,10 @@ class Segment:
             self._strings[name] = Strings(read(f"{name}_offsets"), read(f"{name}_data"))
         return self._strings[name]
 
-    def string(self, name: str, doc: int) -> str:
-        start, stop = self.file.read(f"{name}_offsets", doc, doc + 2).tolist()
-        return str(self.file.read(f"{name}_data", start, stop).data, "utf-8")
+    @cached_property
+    def readers(self) -> tuple[Callable[[int], str], ...]:
+        """Of a document's id, its title and its text."""
+        return tuple(self.file.string_reader(f"{n}_offsets", f"{n}_data") for n in OWN_COLUMNS)
 
     def column(self, column: str) -> pa.Array:
         """One of `columns`, or the ids, titles or texts."""
@@ -81,8 +83,11 @@ class Segment:
         return self._fields[column]
 
     def fields(self, doc: int) -> dict[str, Any]:
-        values = ((name_of(c), field_value(c, self.column(c)[doc])) for c in self.columns)
-        return {name: value for name, value in values if value is not None}
+        return {
+            name: value
+            for name, spelt, column in self._field_columns
+            if (value := spelt(column[doc].as_py())) is not None
+        }
 
     def table(self) -> pa.Table:
         """What `write_segment` was given."""
@@ -122,6 +127,10 @@ class Segment:
         bounds = Strings.of([prefix, prefix + chr(sys.maxunicode)])
         first, last = locate(*self.strings(dictionary), IN_ORDER, *bounds)[0].tolist()
         return first, last
+
+    @cached_property
+    def _field_columns(self) -> list[tuple[str, Callable[[Any], Any], pa.Array]]:
+        return [(name_of(c), reader_of(c), self.column(c)) for c in self.columns]
 
     @cached_property
     def _posting_starts(self) -> Array:

@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 
 from salton.arrays import Array, Strings, read_only
+from salton.documents import Document
 from salton.location import HEADINGS, take_location
-from salton.results import Document
 from salton.space import VectorSpace
 from salton.store.array_file import ArrayFile, FileId, damaged
 from salton.store.fields import kind_of, name_of
 from salton.store.manifest import NAME, Manifest, read_manifest, read_stamp
-from salton.store.rows import OWN_COLUMNS
 from salton.store.segment import Segment
 from salton.text.analyzer import Analysis
 
@@ -121,14 +120,15 @@ class Snapshot:
 
     def document(self, doc: int) -> Document:
         segment, row = self.place(doc)
-        fields = segment.fields(row)
-        id, title, text = (segment.string(name, row) for name in OWN_COLUMNS)
-        return Document(id, title, text, fields, take_location(fields))
+        fields = segment.fields(row) if segment.columns else {}
+        id, title, text = segment.readers
+        return Document(id(row), title(row), text(row), fields, take_location(fields))
 
     def text(self, doc: int) -> str:
         """What a document's terms come from."""
         segment, row = self.place(doc)
-        return f"{segment.string('title', row)} {segment.string('text', row)}"
+        _, title, text = segment.readers
+        return f"{title(row)} {text(row)}"
 
     def manifest(self) -> Manifest:
         files = tuple((part.segment.file.id, part.deletions) for part in self.parts)

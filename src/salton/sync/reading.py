@@ -138,6 +138,6 @@ def _refuse_taking_ids(part: Part, files: pa.Array, segment: Segment) -> None:
     docs = docs[files.take(docs).is_valid().to_numpy(False)]
     for doc in docs[:1].tolist():
         raise InputError(
-            f"the id {part.segment.string('id', doc)!r} is already that of a row of "
+            f"the id {part.segment.readers[0](doc)!r} is already that of a row of "
             f"{files[doc].as_py()}; name another column with --id, or number the rows with --id ''"
         )

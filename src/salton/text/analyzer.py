@@ -57,11 +57,11 @@ class Analyzer:
         self._language = analysis.language
         self._unscored = frozenset((*analysis.stop_words, *SIGNS))
         self._thread = threading.local()
-        self._terms_of_piece = _Remembered(self._analyze_piece).__getitem__
+        self.terms_of_piece = _Remembered(self._analyze_piece).__getitem__
 
     def terms(self, text: str) -> list[str]:
         # No rule looks across white space, so each piece is analysed once.
-        return list(chain.from_iterable(map(self._terms_of_piece, text.split())))
+        return list(chain.from_iterable(map(self.terms_of_piece, text.split())))
 
     def stems(self, words: list[str]) -> list[str]:
         """The term of each word, or "" for one that is not scored."""

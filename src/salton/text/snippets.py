@@ -1,15 +1,23 @@
 """The stretch of a text that best shows why it matched."""
 
 import re
-from collections import Counter
 from collections.abc import Callable
+from itertools import accumulate, compress, count
+from operator import not_
 from typing import NamedTuple
 
 _WIDTH = 240
 _LEAD = 40
 # Long runs without spaces, as in Chinese, are looked at a few characters at a time.
-_PIECE = re.compile(r"[^\s\u2e80-\ud7ff]{1,80}|[\u2e80-\ud7ff]")
+_LONGEST_PIECE = 80
+_PIECE = re.compile(rf"[^\s\u2e80-\ud7ff]{{1,{_LONGEST_PIECE}}}|[\u2e80-\ud7ff]")
+_UNSPACED = re.compile(r"[\u2e80-\ud7ff]")
 _CORE = re.compile(r"\w.*[\w+#]|\w")
+_SPACE = re.compile(r"\s+")
+_LAST_SPACE = re.compile(r"\s+\S{0,30}\Z")
+
+TermsOf = Callable[[str], list[str]]
+Match = tuple[int, int, frozenset[str]]  # a span, and the query's terms in it
 
 
 class Snippet(NamedTuple):
@@ -20,39 +28,61 @@ class Snippet(NamedTuple):
 
 
 def snippet_of(
-    text: str, passage: tuple[int, int], query: str, terms_of: Callable[[str], list[str]]
+    text: str, passage: tuple[int, int], wanted: frozenset[str], terms_of_piece: TermsOf
 ) -> Snippet:
-    """From the passage, unless only the rest of the text has any of the query's terms."""
-    wanted = set(terms_of(query))
-    for start, end in dict.fromkeys([passage, (0, len(text))]):
-        found = [
-            (*(_CORE.search(text, *piece.span()) or piece).span(), shared)
-            for piece in _PIECE.finditer(text, start, end if wanted else start)
-            if (shared := wanted.intersection(terms_of(piece[0])))
-        ]
-        if found:
-            break
-    else:
-        start, end = passage if passage[1] else (0, len(text))
+    """From the passage, unless only the rest of the text has any of the wanted terms."""
+    start, end = passage
+    found = _matches(text, start, end, wanted, terms_of_piece)
+    if not found and end - start < len(text):
+        found = _matches(text, 0, len(text), wanted, terms_of_piece)
+        start, end = (0, len(text)) if found or not end else passage
     anchor = _densest(found) if found else start
     first = max(start, min(anchor - _LEAD, end - _WIDTH))
-    if first > start and (space := re.search(r"\s+", text[first:anchor])):
-        first += space.end()
+    if first > start and (space := _SPACE.search(text, first, anchor)):
+        first = space.end()
     last = min(end, first + _WIDTH)
-    if last < end and (space := re.search(r"\s+\S{0,30}\Z", text[first:last])):
-        last = first + space.start()
+    if last < end and (space := _LAST_SPACE.search(text, max(first, last - _LEAD), last)):
+        last = space.start()
     matches = [(a - first, min(b, last) - first) for a, b, _ in found if first <= a < last]
     return Snippet(text[first:last], first, matches, anchor)
 
 
-def _densest(found: list[tuple[int, int, set[str]]]) -> int:
+def _matches(
+    text: str, start: int, end: int, wanted: frozenset[str], terms_of: TermsOf
+) -> list[Match]:
+    if not wanted:
+        return []
+    stretch = text[start:end]
+    pieces = stretch.replace("\n", " ").replace("\r", " ").replace("\t", " ").split(" ")
+    sizes = list(map(len, pieces))
+    if max(sizes) <= _LONGEST_PIECE and (stretch.isascii() or not _UNSPACED.search(stretch)):
+        starts, gap = list(accumulate(sizes, initial=start)), 1
+    else:
+        spaced = list(_PIECE.finditer(text, start, end))
+        pieces, starts, gap = [p[0] for p in spaced], [p.start() for p in spaced], 0
+    found = []
+    for at in compress(count(), map(not_, map(wanted.isdisjoint, map(terms_of, pieces)))):
+        piece, place = pieces[at], starts[at] + gap * at
+        core = None if piece.isalnum() else _CORE.search(piece)
+        a, b = core.span() if core else (0, len(piece))
+        found.append((place + a, place + b, wanted.intersection(terms_of(piece))))
+    return found
+
+
+def _densest(found: list[Match]) -> int:
     """The start of the first window with the most distinct terms."""
-    inside: Counter[str] = Counter()
+    if found[-1][1] - found[0][0] <= _WIDTH - _LEAD:
+        return found[0][0]
+    inside: dict[str, int] = {}
     best, anchor, left = 0, 0, 0
     for start, end, terms in found:
-        inside.update(terms)
+        for term in terms:
+            inside[term] = inside.get(term, 0) + 1
         while found[left][0] < min(start, end - (_WIDTH - _LEAD)):
-            inside -= Counter(found[left][2])
+            for term in found[left][2]:
+                inside[term] -= 1
+                if not inside[term]:
+                    del inside[term]
             left += 1
         if len(inside) > best:
             best, anchor = len(inside), found[left][0]

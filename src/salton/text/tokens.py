@@ -32,6 +32,7 @@ _CLASS_PATTERNS = {
 _CLASSES = np.zeros(0x110000, np.uint8)  # of each character, once it has been met
 _DOT, _HYPHEN, _COLON, _PLUS, _HASH, _A, _Z = b".-:+#az"
 _FORMS, _WORDS = range(2)
+_AROUND_WORDS = ".,:;!?\"'()[]{}"
 
 
 class Tokens(NamedTuple):
@@ -60,8 +61,8 @@ def prepared(text: str) -> str:
 def split(text: str) -> tuple[list[str], list[str]]:
     """The forms and the words of one text."""
     text = prepared(text)
-    if text.isascii() and text.isalnum():
-        return [], [text]
+    if (word := text.strip(_AROUND_WORDS)).isascii() and word.isalnum():
+        return [], [word]
     strings = Strings.of([text])
     data = strings.data.tobytes()
     forms, words = (spans.tolist() for spans in _spans(*strings, _CLASSES))

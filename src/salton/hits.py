@@ -1,0 +1,164 @@
+"""One result of a search. Its title, text and fields are read when first asked for."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from salton.documents import Document, Spelling, for_json
+from salton.explanation import Explanation
+from salton.location import Location
+from salton.text.snippets import Snippet, snippet_of
+
+if TYPE_CHECKING:
+    from salton.text.analyzer import Analyzer
+
+
+class Passage(NamedTuple):
+    """`text[passage.start : passage.end]` is the passage."""
+
+    start: int
+    end: int
+
+
+class Contents(Protocol):
+    """The documents of one commit, by number."""
+
+    analyzer: "Analyzer"
+
+    def document(self, doc: int) -> Document: ...
+
+
+class Page:
+    """What the hits of one query share. They do not hold their `Results`: that would be a cycle."""
+
+    spans: list[list[int]] | None = None
+    probabilities: list[float] | None = None
+    explanations: list[Explanation] | None = None
+
+    def __init__(self, query: str, docs: list[int], contents: Contents) -> None:
+        self._query, self._docs, self._contents = query, docs, contents
+
+    def document(self, at: int) -> Document:
+        return self._contents.document(self._docs[at])
+
+    def snippet(self, at: int, text: str, passage: tuple[int, int]) -> Snippet:
+        return snippet_of(text, passage, self._terms, self._contents.analyzer.terms_of_piece)
+
+    @cached_property
+    def _terms(self) -> frozenset[str]:
+        return frozenset(self._contents.analyzer.terms(self._query))
+
+
+class SentPage(Page):
+    """From the hits' `to_dict`."""
+
+    def __init__(self, hits: list[dict[str, Any]], read: Spelling) -> None:
+        self._hits, self._read = hits, read
+        self.spans = [[hit["passage"]["start"], hit["passage"]["end"]] for hit in hits]
+        self.probabilities = [
+            h["probability"] for h in hits if h["probability"] is not None
+        ] or None
+        explanations = (hit["explanation"] for hit in hits if hit["explanation"])
+        self.explanations = list(map(Explanation.from_dict, explanations)) or None
+
+    def document(self, at: int) -> Document:
+        return Document.from_dict(self._hits[at], self._read)
+
+    def snippet(self, at: int, text: str, passage: tuple[int, int]) -> Snippet:
+        start, matches, anchor = map(self._hits[at]["highlights"].get, Snippet._fields[1:])
+        return Snippet(self._hits[at]["snippet"], start, list(map(tuple, matches)), anchor)
+
+
+class Hit:
+    __slots__ = ("_at", "_document", "_page", "_snippet", "id", "score")
+
+    def __init__(self, id: str, score: float, page: Page, at: int) -> None:
+        self.id = id
+        self.score = score
+        self._page = page
+        self._at = at
+        self._document: Document | None = None
+        self._snippet: Snippet | None = None
+
+    @property
+    def document(self) -> Document:
+        if self._document is None:
+            self._document = self._page.document(self._at)
+        return self._document
+
+    @property
+    def title(self) -> str:
+        return self.document.title
+
+    @property
+    def text(self) -> str:
+        return self.document.text
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return self.document.fields
+
+    @property
+    def probability(self) -> float | None:
+        """That the hit is relevant. None unless the index is calibrated for this search."""
+        chances = self._page.probabilities
+        return chances[self._at] if chances else None
+
+    @property
+    def explanation(self) -> Explanation | None:
+        """Given `explain=True`."""
+        explanations = self._page.explanations
+        return explanations[self._at] if explanations else None
+
+    @property
+    def passage(self) -> Passage:
+        """The span of `text` that a model scored; all of it where only keywords did."""
+        return Passage(*self._span(self.text))
+
+    @property
+    def snippet(self) -> Snippet:
+        """A few lines of the text: those with most of the query's terms, or the passage's first."""
+        if self._snippet is None:
+            text = self.document.text
+            self._snippet = self._page.snippet(self._at, text, self._span(text))
+        return self._snippet
+
+    @property
+    def location(self) -> Location | None:
+        """Where `sync` found the document. Its `line` is that of the snippet's first match."""
+        location = self.document.location
+        return location and location.at(self.text, self.snippet.anchor)
+
+    def to_dict(self, spell: Spelling = for_json) -> dict[str, Any]:
+        document, explanation = self.document, self.explanation
+        shown, shown_start, matches, anchor = self.snippet
+        start, end = self._span(document.text)
+        members = {
+            "id": self.id,
+            "score": self.score,
+            "probability": self.probability,
+            **document.to_dict(spell),
+            "passage": {"start": start, "end": end},
+            "snippet": shown,
+            "highlights": {
+                "start": shown_start,
+                "matches": list(map(list, matches)),
+                "anchor": anchor,
+            },
+            "explanation": explanation and explanation.to_dict(),
+        }
+        if document.location:
+            members["location"] = document.location.at(document.text, anchor).to_dict()
+        return members
+
+    def _span(self, text: str) -> tuple[int, int]:
+        start, end = self._page.spans[self._at] if self._page.spans else (-1, -1)
+        return (start, end) if end >= 0 else (0, len(text))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Hit) and (self.id, self.score) == (other.id, other.score)
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.score))
+
+    def __repr__(self) -> str:
+        return f"Hit(id={self.id!r}, score={self.score:.4g}, title={self.title!r})"

@@ -1,0 +1,80 @@
+"""Making an index, and reaching one: in a folder, or at a server."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Any, cast
+
+from salton.embedding.embedder import Embedder, space_for
+from salton.errors import InputError
+from salton.index import Index
+from salton.space import DEFAULT_MODEL, DEFAULT_RERANKER
+from salton.store.folder import create_folder, require_vacant
+from salton.store.manifest import Manifest
+from salton.text.analyzer import Analysis
+from salton.wire import is_url
+from salton.workers import Workers
+
+DEFAULT_TIMEOUT = 60.0
+
+
+def create(
+    path: str | os.PathLike[str] | None = None,
+    *,
+    model: str | os.PathLike[str] | None = DEFAULT_MODEL,
+    language: str = "english",
+    threads: int | None = None,
+    device: str = "cpu",
+    timeout: float = DEFAULT_TIMEOUT,
+    reranker: str | os.PathLike[str] | None = DEFAULT_RERANKER,
+    **model_options: Any,
+) -> Index:
+    """Make an index in a new or empty folder. Without a path, it lasts until it is closed.
+
+    `model` is a name on the Hugging Face Hub, a folder, or None. For `model_options`, see
+    `ModelOptions`; for the rest, `open`.
+    """
+    analysis = Analysis.of(language)
+    _check_settings(threads, timeout)
+    if is_url(path):
+        raise InputError("an index is created in a folder; a server's is reached by open")
+    if path is not None:
+        require_vacant(Path(path))
+    manifest = Manifest(analysis, space_for(model, model_options, device))
+    folder = Path(tempfile.mkdtemp(".salton") if path is None else path)
+    create_folder(folder, manifest, timeout)
+    index = open(folder, threads=threads, device=device, timeout=timeout, reranker=reranker)
+    if path is None:
+        index._make_temporary()
+    return index
+
+
+def open(
+    path: str | os.PathLike[str],
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    timeout: float = DEFAULT_TIMEOUT,
+    reranker: str | os.PathLike[str] | None = DEFAULT_RERANKER,
+    token: str | None = None,
+) -> Index:
+    """Open an index in a folder; or, given a server's URL and any `token`, a client of it.
+
+    `threads` defaults to every core. A writer waits `timeout` s for its turn, and a client for an
+    answer. `reranker` is the cross-encoder that `rerank=True` loads.
+    """
+    _check_settings(threads, timeout)
+    if is_url(path):
+        from salton.client import Client
+
+        return cast(Index, Client(str(path), token, timeout))
+    workers = Workers(threads)
+    embedder = Embedder(device, None if reranker is None else str(reranker), workers)
+    return Index(Path(path).absolute(), workers, embedder, timeout)
+
+
+def _check_settings(threads: object, timeout: object) -> None:
+    if threads is not None and (not isinstance(threads, int) or threads < 1):
+        raise InputError(f"threads must be a whole number from 1, not {threads!r}")
+    if not isinstance(timeout, int | float) or not timeout >= 0:
+        raise InputError(f"timeout must be a number of seconds from 0, not {timeout!r}")
