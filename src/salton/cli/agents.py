@@ -1,0 +1,42 @@
+"""salton mcp"""
+
+import signal
+
+import click
+
+import salton
+from salton.cli import flags
+from salton.cli.terminal import announce_compiling
+from salton.integrations.budget import DEFAULT_BUDGET, LEAST_BUDGET
+
+
+@click.command()
+@click.argument("path", metavar="INDEX")  # not a Path, which would spoil a URL
+@click.option(
+    "--budget",
+    type=click.IntRange(min=LEAST_BUDGET),
+    default=DEFAULT_BUDGET,
+    metavar="BYTES",
+    help=f"The largest answer. Default: {DEFAULT_BUDGET}.",
+)
+@click.option("--rerank", is_flag=True, help="Let the agent ask for the reranker.")
+@flags.reranker_flag
+@flags.runtime_flags
+def mcp(
+    path: str, budget: int, rerank: bool, reranker: str, threads: int | None, device: str
+) -> None:
+    """Give an agent read-only search and fetch tools, by MCP on standard input and output.
+
+    INDEX is a folder, or the URL of a server, with any token in SALTON_TOKEN.
+
+    \b
+      salton mcp papers.salton
+      salton mcp http://127.0.0.1:8000 --budget 8000
+    """
+    from salton.integrations.mcp import serve
+
+    # There is nothing to save, and a KeyboardInterrupt would wait for the SDK's read of stdin.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    announce_compiling()
+    with salton.open(path, threads=threads, device=device, reranker=reranker) as index:
+        serve(index, budget, rerank)

@@ -1,0 +1,64 @@
+"""An index as a LlamaIndex retriever."""
+
+import asyncio
+from typing import Any
+
+from salton.errors import missing_extra
+from salton.hits import Hit
+from salton.index import Index
+from salton.integrations.metadata import metadata_of
+from salton.options import options_from
+from salton.request import SearchRequest
+from salton.space import Vectors
+
+try:
+    from llama_index.core.base.base_retriever import BaseRetriever
+    from llama_index.core.base.embeddings.base import BaseEmbedding
+    from llama_index.core.callbacks import CallbackManager
+    from llama_index.core.schema import NodeWithScore, QueryBundle, TextNode
+except ImportError as error:
+    raise missing_extra("Salton for LlamaIndex", "llamaindex") from error
+
+
+class SaltonRetriever(BaseRetriever):
+    """For `options`, see `SearchRequest`.
+
+    `embed_model` is for an index of your own vectors, stored under its `model_name`. A query
+    bundle's embedding is not used, since it does not name its model.
+    """
+
+    def __init__(
+        self,
+        index: Index,
+        *,
+        embed_model: BaseEmbedding | None = None,
+        callback_manager: CallbackManager | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(callback_manager)
+        uses_vector = options_from(SearchRequest, options).mode in (None, "dense", "hybrid")
+        self._index, self._options = index, options
+        self._embed_model = embed_model if uses_vector else None
+
+    def _retrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        query, vector = query_bundle.query_str, None
+        if (model := self._embed_model) and query_bundle.embedding_strs and len(self._index):
+            values = model.get_agg_embedding_from_queries(query_bundle.embedding_strs)
+            vector = Vectors(values, model.model_name)
+        return list(map(_node_of, self._index.search(query, vector=vector, **self._options)))
+
+    async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
+        return await asyncio.to_thread(self._retrieve, query_bundle)
+
+
+def _node_of(hit: Hit) -> NodeWithScore:
+    # A node's hash covers its metadata, and fusion merges by it: nothing may vary with the query.
+    metadata = metadata_of(hit.document, hit.document.location)
+    node = TextNode(
+        id_=hit.id,
+        text=hit.text,
+        metadata=metadata,
+        excluded_llm_metadata_keys=["_location"],
+        excluded_embed_metadata_keys=["_location"],
+    )
+    return NodeWithScore(node=node, score=hit.score)
