@@ -12,6 +12,7 @@ from salton.documents import Document
 from salton.errors import (
     AccessError,
     CalibrationError,
+    ClusterError,
     DamagedIndexError,
     InputError,
     LockTimeoutError,
@@ -46,6 +47,7 @@ __all__ = [
     "AccessError",
     "CalibrationError",
     "Client",
+    "ClusterError",
     "DamagedIndexError",
     "Document",
     "Explanation",

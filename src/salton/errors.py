@@ -56,6 +56,10 @@ class AccessError(ServerError):
     """A request that the server does not allow."""
 
 
+class ClusterError(SaltonError):
+    """A Ray cluster that cannot be reached, or that cannot do all of a job."""
+
+
 class TruncationWarning(UserWarning):
     """`Index.embed` was given more text than the model reads."""
 

@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -32,6 +33,7 @@ from salton.store.folder import Folder
 from salton.store.label_file import LabelFile
 from salton.store.manifest import FORMAT
 from salton.store.rows import as_id, ids_in, tables_of
+from salton.store.snapshot import Snapshot
 from salton.sync.ledger import Ledger
 from salton.sync.report import SyncReport
 from salton.workers import Workers
@@ -74,21 +76,27 @@ class Index:
         *sources: str | os.PathLike[str],
         allow_empty: bool = False,
         forget: bool = False,
+        ray: str | None = None,
         progress: Progress | None = None,
         **options: Any,
     ) -> SyncReport:
         """Bring the index level with files and folders, in one commit; by default, with all it has.
 
         For `options`, see `SyncOptions`. A source keeps those that it was last given. With
-        `forget`, the sources and their documents are dropped instead.
+        `forget`, the sources and their documents are dropped instead. `ray` is the address of a
+        cluster that reads and embeds, or "local".
         """
         for source in sources:
             if not isinstance(source, str | os.PathLike):
                 raise InputError(f"sync takes paths, each as an argument; not {source!r}")
+        elsewhere = None
+        if ray is not None:
+            from salton.cluster.building import read_on_ray
+
+            elsewhere = partial(read_on_ray, ray)
         with self._folder.writing() as transaction:
-            return Writing(transaction, self._embedder, progress).sync(
-                sources, options, allow_empty, forget
-            )
+            writing = Writing(transaction, self._embedder, progress)
+            return writing.sync(sources, options, allow_empty, forget, elsewhere)
 
     def delete(
         self, ids: Iterable[str] | None = None, *, where: str | None = None, params: Any = None
@@ -233,6 +241,7 @@ class Index:
             "documents": snapshot.count,
             "deleted": snapshot.bases[-1] - snapshot.count,
             "passages": sum(part.passage_count for part in snapshot.parts),
+            "shards": snapshot.shards,
             "segments": len(snapshot.parts),
             "bytes": sum(part.segment.file.size for part in snapshot.parts),
             "fields": {
@@ -300,11 +309,14 @@ class Index:
         with self._folder.writing() as transaction:
             transaction.learn(name, value)
 
+    def _shard(self, snapshot: Snapshot) -> Shard:
+        return Shard(snapshot, self._folder.analyzer, self._workers)
+
     def _querying(self) -> Querying:
         folder, querying = self._folder, self._latest
         snapshot = folder.latest()
         if querying is None or querying.snapshot is not snapshot:
-            searcher = Searcher(Shard(snapshot, folder.analyzer, self._workers), self._readers)
+            searcher = Searcher(self._shard(snapshot), self._readers)
             querying = self._latest = Querying(searcher, self._embedder)
         return querying
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -15,8 +15,14 @@ from salton.store.transaction import Retire, Transaction
 from salton.sync.report import SyncReport
 from salton.unit_vectors import given_rows
 
+if TYPE_CHECKING:
+    from salton.sync.pieces import Piece
+    from salton.sync.planning import Job
+
 # Told how many documents are done, and of about how many, if that is known.
 Progress = Callable[[int, int | None], object]
+# Reads and embeds files on other machines, and counts the passages in the report.
+Elsewhere = Callable[[list["Job"], Transaction, SyncReport], Iterable["Piece"]]
 
 
 class Writing:
@@ -47,23 +53,31 @@ class Writing:
         options: Mapping[str, Any],
         allow_empty: bool,
         forget: bool,
+        elsewhere: Elsewhere | None = None,
     ) -> SyncReport:
+        from salton.sync.pieces import read_jobs
         from salton.sync.planning import Plan
         from salton.sync.reading import Reading
 
         plan = Plan(self._transaction.snapshot, sources, options, allow_empty, forget)
         reading = Reading(plan)
-        if plan.jobs or plan.removed:
-            reading.report.documents = self._add(reading.tables(), reading.expected, reading.retire)
-            reading.report.embedded = self._embedded
+        report, transaction = reading.report, self._transaction
+        if plan.jobs and elsewhere:
+            tables = reading.tables(elsewhere(plan.jobs, transaction, report))
+            tables = self._reported(tables, reading.expected)
+            report.documents = transaction.add(tables, transaction.snapshot.space, reading.retire)
+        elif plan.jobs or plan.removed:
+            tables = reading.tables(read_jobs(plan.jobs))
+            report.documents = self._add(tables, reading.expected, reading.retire)
+            report.embedded = self._embedded
         if plan.changes_ledger:
             plan.ledger.corpus_version = self._transaction.snapshot.corpus_version
             self._transaction.remember_sources(plan.ledger.to_bytes())
-        return reading.report
+        return report
 
     def reembed(self, space: VectorSpace | None) -> None:
         transaction = self._transaction
-        with KnownVectors(transaction) as known:
+        with self._known() as known:
             tables = transaction.documents()
             if space:
                 tables = self._embedder.documents(space, tables, known)
@@ -78,11 +92,16 @@ class Writing:
         space = self._transaction.snapshot.space
         if space is None:
             return self._transaction.add(self._reported(tables, total), None, retire)
-        with KnownVectors(self._transaction) as known:
+        with self._known() as known:
             tables = self._reported(self._embedder.documents(space, tables, known), total)
             added = self._transaction.add(tables, space, retire)
             self._embedded = known.computed
             return added
+
+    def _known(self) -> KnownVectors:
+        transaction = self._transaction
+        parts = (*transaction.snapshot.parts, *transaction.base.parts)
+        return KnownVectors(transaction.folder, parts, transaction.spent)
 
     def _reported(
         self, tables: Iterable[pa.Table], total: Callable[[], int | None]

@@ -6,7 +6,7 @@ import sys
 import click
 
 from salton import __version__
-from salton.cli import caching, indexing, measuring, searching, serving, upkeep
+from salton.cli import agents, caching, indexing, measuring, searching, serving, upkeep
 from salton.cli.terminal import say
 from salton.errors import SaltonError
 
@@ -32,6 +32,7 @@ salton.add_command(measuring.calibrate)
 salton.add_command(measuring.tune)
 salton.add_command(measuring.labels)
 salton.add_command(serving.serve)
+salton.add_command(agents.mcp)
 salton.add_command(upkeep.delete)
 salton.add_command(upkeep.info)
 salton.add_command(upkeep.verify)
@@ -43,6 +44,7 @@ def main() -> None:
     # A title in any script must print, whatever the terminal's encoding.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
     try:
         sys.exit(salton.main(prog_name="salton", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

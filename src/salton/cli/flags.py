@@ -34,6 +34,9 @@ param_flag = click.option(
 language_flag = click.option(
     "--language", help="For stems and stop words: english (default), porter, german, …, or none."
 )
+ray_flag = click.option(
+    "--ray", metavar="ADDRESS", help="Run on Ray: auto, HOST:PORT, or local to start one here."
+)
 device_flag = click.option("--device", default="cpu", help="Where the model runs: cpu, cuda, …")
 model_flag = click.option("--model", help="A name on the Hugging Face Hub, a folder, or none.")
 

@@ -1,7 +1,8 @@
 """salton index, salton reembed"""
 
+import shutil
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,7 @@ class Settings:
 
     language: str | None
     model: str | None
+    shards: int | None
     model_options: dict[str, Any]
     runtime: dict[str, Any]
 
@@ -35,7 +37,8 @@ class Settings:
         runtime = {
             k: v for k, v in given.items() if k in ("threads", "device", "reranker", "timeout")
         }
-        return cls(given.get("language"), given["model"], flags.take(ModelOptions, given), runtime)
+        fixed = given.get("language"), given["model"], given.get("shards")
+        return cls(*fixed, flags.take(ModelOptions, given), runtime)
 
     @property
     def chosen_model(self) -> str | None:
@@ -44,8 +47,10 @@ class Settings:
         return None if self.model == "none" else self.model or DEFAULT_MODEL
 
     def create(self, path: Path) -> "Index":
-        fixed = {"model": self.chosen_model, "language": self.language or "english"}
-        return salton.create(path, **fixed, **self.model_options, **self.runtime)  # type: ignore[arg-type]
+        fixed: dict[str, Any] = {"model": self.chosen_model, "language": self.language or "english"}
+        return salton.create(
+            path, shards=self.shards, **fixed, **self.model_options, **self.runtime
+        )
 
     def open(self, path: Path) -> "Index":
         """A flag that the index cannot honour is an error."""
@@ -61,6 +66,8 @@ class Settings:
             raise InputError(
                 f"{path} has language {own!r}; for {self.language!r}, build a new index"
             )
+        if self.shards and self.shards != (own := index.info()["shards"]):
+            raise InputError(f"{path} has {own} shards; for {self.shards}, build a new index")
         return index
 
 
@@ -90,6 +97,8 @@ def reembedded(index: "Index", settings: Settings) -> None:
 @click.option("--allow-empty", is_flag=True, help="Believe a folder that has become empty.")
 @click.option("--forget", is_flag=True, help="Drop these sources and their documents.")
 @click.option("--watch", is_flag=True, help="Keep the index level until interrupted.")
+@click.option("--shards", type=int, help="Split a new index by id, to serve it from a cluster.")
+@flags.ray_flag
 @flags.language_flag
 @flags.model_flag
 @flags.flags_of(ModelOptions)
@@ -105,7 +114,7 @@ def index(path: Path, sources: tuple[str, ...], watch: bool, **given: Any) -> No
       salton index notes.salton ~/notes --exclude drafts/ --watch
     """
     options = flags.take(SyncOptions, given) | {
-        name: given[name] for name in ("allow_empty", "forget")
+        name: given[name] for name in ("allow_empty", "forget", "ray")
     }
     settings = Settings.take(given)
     if watch and ("-" in sources or options["forget"]):
@@ -120,7 +129,10 @@ def index(path: Path, sources: tuple[str, ...], watch: bool, **given: Any) -> No
                 f"{source} does not exist; check the path, and that its disk is there"
             )
     announce_compiling()
-    with settings.create(path) if is_new else settings.open(path) as opened:
+    with ExitStack() as stack:
+        if options["ray"] is not None:
+            settings = _for_cluster(stack, options["ray"], settings, is_new)
+        opened = stack.enter_context(settings.create(path) if is_new else settings.open(path))
         try:
             report = synced(opened, *sources, **options)
         except InputError:
@@ -133,16 +145,26 @@ def index(path: Path, sources: tuple[str, ...], watch: bool, **given: Any) -> No
             _watch(opened, sources, options, report)
 
 
+def _for_cluster(stack: ExitStack, address: str, settings: Settings, is_new: bool) -> Settings:
+    """Connects. A new index gets float32 vectors where there are GPUs, which cannot run int8."""
+    from salton.cluster.connecting import connected, import_ray
+
+    stack.enter_context(connected(address))
+    if is_new and settings.chosen_model and import_ray().cluster_resources().get("GPU"):
+        return replace(settings, model_options={"precision": "float32"} | settings.model_options)
+    return settings
+
+
 def _remove_if_unused(index: "Index") -> None:
     """Or its language and model would bind the corrected command."""
     with index.batch():
-        files = sorted(index.path.iterdir())
-        if [file.name for file in files] == ["salton.json", "writer.lock"]:
-            files[0].unlink()
-    with suppress(OSError):
-        if not files[0].exists():
-            files[1].unlink()
-            index.path.rmdir()
+        files = [path for path in index.path.rglob("*") if path.is_file()]
+        is_unused = {file.name for file in files} == {"salton.json", "writer.lock"}
+        is_unused = is_unused and not index.info()["corpus_version"]
+        if is_unused:
+            (index.path / "salton.json").unlink()
+    if is_unused:
+        shutil.rmtree(index.path, ignore_errors=True)
 
 
 def _watch(

@@ -1,6 +1,7 @@
 """salton serve"""
 
 import os
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import click
 import salton
 from salton.cli import flags
 from salton.cli.terminal import announce_compiling, say
-from salton.errors import missing_extra
+from salton.errors import InputError, missing_extra
 from salton.options import options_from
 from salton.server.options import ServeOptions
 
@@ -18,14 +19,19 @@ from salton.server.options import ServeOptions
 @click.command()
 @flags.index_argument
 @flags.flags_of(ServeOptions)
+@flags.ray_flag
+@click.option("--replicas", type=click.IntRange(1), help="With --ray: for each shard. Default: 2.")
 @flags.reranker_flag
 @flags.device_flag
-def serve(path: Path, reranker: str, device: str, **given: Any) -> None:
+def serve(
+    path: Path, ray: str | None, replicas: int | None, reranker: str, device: str, **given: Any
+) -> None:
     """Serve an index: a search page and an HTTP API. By default, read-only and on loopback.
 
     \b
       salton serve papers.salton
       SALTON_TOKEN=… salton serve papers.salton --host 0.0.0.0 --writable
+      salton serve papers.salton --ray auto
     """
     from_environment = {"token": os.environ.get("SALTON_TOKEN") or None}
     options = options_from(ServeOptions, from_environment | flags.take(ServeOptions, given))
@@ -36,7 +42,17 @@ def serve(path: Path, reranker: str, device: str, **given: Any) -> None:
     except ImportError as error:
         raise missing_extra("salton serve", "server") from error
     announce_compiling()
-    opener = partial(
-        salton.open, path, device=device, reranker=reranker if options.rerank else None
-    )
-    serve(Site(opener, options, say))
+    models: dict[str, Any] = {"device": device, "reranker": reranker if options.rerank else None}
+    if ray is None:
+        if replicas:
+            raise InputError("--replicas goes with --ray")
+        serve(Site(partial(salton.open, path, **models), options, say))
+        return
+    if (options.workers or 1) > 1:
+        raise InputError("with --ray, one process takes the requests; leave --workers out")
+    from salton.cluster.serving import ClusterIndex, deployed
+
+    say("starting the shards' replicas")
+    with deployed(path, ray, replicas or 2) as names:
+        opener = partial(ClusterIndex, path, names, **models)
+        serve(Site(opener, replace(options, workers=1), say, is_in_process=False))

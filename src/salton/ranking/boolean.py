@@ -1,13 +1,14 @@
 """The documents that satisfy a Boolean query, and the terms by which BM25 orders them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from salton.arrays import Array, read_only
-from salton.ranking.boolean_syntax import Node, Text, parse, syntax_error
+from salton.ranking.boolean_syntax import Node, Text, parse, syntax_error, texts_in
 from salton.ranking.lexical import Lexical
-from salton.ranking.phrases import phrase_documents, terms_of_prefix
+from salton.ranking.phrases import phrase_documents
 from salton.ranking.sorted_sets import keep, union
 from salton.store.snapshot import Snapshot
 from salton.text.analyzer import Analyzer
@@ -20,10 +21,20 @@ class _Set(NamedTuple):
 
 
 class BooleanQuery:
-    def __init__(self, query: str, snapshot: Snapshot, analyzer: Analyzer, bm25: Lexical) -> None:
-        self._query, self._snapshot, self._analyzer, self._bm25 = query, snapshot, analyzer, bm25
+    def __init__(
+        self,
+        query: str,
+        snapshot: Snapshot,
+        analyzer: Analyzer,
+        bm25: Lexical,
+        terms_of_prefix: Callable[[str], list[str]],
+    ) -> None:
+        self._query, self._snapshot, self._analyzer = query, snapshot, analyzer
+        self._terms_of_prefix = terms_of_prefix
         self.terms: list[str] = []
-        docs, is_complement = self._matches(parse(query), True)
+        tree = parse(query)
+        self._weights = bm25.having([t for text in texts_in(tree) for t in analyzer.terms(text)])
+        docs, is_complement = self._matches(tree, True)
         if is_complement:
             live = np.concatenate([part.mask() for part in snapshot.parts])
             live[docs] = False
@@ -63,8 +74,8 @@ class BooleanQuery:
         if wanted:
             self.terms += terms
             if node.is_prefix:
-                found = terms_of_prefix(self._snapshot, self._analyzer, words[-1])
+                found = self._terms_of_prefix(words[-1])
                 self.terms += [term for term in found if term not in terms]
         if len(words) == 1 and terms and not (node.is_phrase or node.is_prefix):
-            return self._bm25.having(terms).documents(terms[0])
+            return self._weights.documents(terms[0])
         return phrase_documents(self._snapshot, words, node.is_prefix)

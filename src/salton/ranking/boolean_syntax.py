@@ -47,6 +47,12 @@ def parse(query: str) -> Node:
     return tree
 
 
+def texts_in(node: Node) -> list[str]:
+    if isinstance(node, Text):
+        return [node.text]
+    return [text for operand in node.operands for text in texts_in(operand)]
+
+
 class _Parser:
     def __init__(self, query: str) -> None:
         self._query = query

@@ -34,9 +34,11 @@ class Dense:
             for base, part in zip(snapshot.bases, snapshot.parts, strict=False)
             if part.segment.has_passages
         ]
+        self._has_checked_codes = False
         self._bytes = sum(arrays[0].nbytes for _, _, arrays in self._parts)
 
     def top(self, queries: Array, k: int, allowed: Array) -> Rankings:
+        self._check_codes()
         rounded = round_queries(queries)
         shares = self._workers.threads if len(queries) == 1 else 1
         shares = min(shares, 1 + self._bytes // _LEAST_SHARED_BYTES)
@@ -58,6 +60,12 @@ class Dense:
                 for query in range(len(queries))
             ]
         )
+
+    def _check_codes(self) -> None:
+        """Only for a scan, so that reading a few vectors costs no more than that."""
+        if not self._has_checked_codes:
+            self._workers.map(lambda each: each[1].segment.file.read("codes"), self._parts)
+            self._has_checked_codes = True
 
     def best_passages(self, query: Array, docs: Array) -> Best:
         best = Best(
@@ -87,7 +95,8 @@ class Dense:
 
 def _scanned(part: Part) -> tuple[Array, ...]:
     file = part.segment.file
-    return (*map(file.read, Scanned._fields[:-1]), file.read_ranges("vectors", []))
+    codes, vectors = file.read_ranges("codes", []), file.read_ranges("vectors", [])
+    return (codes, *map(file.read, Scanned._fields[1:-1]), vectors)
 
 
 def _check(part: Part, row: int) -> None:

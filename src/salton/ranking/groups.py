@@ -28,6 +28,10 @@ def facet_counts(snapshot: Snapshot, field: str, matches: Array) -> dict[Any, in
                 values = pairs.group_by(["value", "doc"], use_threads=False).aggregate([])["value"]
             for value, count in zip(*values.drop_null().value_counts().flatten(), strict=True):
                 counts[field_value(kind, value)] += count.as_py()
+    return most_first(counts)
+
+
+def most_first(counts: Counter[Any]) -> dict[Any, int]:
     return dict(sorted(counts.items(), key=lambda item: (-item[1], str(item[0]))))
 
 

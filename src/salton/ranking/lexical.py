@@ -11,6 +11,7 @@ from salton.explanation import TermShare
 from salton.ranking.formulas import BM25, SUM, Formula, Jaccard, TfIdf
 from salton.ranking.maxscore import score_documents, top_documents, weigh_query
 from salton.ranking.norms import Vocabulary, document_norms
+from salton.ranking.statistics import Whole
 from salton.ranking.top import Rankings
 from salton.ranking.weights import Source, TermWeights
 from salton.store.snapshot import Snapshot
@@ -20,24 +21,31 @@ class Lexical:
     """One formula. Given `only`, TF-IDF vectors have no other terms than those."""
 
     def __init__(
-        self, snapshot: Snapshot, ids: Array, formula: Formula, only: Sequence[str] | None = None
+        self,
+        snapshot: Snapshot,
+        whole: Whole | None,
+        ids: Array,
+        formula: Formula,
+        only: Sequence[str] | None = None,
     ) -> None:
         features = None
         if isinstance(formula, TfIdf):
-            limited = formula.max_features is not None
-            vocabulary = Vocabulary.of(snapshot, None if only is None or limited else set(only))
+            wanted = None if only is None or formula.max_features is not None else set(only)
+            counts = whole.counts(wanted) if whole else None
+            vocabulary = Vocabulary.of(snapshot, wanted)
+            vocabulary = vocabulary if counts is None else vocabulary.within(counts)
             used = np.arange(len(vocabulary.df))
             if formula.max_features is not None:
                 used = vocabulary.most_frequent(formula.max_features)
                 features = dict(zip(vocabulary.terms.take(used).to_pylist(), used, strict=True))
                 if only is not None:
                     used = np.array([features[t] for t in set(only) & features.keys()], np.int64)
-            lengths = document_norms(snapshot, vocabulary, formula, used)
+            lengths = document_norms(snapshot, vocabulary, formula, used, (whole or snapshot).count)
         else:
             name = {BM25: "lengths", Jaccard: "distinct"}[type(formula)]
             stored = [part.segment.file.read(name) for part in snapshot.parts]
             lengths = np.concatenate(stored, dtype=np.float64)
-        self._table = TermWeights(Source(snapshot, formula, lengths, features))
+        self._table = TermWeights(Source(snapshot, whole, formula, lengths, features))
         self._rule = formula.form, formula.damping
         self._ids = ids
 
@@ -83,14 +91,12 @@ class Lexical:
         shares = []
         for term, repeats in Counter(terms).items():
             slot, share = table.slots[term], 0.0
-            start, end, _ = lists[slot].tolist()
+            start, end, _, df = lists[slot].tolist()
             if term in counts and slot in factor_of:
                 weight = weights[start + np.searchsorted(docs[start:end], doc)]
                 share = 1 / union if beta else float(weight * factor_of[slot])
-            own_idf = float(idf[slot]) if end > start else 0.0
-            shares.append(
-                TermShare(term, repeats, counts.get(term, 0), end - start, own_idf, share)
-            )
+            own_idf = float(idf[slot]) if df else 0.0
+            shares.append(TermShare(term, repeats, counts.get(term, 0), df, own_idf, share))
         return table.source.formula.in_words(length, table.mean_length, union), shares
 
     def matches(self, terms: list[str]) -> Array:

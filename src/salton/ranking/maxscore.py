@@ -15,7 +15,7 @@ from salton.jit import count_ones, kernel, loop, step, u, wide
 from salton.ranking.formulas import COSINE, OVERLAP, damped
 from salton.ranking.sorted_sets import gallop
 from salton.ranking.top import empty_heap, offer, sort_heap
-from salton.ranking.weights import BITMAP, END, NO_BITMAP, NO_DOCUMENT, RANKS, START
+from salton.ranking.weights import BITMAP, DF, END, NO_BITMAP, NO_DOCUMENT, RANKS, START
 
 _WINDOW = 16384
 # The probed terms' bounds add up to at most this share of the threshold. Near 1 fewer postings
@@ -97,7 +97,7 @@ def score_documents(
     slots, factors, beta = weigh_query(lists, idf, form, damping, query)
     sums = np.zeros(len(chosen))
     for term in range(len(slots)):
-        start, end, bitmap = lists[slots[term]]
+        start, end, bitmap, _ = lists[slots[term]]
         if bitmap != NO_BITMAP:
             for i in range(len(chosen)):
                 weight = _probe(weights, bitmaps, start, bitmap, chosen[i])
@@ -145,7 +145,7 @@ def weigh_query(
         slot, place, first = keys[i] >> 32, keys[i] & 0xFFFFFFFF, i
         while i < size and keys[i] >> 32 == slot:
             i += 1
-        counts[place], df = i - first, lists[slot, END] - lists[slot, START]
+        counts[place], df = i - first, lists[slot, DF]
         distinct += 1
         if df and idf[slot] > 0:
             keys[kept] = df << 32 | place

@@ -7,11 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from salton.arrays import TEXT, Array, Strings
+from salton.arrays import TEXT, Array, Strings, flat
 from salton.jit import kernel, u
 from salton.ranking.formulas import TfIdf, damped
 from salton.store.postings import read_posting
 from salton.store.snapshot import Snapshot
+
+COUNTS = ["term", "df", "occurrences"]
 
 
 class Vocabulary(NamedTuple):
@@ -47,6 +49,16 @@ class Vocabulary(NamedTuple):
             totals[:, part_numbers] += _count(postings, part_ranges, part.live)
         return cls(encoded.dictionary, totals[0], totals[1], ranges, numbers[:-1])
 
+    def counts(self) -> pa.Table:
+        return pa.table([self.terms, self.df, self.occurrences], COUNTS)
+
+    def within(self, counts: pa.Table) -> "Vocabulary":
+        """With the statistics of a larger corpus, which has all of these terms."""
+        terms, df, occurrences = map(flat, counts.columns)
+        places = pc.index_in(self.terms, terms).to_numpy()
+        numbers = [places[own] for own in self.numbers]
+        return Vocabulary(terms, df.to_numpy(), occurrences.to_numpy(), self.ranges, numbers)
+
     def most_frequent(self, count: int) -> Array:
         """The numbers of the terms that occur most. Ties go to the first in sorted order."""
         table = pa.table({"occurrences": self.occurrences, "term": self.terms})
@@ -56,11 +68,11 @@ class Vocabulary(NamedTuple):
 
 
 def document_norms(
-    snapshot: Snapshot, vocabulary: Vocabulary, formula: TfIdf, used: Array
+    snapshot: Snapshot, vocabulary: Vocabulary, formula: TfIdf, used: Array, documents: int
 ) -> Array:
     """Over the terms numbered `used`. Each sum runs in the terms' order, whatever the segment."""
     idf = np.zeros(len(vocabulary.df))
-    idf[used] = formula.idf(vocabulary.df[used], snapshot.count)
+    idf[used] = formula.idf(vocabulary.df[used], documents)
     squares = []
     for part, ranges, numbers in zip(
         snapshot.parts, vocabulary.ranges, vocabulary.numbers, strict=True

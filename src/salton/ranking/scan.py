@@ -20,7 +20,7 @@ _ROUNDING = 1e-6  # covers float32's error in the bound itself
 
 
 class Scanned(NamedTuple):
-    """The arrays of one segment. `vectors` has not been checked."""
+    """The arrays of one segment. `codes` is checked before a scan, and `vectors` within it."""
 
     codes: Array
     code_scales: Array

@@ -160,6 +160,6 @@ class Searcher:
             return "the query has no terms: it is only stop words or punctuation"
         if mode == "tfidf" and (request.max_features or request.weighting == "textbook"):
             return "no term of the query has any weight under these TF-IDF settings"
-        if not any(part.total_length for part in self.snapshot.parts):
+        if not self.snapshot.total_length:
             return 'no document has any terms: only the keys "title" and "text" are searched'
         return "no document has any term of the query"

@@ -1,15 +1,20 @@
 """Retrieval from one snapshot's segments, with what it derives from them kept for next time."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
+
+import pyarrow as pa
 
 from salton.arrays import Array
 from salton.ranking.boolean import BooleanQuery
 from salton.ranking.dense import Dense
 from salton.ranking.formulas import BM25, Jaccard, TfIdf
 from salton.ranking.lexical import Lexical
+from salton.ranking.norms import Vocabulary
+from salton.ranking.phrases import terms_of_prefix
 from salton.ranking.retrievers import Boolean, ByTerms, ByVectors, Scope, Scorer
+from salton.ranking.statistics import Whole
 from salton.ranking.top import id_table
 from salton.request import SearchRequest
 from salton.store.snapshot import EVERYTHING, Snapshot
@@ -24,7 +29,11 @@ _MOST_FILTERS = 16
 
 
 class Shard:
-    def __init__(self, snapshot: Snapshot, analyzer: Analyzer, workers: Workers) -> None:
+    def __init__(
+        self, snapshot: Snapshot, analyzer: Analyzer, workers: Workers, whole: Whole | None = None
+    ) -> None:
+        """`whole` is for a snapshot that holds only a part of the corpus."""
+        self._whole = whole
         self.snapshot = snapshot
         self.ids = id_table(snapshot)
         self.analyzer = analyzer
@@ -40,7 +49,8 @@ class Shard:
             return ByVectors(scope, queries)  # type: ignore[arg-type]
         if mode == "boolean":
             bm25 = self.lexical(mode, request)
-            parsed = [BooleanQuery(query, self.snapshot, self.analyzer, bm25) for query in queries]
+            sources = self.snapshot, self.analyzer, bm25, (self._whole or self).terms_of_prefix
+            parsed = [BooleanQuery(query, *sources) for query in queries]
             return Boolean(scope, bm25, parsed)
         if mode == "identifiers":
             names = [identifiers_in(query, terms_of) for query in queries]
@@ -49,7 +59,9 @@ class Shard:
         if mode == "tfidf" and request.query_terms_only:
             (only,) = terms
             formula = TfIdf(request.weighting, request.max_features)
-            return ByTerms(scope, Lexical(self.snapshot, self.ids, formula, only), terms)
+            return ByTerms(
+                scope, Lexical(self.snapshot, self._whole, self.ids, formula, only), terms
+            )
         return ByTerms(scope, self.lexical(mode, request), terms)
 
     def allowed(self, request: SearchRequest) -> Array:
@@ -63,6 +75,12 @@ class Shard:
         return _remembered(
             self._filters, _MOST_FILTERS, where, lambda: filter_mask(self.snapshot, where, None)
         )
+
+    def counts(self, terms: Collection[str] | None) -> pa.Table:
+        return Vocabulary.of(self.snapshot, terms).counts()
+
+    def terms_of_prefix(self, prefix: str) -> list[str]:
+        return terms_of_prefix(self.snapshot, self.analyzer, prefix)
 
     def any_passes(self, request: SearchRequest) -> bool:
         return bool(self.allowed(request).any())
@@ -80,7 +98,7 @@ class Shard:
             self._lexicals,
             _MOST_FORMULAS,
             key,
-            lambda: Lexical(self.snapshot, self.ids, key[0](*key[1:])),
+            lambda: Lexical(self.snapshot, self._whole, self.ids, key[0](*key[1:])),
         )
 
     @cached_property

@@ -9,17 +9,20 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numba import carray
 
-from salton.arrays import Array, Strings, read_only
+from salton.arrays import TEXT, Array, Strings, read_only
 from salton.jit import kernel, loop, pointer_to, u
 from salton.ranking.formulas import Formula, damped
+from salton.ranking.statistics import Whole
 from salton.store.dictionary import ranges_of
 from salton.store.postings import read_posting
 from salton.store.snapshot import Part, Snapshot
 
 # Columns of `lists`.
-START, END, BITMAP = range(3)
+START, END, BITMAP, DF = range(4)
 NO_BITMAP = -1
 # Ends each list, so that a scan needs one test.
 NO_DOCUMENT = 0xFFFFFFFF
@@ -48,6 +51,7 @@ class Source(NamedTuple):
     """What a formula's weights are made from."""
 
     snapshot: Snapshot
+    whole: Whole | None  # if the snapshot is a shard's
     formula: Formula
     lengths: Array  # L of each document
     features: Collection[str] | None  # the only terms that count
@@ -68,14 +72,15 @@ class TermWeights:
         common, bitmap_size = -(-snapshot.count // COMMON), snapshot.bases[-1] // 32 + 1
         # Memory is only taken as these fill.
         self.arrays = Arrays(
-            np.empty((terms, 3), np.int64),
+            np.empty((terms, 4), np.int64),
             np.empty(terms),
             np.empty((terms, len(RANKS))),
             np.empty(postings, np.uint32),
             np.empty(postings),
             np.empty(postings // common * bitmap_size, np.uint64),
         )
-        self.mean_length = sum(part.total_length for part in snapshot.parts) / snapshot.count
+        corpus = source.whole or snapshot
+        self.mean_length = corpus.total_length / corpus.count
         constants = source.formula.constants(self.mean_length or 1)
         self._rule = np.array([source.formula.damping, *constants])
         self._bitmap_rule = common, bitmap_size
@@ -96,11 +101,12 @@ class TermWeights:
         return TermWeights(self.source, len(wanted), needed).having(wanted)
 
     def documents(self, term: str) -> Array:
-        start, end, _ = self.arrays.lists[self.slots[term]].tolist()
+        start, end, _, _ = self.arrays.lists[self.slots[term]].tolist()
         return read_only(self.arrays.docs[start:end])
 
     def _append(self, terms: list[str], ranges: Array) -> None:
-        snapshot, formula, lengths, features = self.source
+        snapshot, whole, formula, lengths, features = self.source
+        counts = whole.counts(terms) if whole and terms else None
         for file, own_ranges in zip(self._files, ranges.tolist(), strict=True):
             file.read_ranges("postings", own_ranges)
         lists, idf, floors, *postings = self.arrays
@@ -110,7 +116,9 @@ class TermWeights:
             (lists[new], floors[new], *postings),
             (self._postings_used, self._bitmaps_used, *self._bitmap_rule),
         )
-        idf[new] = formula.idf(df, snapshot.count)
+        if counts is not None:
+            df = counts["df"].to_numpy()[pc.index_in(pa.array(terms, TEXT), counts["term"])]
+        lists[new, DF], idf[new] = df, formula.idf(df, (whole or snapshot).count)
         if features is not None:
             idf[new] *= [term in features for term in terms]
         self._postings_used, self._bitmaps_used = used

@@ -21,7 +21,7 @@ from uvicorn.supervisors import Multiprocess
 from salton.errors import ServerError
 from salton.index import Index
 from salton.server.options import ServeOptions
-from salton.server.warming import warm_up
+from salton.warming import warm_up
 from salton.workers import usable_cores
 
 _MOST_WORKERS = 8  # each holds its own copy of the model

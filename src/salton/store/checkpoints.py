@@ -1,6 +1,7 @@
 """Vectors that need not be computed again: the segments', and those of unfinished runs."""
 
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from salton.arrays import Array
 from salton.errors import DamagedIndexError
 from salton.store.array_file import ArrayFile, write_arrays
 from salton.store.passages import keyed
-from salton.store.transaction import Transaction
+from salton.store.snapshot import Part
 
 _SUFFIX = "checkpoint"
 # A kill loses at most a second's work, or this share of a long run's. So files stay few.
@@ -23,18 +24,18 @@ def checkpoints_in(folder: Path) -> list[Path]:
 
 
 class KnownVectors:
-    def __init__(self, transaction: Transaction) -> None:
-        self._transaction = transaction
-        parts = (*transaction.snapshot.parts, *transaction.base.parts)
+    def __init__(self, folder: Path, parts: Iterable[Part], spent: set[Path]) -> None:
+        """Adds to `spent` the checkpoints that a commit of this run makes needless."""
+        self._folder, self._spent = folder, spent
         segments = dict.fromkeys(part.segment for part in parts)
         self._files = [segment.file for segment in segments if segment.has_passages]
-        for path in checkpoints_in(transaction.folder):
+        for path in checkpoints_in(folder):
             try:
                 file = ArrayFile(path)
                 file.verify()
                 self._files.append(file)
             except DamagedIndexError:  # cut short by a kill
-                transaction.spent.add(path)
+                spent.add(path)
         self.computed = 0
         self._unsaved: list[tuple[Array, Array]] = []
         self._started = self._saved = time.monotonic()
@@ -53,7 +54,7 @@ class KnownVectors:
                 vectors[missing[found]] = file.read_ranges("vectors", ranges)[rows[found]]
                 missing = missing[~found]
                 if file.path.suffix == f".{_SUFFIX}":
-                    self._transaction.spent.add(file.path)
+                    self._spent.add(file.path)
         for unsaved_keys, unsaved in self._unsaved:
             _, here, there = np.intersect1d(keys[missing], unsaved_keys, return_indices=True)
             vectors[missing[here]] = unsaved[there]
@@ -70,8 +71,8 @@ class KnownVectors:
     def save(self) -> None:
         if self._unsaved:
             arrays = keyed(*map(np.concatenate, zip(*self._unsaved, strict=True)))
-            self._files.append(write_arrays(self._transaction.folder, _SUFFIX, arrays))
-            self._transaction.spent.add(self._files[-1].path)
+            self._files.append(write_arrays(self._folder, _SUFFIX, arrays))
+            self._spent.add(self._files[-1].path)
         self._unsaved, self._saved = [], time.monotonic()
 
     def __enter__(self) -> "KnownVectors":

@@ -15,6 +15,7 @@ from salton.store import disk
 from salton.store.array_file import ArrayFile
 from salton.store.disk import reporting
 from salton.store.manifest import NAME, Manifest, read_manifest, read_stamp, replace_manifest
+from salton.store.sharding import folder_of
 from salton.store.snapshot import Snapshot, load_snapshot
 from salton.store.transaction import Transaction
 from salton.text.analyzer import Analyzer
@@ -22,16 +23,23 @@ from salton.workers import Workers
 
 _LOCK = "writer.lock"
 _DISPOSABLE = re.compile(r"[0-9a-f]{32}\.(segment|deletions|sources|draft)")
+_SHARD = re.compile(r"shard-\d{4}")
 
 
 def require_vacant(path: Path) -> None:
-    """A `create` that was killed may have left its lock and its draft."""
+    """A `create` that was killed may have left its lock, its draft, and empty shards."""
     if (path / NAME).exists():
         raise StorageError(f"{path} is already an index; open it, or choose another path")
     with reporting("create", path):
-        names = [entry.name for entry in path.iterdir()] if path.exists() else []
-    if not all(n == _LOCK or (n.endswith(".draft") and _DISPOSABLE.fullmatch(n)) for n in names):
+        is_vacant = not path.exists() or all(map(_is_leftover, path.iterdir()))
+    if not is_vacant:
         raise StorageError(f"{path} holds other files; choose a new or an empty folder")
+
+
+def _is_leftover(path: Path) -> bool:
+    if _SHARD.fullmatch(path.name) and path.is_dir():
+        return all(entry.name == NAME or _is_leftover(entry) for entry in path.iterdir())
+    return path.name == _LOCK or bool(path.suffix == ".draft" and _DISPOSABLE.fullmatch(path.name))
 
 
 def create_folder(path: Path, manifest: Manifest, timeout: float) -> None:
@@ -41,6 +49,9 @@ def create_folder(path: Path, manifest: Manifest, timeout: float) -> None:
         path.mkdir(parents=True, exist_ok=True)
         with locked(path / _LOCK, timeout):
             require_vacant(path)
+            for shard in range(manifest.shards):
+                (home := folder_of(path, manifest.shards, shard)).mkdir(exist_ok=True)
+                _publish(home, manifest.of_shard(shard))
             replace_manifest(path, manifest)
             for folder in (path, *(folder.parent for folder in made)):
                 disk.sync(folder)
@@ -120,6 +131,8 @@ class Folder:
             raise
 
     def _outermost(self, waited: float) -> Iterator[Transaction]:
+        if self._snapshot.is_shard:
+            raise StorageError(f"{self.path} is one shard; make changes through the whole index")
         with ExitStack() as stack:
             with reporting("write to", self.path):
                 stack.enter_context(locked(self.path / _LOCK, self._timeout, waited))
@@ -137,7 +150,10 @@ class Folder:
     def _commit(self, transaction: Transaction) -> None:
         snapshot = transaction.finish()
         with reporting("commit to", self.path):
-            disk.sync(self.path)
+            files = {(part.segment.file.path, part.deletions) for part in snapshot.parts}
+            files -= {(part.segment.file.path, part.deletions) for part in transaction.base.parts}
+            for folder in {self.path, *(path.parent for path, _ in files)}:
+                disk.sync(folder)
             stamp = replace_manifest(self.path, snapshot.manifest())
             try:
                 disk.sync(self.path)
@@ -150,10 +166,28 @@ class Folder:
     def _sweep(self) -> None:
         """Remove what the manifest on disk does not list. What resists is left for next time."""
         with suppress(OSError, StorageError):
-            listed = {file.name for file in read_manifest(self.path)[0].files()}
-            names = {path.name for path in self.path.iterdir()} - listed
-            if garbage := list(filter(_DISPOSABLE.fullmatch, names)):
+            manifest = read_manifest(self.path)[0]
+            garbage = _unlisted(self.path, manifest)
+            for shard in range(manifest.shards):
+                home, own = folder_of(self.path, manifest.shards, shard), manifest.of_shard(shard)
+                _publish(home, own)
+                garbage += _unlisted(home, own)
+            if garbage:
                 disk.sync(self.path)  # so that no older manifest, which needs them, can return
-            for name in garbage:
+            for path in garbage:
                 with suppress(OSError):
-                    disk.remove(self.path / name)
+                    disk.remove(path)
+
+
+def _unlisted(folder: Path, manifest: Manifest) -> list[Path]:
+    names = {path.name for path in folder.iterdir()} - {file.name for file in manifest.files()}
+    return [folder / name for name in names if _DISPOSABLE.fullmatch(name)]
+
+
+def _publish(folder: Path, manifest: Manifest) -> None:
+    """A shard's own manifest, unless it is that already."""
+    with suppress(StorageError):
+        if read_manifest(folder)[0] == manifest:
+            return
+    replace_manifest(folder, manifest)
+    disk.sync(folder)

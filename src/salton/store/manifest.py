@@ -31,6 +31,16 @@ class Manifest:
     field_names: tuple[str, ...] = ()  # of deleted documents too, so that a filter stays valid
     sources: FileId | None = None  # what `sync` remembers
     learned: Mapping[str, Any] = field(default_factory=dict)  # by `tune` and `calibrate`
+    shards: int = 0
+    placement: tuple[int, ...] = ()  # the shard of each segment, if there are shards
+    is_shard: bool = False
+
+    def of_shard(self, shard: int) -> "Manifest":
+        """For the shard's own folder. It changes only when the shard does."""
+        own = (
+            files for files, at in zip(self.segments, self.placement, strict=True) if at == shard
+        )
+        return Manifest(self.analysis, self.space, tuple(own), 0, self.field_names, is_shard=True)
 
     def files(self) -> list[FileId]:
         return [file for pair in (*self.segments, [self.sources]) for file in pair if file]
@@ -89,6 +99,9 @@ def read_manifest(folder: Path) -> tuple[Manifest, bytes]:
         tuple(stored["field_names"]),
         stored["sources"] and FileId(*stored["sources"]),
         stored.get("learned", {}),
+        stored.get("shards", 0),
+        tuple(stored.get("placement", ())),
+        stored.get("is_shard", False),
     ), stamp
 
 

@@ -1,15 +1,16 @@
 """Which segments to rewrite. A merge builds new segments from the old ones' live documents."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from salton.arrays import Array
-from salton.store import passages
+from salton.store import passages, sharding
 from salton.store.rows import bounded, text_bytes
 from salton.store.snapshot import Part
 
@@ -19,26 +20,29 @@ SEGMENT_WEIGHT = 64 << 20
 _ROW_WEIGHT = 80
 # Vectors need no inverting, so they cost a build less memory than text of the same size.
 _VECTOR_DISCOUNT = 4
+_MOST_HELD = 8  # segments' worth, over all shards
 _FAN_IN = 8
 _SMALLEST_TIER = 1 << 16
 _MOST_DELETED = 0.3
 
 
-def segment_tables(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """Small tables gathered into those of one segment each."""
-    gathered, weight = [], 0
-    for whole in tables:
+def segment_tables(tables: Iterable[pa.Table], shards: int) -> Iterator[tuple[int, pa.Table]]:
+    """Small tables gathered into those of one segment each, with its shard."""
+    gathered: dict[int, list[pa.Table]] = defaultdict(list)
+    held: Counter[int] = Counter()
+    for shard, whole in chain.from_iterable(sharding.split(table, shards) for table in tables):
         weights = _weights(whole)
         at = 0
         for table in bounded(whole, weights, SEGMENT_WEIGHT // 16):
-            gathered.append(table)
-            weight += int(weights[at : at + len(table)].sum())
+            gathered[shard].append(table)
+            held[shard] += int(weights[at : at + len(table)].sum())
             at += len(table)
-            if weight >= SEGMENT_WEIGHT:
-                yield _joined(gathered)
-                gathered, weight = [], 0
-    if weight:
-        yield _joined(gathered)
+            if held[shard] >= SEGMENT_WEIGHT or held.total() >= _MOST_HELD * SEGMENT_WEIGHT:
+                fullest = max(held, key=held.__getitem__)
+                del held[fullest]
+                yield fullest, _joined(gathered.pop(fullest))
+    for shard in +held:
+        yield shard, _joined(gathered.pop(shard))
 
 
 def live_batches(parts: Iterable[Part]) -> Iterator[pa.Table]:
@@ -56,13 +60,15 @@ def due_for_merge(parts: Sequence[Part]) -> list[Part]:
             return [part]
         weight = _part_weight(part)
         if weight < SEGMENT_WEIGHT / 2:
-            tiers[int(math.log(max(1, weight / _SMALLEST_TIER), _FAN_IN))].append(part)
+            tier = int(math.log(max(1, weight / _SMALLEST_TIER), _FAN_IN))
+            tiers[part.segment.shard, tier].append(part)
     return next((tier for tier in tiers.values() if len(tier) >= _FAN_IN), [])
 
 
 def due_for_compaction(parts: Sequence[Part]) -> list[Part]:
     due = [part for part in parts if len(part.live) or _part_weight(part) < SEGMENT_WEIGHT / 2]
-    return due if len(due) > 1 or any(len(part.live) for part in due) else []
+    counts = Counter(part.segment.shard for part in due)
+    return [part for part in due if len(part.live) or counts[part.segment.shard] > 1]
 
 
 def _joined(tables: list[pa.Table]) -> pa.Table:

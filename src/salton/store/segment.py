@@ -23,7 +23,7 @@ from salton.text.analyzer import Analyzer
 _MOST_REMEMBERED = 20_000
 
 
-def write_segment(folder: Path, table: pa.Table, analyzer: Analyzer) -> "Segment":
+def write_segment(folder: Path, table: pa.Table, analyzer: Analyzer, shard: int) -> "Segment":
     batches = table.select(OWN_COLUMNS).to_batches()
     strings = {name: [Strings.from_arrow(batch[name]) for batch in batches] for name in OWN_COLUMNS}
     arrays: dict[str, Array | list[Array]] = {
@@ -47,14 +47,15 @@ def write_segment(folder: Path, table: pa.Table, analyzer: Analyzer) -> "Segment
             arrays[column] = np.frombuffer(sink.getvalue(), np.uint8)
     if passages.COLUMN in table.column_names:
         arrays |= Passages.from_arrow(table[passages.COLUMN]).to_arrays()
-    return Segment(write_arrays(folder, "segment", arrays))
+    return Segment(write_arrays(folder, "segment", arrays), shard)
 
 
 class Segment:
     """Documents are numbered from 0 here. Nothing is read, or checked, until it is needed."""
 
-    def __init__(self, file: ArrayFile) -> None:
+    def __init__(self, file: ArrayFile, shard: int) -> None:
         self.file = file
+        self.shard = shard
         self.size = len(file.read_ranges("id_order", []))
         self.columns = [name for name in file.names() if ":" in name]
         self.has_passages = "vectors" in file.names()

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, repeat
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from salton.store.array_file import ArrayFile, FileId, damaged
 from salton.store.fields import kind_of, name_of
 from salton.store.manifest import NAME, Manifest, read_manifest, read_stamp
 from salton.store.segment import Segment
+from salton.store.sharding import folder_of
 from salton.text.analyzer import Analysis
 
 # To a kernel, an empty mask lets every document through.
@@ -72,7 +73,7 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Documents are numbered through the parts in order, deleted ones too."""
+    """Documents are numbered through the parts, deleted ones too, and so shard by shard."""
 
     analysis: Analysis
     space: VectorSpace | None
@@ -81,6 +82,8 @@ class Snapshot:
     field_names: tuple[str, ...] = ()
     sources: ArrayFile | None = None
     learned: Mapping[str, Any] = field(default_factory=dict)
+    shards: int = 0
+    is_shard: bool = False
     stamp: bytes = b""
 
     @cached_property
@@ -91,6 +94,10 @@ class Snapshot:
     @cached_property
     def count(self) -> int:
         return sum(part.count for part in self.parts)
+
+    @cached_property
+    def total_length(self) -> int:
+        return sum(part.total_length for part in self.parts)
 
     @cached_property
     def has_sections(self) -> bool:
@@ -105,7 +112,8 @@ class Snapshot:
         return dict(sorted(kinds.items()))
 
     def with_parts(self, parts: Sequence[Part]) -> "Snapshot":
-        return replace(self, parts=tuple(part for part in parts if part.count))
+        kept = sorted((part for part in parts if part.count), key=lambda part: part.segment.shard)
+        return replace(self, parts=tuple(kept))
 
     def place(self, doc: int) -> tuple[Segment, int]:
         number = bisect_right(self.bases, doc) - 1
@@ -133,35 +141,47 @@ class Snapshot:
     def manifest(self) -> Manifest:
         files = tuple((part.segment.file.id, part.deletions) for part in self.parts)
         history = self.corpus_version, self.field_names, self.sources.id if self.sources else None
-        return Manifest(self.analysis, self.space, files, *history, self.learned)
+        placement = tuple(part.segment.shard for part in self.parts if self.shards)
+        sharding = self.shards, placement, self.is_shard
+        return Manifest(self.analysis, self.space, files, *history, self.learned, *sharding)
 
 
 def load_snapshot(folder: Path, earlier: Snapshot | None = None) -> Snapshot:
     """The latest commit, with every file mapped. What `earlier` has open is used again."""
+    while True:
+        manifest, stamp = read_manifest(folder)
+        try:
+            return open_snapshot(folder, manifest, stamp, earlier)
+        except FileNotFoundError as error:
+            # A writer removes a file only after a commit that no longer lists it.
+            if read_stamp(str(folder / NAME)) == stamp:
+                raise damaged(Path(error.filename), "is missing") from None
+
+
+def open_snapshot(
+    folder: Path, manifest: Manifest, stamp: bytes, earlier: Snapshot | None
+) -> Snapshot:
     parts = {(p.segment.file.id, p.deletions): p for p in earlier.parts} if earlier else {}
     segments = {file: part.segment for (file, _), part in parts.items()}
 
-    def open_file(file: FileId) -> ArrayFile:
-        opening.append(folder / file.name)
-        return ArrayFile(folder / file.name, file.checksum)
+    def open_file(home: Path, file: FileId) -> ArrayFile:
+        try:
+            return ArrayFile(home / file.name, file.checksum)
+        except FileNotFoundError as error:  # Arrow's has no `filename`
+            raise FileNotFoundError(error.errno, "no such file", home / file.name) from None
 
-    def open_part(file: FileId, deletions: FileId | None) -> Part:
-        segment = segments.get(file) or Segment(open_file(file))
+    def open_part(file: FileId, deletions: FileId | None, shard: int) -> Part:
+        home = folder_of(folder, manifest.shards, shard)
+        segment = segments.get(file) or Segment(open_file(home, file), shard)
         if deletions is None:
             return Part.whole(segment)
-        live = np.unpackbits(open_file(deletions).read("live"), count=segment.size).view(np.bool_)
+        bits = open_file(home, deletions).read("live")
+        live = np.unpackbits(bits, count=segment.size).view(np.bool_)
         return Part(segment, read_only(live), int(np.count_nonzero(live)), deletions)
 
-    while True:
-        manifest, stamp = read_manifest(folder)
-        opening: list[Path] = []
-        try:
-            opened = tuple(parts.get(files) or open_part(*files) for files in manifest.segments)
-            sources = open_file(manifest.sources) if manifest.sources else None
-        except FileNotFoundError:
-            # A writer removes a file only after a commit that no longer lists it.
-            if read_stamp(str(folder / NAME)) == stamp:
-                raise damaged(opening[-1], "is missing") from None
-        else:
-            history = manifest.corpus_version, manifest.field_names, sources, manifest.learned
-            return Snapshot(manifest.analysis, manifest.space, opened, *history, stamp)
+    placed = zip(manifest.segments, manifest.placement or repeat(0), strict=False)
+    opened = tuple(parts.get(files) or open_part(*files, shard) for files, shard in placed)
+    sources = open_file(folder, manifest.sources) if manifest.sources else None
+    history = manifest.corpus_version, manifest.field_names, sources, manifest.learned
+    sharding = manifest.shards, manifest.is_shard
+    return Snapshot(manifest.analysis, manifest.space, opened, *history, *sharding, stamp)

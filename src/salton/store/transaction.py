@@ -17,6 +17,7 @@ from salton.store.array_file import write_arrays
 from salton.store.fields import name_of
 from salton.store.rows import MOST_FIELDS, too_many_fields
 from salton.store.segment import Segment, write_segment
+from salton.store.sharding import folder_of
 from salton.store.snapshot import Part, Snapshot
 from salton.text.analyzer import Analyzer
 from salton.workers import Workers
@@ -81,15 +82,16 @@ class Transaction:
 
     def move_to(self, tables: Iterable[pa.Table], space: VectorSpace | None) -> None:
         """Replace `documents` by the same with vectors in another space."""
-        parts = tuple(map(Part.whole, self._write(tables)))
-        self.snapshot = replace(self.snapshot, space=space, parts=parts)
+        parts = list(map(Part.whole, self._write(tables)))
+        self.snapshot = replace(self.snapshot, space=space).with_parts(parts)
 
     def finish(self) -> Snapshot:
         """Write the deletions, which may have grown with each change."""
         parts = list(self.snapshot.parts)
         for number, part in enumerate(parts):
             if len(part.live) and part.deletions is None:
-                file = write_arrays(self.folder, "deletions", {"live": np.packbits(part.live)})
+                home = part.segment.file.path.parent
+                file = write_arrays(home, "deletions", {"live": np.packbits(part.live)})
                 parts[number] = replace(part, deletions=file.id)
         return self.snapshot.with_parts(parts)
 
@@ -117,10 +119,14 @@ class Transaction:
         return snapshot.with_parts([*(part for part in snapshot.parts if part not in due), *merged])
 
     def _write(self, tables: Iterable[pa.Table]) -> Iterable[Segment]:
-        def write(table: pa.Table) -> Segment:
-            return write_segment(self.folder, table, self._analyzer)
+        def write(placed: tuple[int, pa.Table]) -> Segment:
+            shard, table = placed
+            return write_segment(
+                folder_of(self.folder, shards, shard), table, self._analyzer, shard
+            )
 
-        return self._workers.stream(write, merging.segment_tables(tables))
+        shards = self.snapshot.shards
+        return self._workers.stream(write, merging.segment_tables(tables, shards))
 
 
 def _without_ids(parts: Iterable[Part], sorted_ids: Strings) -> tuple[Part, ...]:

@@ -9,7 +9,7 @@ from salton.space import Vectors
 
 
 def warm_up(index: Index, rerank: bool) -> None:
-    _run_every_kernel()
+    run_every_kernel()
     space = index.space
     index.search("warm up", mode="bm25").to_dict()
     if space and space.built_in:
@@ -19,7 +19,7 @@ def warm_up(index: Index, rerank: bool) -> None:
     index.search("warm up", mode="bm25", rerank=rerank, depth=1)
 
 
-def _run_every_kernel() -> None:
+def run_every_kernel() -> None:
     """On an index of its own, since the real one may still be empty."""
     with create(None, model=None, threads=1) as index:
         rows = [{"id": str(n), "text": f"warm-up round {n}", "n": n} for n in range(3)]

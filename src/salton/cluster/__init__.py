@@ -1,0 +1,1 @@
+"""Building and searching on Ray, which does the scheduling, retries and replicas."""

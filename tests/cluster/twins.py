@@ -1,0 +1,75 @@
+"""The same documents and edits, in one index and in a sharded one."""
+
+import datetime as dt
+
+import numpy as np
+from helpers import own
+
+import salton
+
+WORDS = [
+    "running",
+    "runner",
+    "run",
+    "cat",
+    "dog",
+    "eel",
+    "the",
+    "err_x",
+    "ant",
+    "bee",
+    "fox",
+    "gnu",
+]
+QUERIES = ["cat dog cat", "running err_x", "zebra", "the", "gnu unseen ant bee fox"]
+BOOLEAN = ['"cat dog" OR runni*', "fox AND NOT (ant OR b*)", "NOT cat", "zebra"]
+SEARCHES = [
+    *({"mode": mode} for mode in salton.request.MODES),
+    {"mode": "tfidf", "max_features": 4, "weighting": "textbook"},
+    {"mode": "tfidf", "query_terms_only": True, "k": 500},
+    {"mode": "bm25", "where": "n < ?", "params": [3], "facets": ["n", "day"], "offset": 2},
+    {"mode": "bm25", "where": "n > 99"},
+    {"mode": "jaccard", "distinct": "n", "min_score": 0.2, "facets": ["n"]},
+    {"mode": "boolean", "facets": ["day"], "where": "day IS NOT NULL", "explain": True, "k": 2},
+    {"mode": "hybrid", "where": "n != 1", "facets": ["n"], "explain": True, "k": 2},
+    {"mode": "hybrid", "fusion": "rrf", "k": 500},
+    {"mode": "hybrid", "diversity": 0.3},
+]
+
+
+def pair_in(folder):
+    return salton.create(None, model=None), salton.create(folder / "sharded", model=None, shards=4)
+
+
+def edit(indexes, seed, count=160):
+    rng = np.random.default_rng(seed)
+    rows = [
+        {"id": f"d{n}", "text": " ".join(rng.choice(WORDS, rng.integers(9))), "n": int(n % 5)}
+        | ({"day": dt.date(2024, 1, 1 + seed)} if n % 50 == 0 else {})
+        for n in rng.permutation(240)[:count]
+    ]
+    vectors, doomed = rng.integers(1, 5, (count, 4)), [f"d{n}" for n in rng.integers(240, size=20)]
+    for index in indexes:
+        index.add([*rows, {"id": f"z{seed}", "day": dt.date(2020, 1, 1)}], own([*vectors, [1] * 4]))
+        index.delete(doomed)
+
+
+def assert_alike(single, sharded):
+    for options in SEARCHES:
+        queries = BOOLEAN if options["mode"] == "boolean" else QUERIES
+        vectors = own(np.eye(5, 4) + 0.1) if options["mode"] in ("dense", "hybrid") else None
+        found = [
+            [
+                results.to_dict()
+                for results in index.search_many(queries, vectors=vectors, **options)
+            ]
+            for index in (single, sharded)
+        ]
+        assert found[0] == found[1], options
+    last = single.search("cat", k=500)[-1].id
+    assert single.explain("cat dog", last, mode="tfidf") == sharded.explain(
+        "cat dog", last, mode="tfidf"
+    )
+    for mode in ("dense", "tfidf"):
+        assert single.similar(last, mode=mode) == sharded.similar(last, mode=mode)
+        assert single.pairs(k=2, mode=mode) == sharded.pairs(k=2, mode=mode)
