@@ -80,7 +80,7 @@ def test_it_says_why_a_document_is_not_returned():
     assert reason("d003", min_score=1) == (None, "its score is under min_score 1")
     assert "distinct 'n' keeps a better hit" in reason("d003", distinct="n")[1]
     assert "does not satisfy" in reason("d003", "cat AND NOT dog", mode="boolean")[1]
-    assert "not in the best 50" in reason("d200", diversity=0.5)[1]
+    assert "not in the best 30" in reason("d200", diversity=0.5)[1]
     with pytest.raises(salton.InputError, match="no document with the id 'x'"):
         index.explain("cat", "x")
 

@@ -22,7 +22,7 @@ from salton.options import options_from, texts_of
 from salton.pairs import Pairs
 from salton.request import MOST_BATCH_HITS, MOST_BATCH_QUERIES, SearchRequest
 from salton.results import Results
-from salton.space import Vectors, VectorSpace
+from salton.space import DEFAULT_RECALL, Vectors, VectorSpace
 from salton.store.rows import as_id, ids_in, mappings_of
 from salton.unit_vectors import given_rows, real_array
 
@@ -173,6 +173,9 @@ class Client:
 
     def compact(self) -> None:
         self._call("POST", "/compact", is_long=True)
+
+    def approximate(self, recall: float | None = DEFAULT_RECALL) -> None:
+        self._call("POST", "/approximate", {"recall": recall}, is_long=True)
 
     def sync(self, *sources: object, **options: object) -> NoReturn:
         raise AccessError("no request can name a server's files; run salton index beside it")

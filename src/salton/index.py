@@ -27,8 +27,9 @@ from salton.ranking.searcher import Searcher
 from salton.ranking.shard import Shard
 from salton.request import PairsRequest, SearchRequest
 from salton.results import Results
-from salton.space import DEFAULT_MODEL, Vectors, VectorSpace
+from salton.space import DEFAULT_MODEL, DEFAULT_RECALL, Vectors, VectorSpace
 from salton.store.checkpoints import checkpoints_in
+from salton.store.covering import approximation_of, checked_recall
 from salton.store.folder import Folder
 from salton.store.label_file import LabelFile
 from salton.store.manifest import FORMAT
@@ -141,6 +142,12 @@ class Index:
         with self._folder.writing() as transaction:
             Writing(transaction, self._embedder, progress).reembed(space)
 
+    def approximate(self, recall: float | None = DEFAULT_RECALL) -> None:
+        """From now on, search vectors by graphs tuned to this recall; with None, exactly."""
+        recall = checked_recall(recall)
+        with self._folder.writing() as transaction:
+            transaction.set_recall(recall)
+
     def search(
         self, query: str | None = None, *, vector: Vectors | None = None, **options: Any
     ) -> Results:
@@ -243,7 +250,8 @@ class Index:
             "passages": sum(part.passage_count for part in snapshot.parts),
             "shards": snapshot.shards,
             "segments": len(snapshot.parts),
-            "bytes": sum(part.segment.file.size for part in snapshot.parts),
+            "bytes": sum(part.segment.file.size for part in snapshot.parts)
+            + sum(graph.size for graph in snapshot.graphs),
             "fields": {
                 name: list(kinds) for name, kinds in snapshot.fields.items() if name != UNTITLED
             },
@@ -251,6 +259,7 @@ class Index:
             "analyzer": asdict(snapshot.analysis)
             | {"stop_words": list(snapshot.analysis.stop_words)},
             "model": snapshot.space and asdict(snapshot.space),
+            "approximate": snapshot.recall and approximation_of(snapshot),
             "learned": copy.deepcopy(dict(snapshot.learned)),
         }
 

@@ -8,7 +8,8 @@ from typing import Any, cast
 from salton.embedding.embedder import Embedder, space_for
 from salton.errors import InputError
 from salton.index import Index
-from salton.space import DEFAULT_MODEL, DEFAULT_RERANKER
+from salton.space import DEFAULT_MODEL, DEFAULT_RECALL, DEFAULT_RERANKER
+from salton.store.covering import checked_recall
 from salton.store.folder import create_folder, require_vacant
 from salton.store.manifest import Manifest
 from salton.store.sharding import MOST_SHARDS
@@ -25,6 +26,7 @@ def create(
     model: str | os.PathLike[str] | None = DEFAULT_MODEL,
     language: str = "english",
     shards: int | None = None,
+    approximate: bool | float = False,
     threads: int | None = None,
     device: str = "cpu",
     timeout: float = DEFAULT_TIMEOUT,
@@ -34,17 +36,21 @@ def create(
     """Make an index in a new or empty folder. Without a path, it lasts until it is closed.
 
     `model` is a name on the Hugging Face Hub, a folder, or None. `shards` splits the documents by
-    id, for a cluster. For `model_options`, see `ModelOptions`; for the rest, `open`.
+    id, for a cluster. `approximate` is True, or the recall for `Index.approximate`. For
+    `model_options`, see `ModelOptions`; for the rest, `open`.
     """
     analysis = Analysis.of(language)
     _check_settings(threads, timeout)
     if shards is not None and not (type(shards) is int and 1 <= shards <= MOST_SHARDS):
         raise InputError(f"shards must be a whole number from 1 to {MOST_SHARDS:,}, not {shards!r}")
+    recall = checked_recall(DEFAULT_RECALL if approximate is True else approximate or None)
     if is_url(path):
         raise InputError("an index is created in a folder; a server's is reached by open")
     if path is not None:
         require_vacant(Path(path))
-    manifest = Manifest(analysis, space_for(model, model_options, device), shards=shards or 0)
+    manifest = Manifest(
+        analysis, space_for(model, model_options, device), shards=shards or 0, recall=recall
+    )
     folder = Path(tempfile.mkdtemp(".salton") if path is None else path)
     create_folder(folder, manifest, timeout)
     index = open(folder, threads=threads, device=device, timeout=timeout, reranker=reranker)

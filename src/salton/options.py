@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import Field, field
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
 from salton.errors import InputError, suggest
 
 Options = TypeVar("Options")
+
+_HUGE = 2**60  # as good as any larger number, and fits in a kernel's
 
 
 def option(default: object, text: str, **rules: object) -> Any:
@@ -35,9 +37,11 @@ def _checked(name: str, value: Any, default: object, rules: Mapping[str, Any]) -
     elif "least" in rules:
         least, most, whole = rules["least"], rules.get("most", math.inf), "whole" in rules
         is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
+        if is_number and isinstance(value, Integral):
+            value = min(max(int(value), -_HUGE), _HUGE)
         if not (is_number and least <= value <= most):
             span = f" from {least:g}" * (least > -math.inf) + f" to {most:g}" * (most < math.inf)
-            raise InputError(f"{name} must be a {'whole ' * whole}number{span}, not {value!r}")
+            raise InputError(f"{name} must be a {'whole ' * whole}number{span}, not {value!r:.60}")
         return int(value) if whole else float(value)
     elif isinstance(default, tuple):
         values = [value] if isinstance(value, str) else value
@@ -57,3 +61,18 @@ def texts_of(texts: Iterable[str]) -> list[str]:
         if not isinstance(text, str):
             raise InputError(f"expected a string, not a {type(text).__name__}")
     return listed
+
+
+def option_schema(option: Field[Any]) -> dict[str, Any]:
+    """In JSON Schema."""
+    rules, default = option.metadata, option.default
+    schema: dict[str, Any] = {"type": "boolean" if isinstance(default, bool) else "string"}
+    if "choices" in rules:
+        schema["enum"] = list(rules["choices"])
+    elif "least" in rules:
+        ends = {"minimum": rules["least"], "maximum": rules.get("most", math.inf)}
+        schema = {name: end for name, end in ends.items() if math.isfinite(end)}
+        schema["type"] = "integer" if "whole" in rules else "number"
+    elif isinstance(default, tuple):
+        schema = {"type": "array", "items": {"type": "string"}}
+    return schema | {"description": rules["help"]} | ({"default": default} if default else {})

@@ -11,7 +11,7 @@ from salton.options import option
 MODES = ("hybrid", "bm25", "tfidf", "jaccard", "dense", "boolean")
 WEIGHTINGS = ("sublinear", "raw", "binary", "textbook")
 MOST_QUERY_CHARACTERS = 10_000_000
-REORDERED = 50
+REORDERED = 30
 MOST_DIVERSIFIED = 2000
 # In one request to a server.
 MOST_BATCH_QUERIES = 1000
@@ -70,6 +70,7 @@ class SearchRequest:
         whole=True,
         least=1,
     )
+    exact: bool = option(False, "Scan every vector, even where the index is approximate.")
     abstain: bool = option(False, "Drop hits under the calibrated cut-off, even all of them.")
     explain: bool = option(False, "Take each hit's score apart.")
 

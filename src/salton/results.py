@@ -22,12 +22,16 @@ SCORES = {
 }
 
 
+_PLAIN_MEMBERS = ("total", "reason", "abstained", "approximate", "query_truncated")
+
+
 class Results(Tabular, Sequence[Hit]):
     """Hits, best first. `ids` and `scores` list theirs."""
 
     reason: str | None = None  # why there are no hits
     notes: tuple[str, ...] = ()  # what else to know, such as that the query was cut
     query_truncated = False
+    approximate = False  # whether a better document may have been missed; scores are true
     abstained = False  # whether the answer is "no good match"
     total: int | None = None  # all matches, in Boolean mode and with facets
     facets: Mapping[str, Mapping[Any, int]] | None = None
@@ -104,6 +108,7 @@ class Results(Tabular, Sequence[Hit]):
             "facets": facets,
             "reason": self.reason,
             "abstained": self.abstained,
+            "approximate": self.approximate,
             "query_truncated": self.query_truncated,
             "notes": list(self.notes),
         }
@@ -115,7 +120,7 @@ class Results(Tabular, Sequence[Hit]):
         ids, scores = [hit["id"] for hit in hits], [hit["score"] for hit in hits]
         results = cls(members["query"], members["mode"], kind, ids, scores, SentPage(hits, read))
         vars(results).update(
-            {name: members[name] for name in ("total", "reason", "abstained", "query_truncated")},
+            {name: members[name] for name in _PLAIN_MEMBERS},
             notes=tuple(members["notes"]),
         )
         results.facets = {
@@ -139,5 +144,6 @@ class Results(Tabular, Sequence[Hit]):
         return columns
 
     def _caption(self) -> str:
-        what = f"{self.mode}; score: {self.score_name}, not a confidence"
+        mode = self.mode + ", approximate" * self.approximate
+        what = f"{mode}; score: {self.score_name}, not a confidence"
         return "; ".join([self.reason or what, *self.notes])

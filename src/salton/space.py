@@ -7,6 +7,7 @@ from salton.errors import InputError, VectorSpaceError
 from salton.options import option
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_RECALL = 0.95
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
 

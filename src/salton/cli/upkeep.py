@@ -1,4 +1,4 @@
-"""salton delete, info, verify and compact"""
+"""salton delete, info, verify, compact and approximate"""
 
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import salton
 from salton.cli import flags
 from salton.cli.showing import show_json
 from salton.cli.terminal import printable
+from salton.space import DEFAULT_RECALL
 
 
 @click.command()
@@ -86,3 +87,19 @@ def compact(path: Path, timeout: float) -> None:
         before = index.info()["bytes"]
         index.compact()
         click.echo(f"{before:,} bytes before, {index.info()['bytes']:,} now")
+
+
+@click.command()
+@flags.index_argument
+@click.option("--recall", default=DEFAULT_RECALL, help=f"The target. Default: {DEFAULT_RECALL}.")
+@click.option("--off", is_flag=True, help="Go back to exact search, and remove the graphs.")
+@flags.timeout_flag
+def approximate(path: Path, recall: float, off: bool, timeout: float) -> None:
+    """Trade a little recall for much faster dense search of a large index.
+
+    \b
+      salton approximate papers.salton --recall 0.98
+    """
+    with salton.open(path, timeout=timeout) as index:
+        index.approximate(None if off else recall)
+        click.echo(_spelt(index.info()["approximate"] or "exact"))

@@ -2,9 +2,8 @@
 
 import asyncio
 import logging
-import math
 from collections.abc import Mapping
-from dataclasses import Field, fields
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from salton import __version__
@@ -17,7 +16,7 @@ from salton.integrations.budget import (
     members_within,
     to_json,
 )
-from salton.options import options_from
+from salton.options import option_schema, options_from
 from salton.request import MODES, SearchRequest
 
 try:
@@ -88,11 +87,11 @@ class _Tools:
 
     def described(self) -> list[types.Tool]:
         info, space = self._index.info(), self._index.space
-        searching = {name: _schema_of(option) for name, option in self._options.items()}
+        searching = {name: option_schema(option) for name, option in self._options.items()}
         if not (space and space.built_in):
             by_words = [mode for mode in MODES if mode not in ("dense", "hybrid")]
             searching["mode"] |= {"enum": by_words, "description": "Default: bm25."}
-        fetching = {option.name: _schema_of(option) for option in fields(FetchRequest)}
+        fetching = {option.name: option_schema(option) for option in fields(FetchRequest)}
         return [
             _tool("search", _search_description(info), "query", _QUERY, searching),
             _tool("fetch", _FETCH, "id", "A hit's id, exactly as search gave it.", fetching),
@@ -157,17 +156,3 @@ def _tool(name: str, text: str, subject: str, about: str, options: Mapping[str, 
         "additionalProperties": False,
     }
     return types.Tool(name=name, description=text, input_schema=schema, annotations=_READ_ONLY)
-
-
-def _schema_of(option: Field[Any]) -> dict[str, Any]:
-    rules, default = option.metadata, option.default
-    schema: dict[str, Any] = {"type": "boolean" if isinstance(default, bool) else "string"}
-    if "choices" in rules:
-        schema["enum"] = list(rules["choices"])
-    elif "least" in rules:
-        ends = {"minimum": rules["least"], "maximum": rules.get("most", math.inf)}
-        schema = {name: end for name, end in ends.items() if math.isfinite(end)}
-        schema["type"] = "integer" if "whole" in rules else "number"
-    elif isinstance(default, tuple):
-        schema = {"type": "array", "items": {"type": "string"}}
-    return schema | {"description": rules["help"]} | ({"default": default} if default else {})

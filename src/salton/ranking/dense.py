@@ -1,18 +1,30 @@
 """Cosine of embeddings over one snapshot. A document scores as its best passage."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from salton.arrays import Array, read_only
-from salton.ranking.scan import INTACT, Scanned, add_passages, best_passages, round_queries, scan
-from salton.ranking.top import Rankings, best_of, joined
+from salton.ranking import scan
+from salton.ranking.scan import INTACT, Scanned
+from salton.ranking.top import Rankings, best_of_rows
+from salton.ranking.walking import Walker
+from salton.store import heads
 from salton.store.array_file import damaged
 from salton.store.snapshot import Part, Snapshot
 from salton.workers import Workers
 
 # Below this, waking a thread takes longer than the scan.
-_LEAST_SHARED_BYTES = 4 << 20
+_LEAST_SHARED_BYTES = 8 << 20
+_NO_HEADS = tuple(
+    read_only(np.empty((0,) * dimensions, kind))
+    for dimensions, kind in ((2, "f"), (1, "f"), (2, "b"), (1, "f"), (1, "f"))
+)
+
+# For each query, a row of documents and a row of their scores.
+Rows = tuple[Array, Array]
 
 
 class Best(NamedTuple):
@@ -23,82 +35,118 @@ class Best(NamedTuple):
     vectors: Array
 
 
+class _Vectors:
+    """Those of one part."""
+
+    def __init__(self, base: int, part: Part) -> None:
+        self.base, self.part, self.file = base, part, part.segment.file
+        codes, vectors = self.file.read_ranges("codes", []), self.file.read_ranges("vectors", [])
+        self.arrays = (codes, *map(self.file.read, Scanned._fields[1:-1]), vectors)
+
+    @cached_property
+    def heads(self) -> tuple[Array, ...]:
+        """Checks what only a scan reads, so that reading a few vectors costs no more than that."""
+        self.file.read("codes")
+        has_heads = heads.NAMES[0] in self.file.names()
+        return tuple(map(self.file.read, heads.NAMES)) if has_heads else _NO_HEADS
+
+    def check(self, row: int) -> None:
+        if row != INTACT:
+            raise damaged(self.file.path, f"fails its checksum at vector {row:,}")
+
+
 class Dense:
     def __init__(self, snapshot: Snapshot, ids: Array, workers: Workers) -> None:
-        self._size = snapshot.bases[-1]
-        self._dimensions = snapshot.space.dimensions if snapshot.space else 0
-        self._ids = ids
-        self._workers = workers
+        self._snapshot, self._ids, self._workers = snapshot, ids, workers
         self._parts = [
-            (base, part, _scanned(part))
+            _Vectors(base, part)
             for base, part in zip(snapshot.bases, snapshot.parts, strict=False)
             if part.segment.has_passages
         ]
-        self._has_checked_codes = False
-        self._bytes = sum(arrays[0].nbytes for _, _, arrays in self._parts)
 
-    def top(self, queries: Array, k: int, allowed: Array) -> Rankings:
-        self._check_codes()
-        rounded = round_queries(queries)
-        shares = self._workers.threads if len(queries) == 1 else 1
-        shares = min(shares, 1 + self._bytes // _LEAST_SHARED_BYTES)
-        hits = np.zeros((shares, len(queries), k), np.int64)
-        scores = np.full(hits.shape, -np.inf)
-
-        def scan_share(share: int) -> None:
-            heaps = self._ids, hits[share], scores[share]
-            for base, part, arrays in self._parts:
-                size = part.segment.size
-                mask = allowed[base : base + size] if len(allowed) else part.live
-                start, stop = size * share // shares, size * (share + 1) // shares
-                _check(part, scan(arrays, start, stop, base, mask, queries, *rounded, *heaps))
-
-        self._workers.map(scan_share, range(shares))
-        return joined(
-            [
-                best_of(self._ids, hits[:, query].ravel(), scores[:, query].ravel(), k)
-                for query in range(len(queries))
-            ]
-        )
-
-    def _check_codes(self) -> None:
-        """Only for a scan, so that reading a few vectors costs no more than that."""
-        if not self._has_checked_codes:
-            self._workers.map(lambda each: each[1].segment.file.read("codes"), self._parts)
-            self._has_checked_codes = True
+    def top(self, queries: Array, k: int, allowed: Array, exact: bool) -> Rankings:
+        found: list[Rows] = []
+        walkers, scanned = ([], self._parts) if exact else self._walkers
+        for walker, parts in walkers:
+            if rows := self._walked(walker, parts, queries, k, allowed):
+                found += rows
+            else:
+                scanned = scanned + parts
+        if scanned or not found:
+            found += self._scanned(scanned, queries, k, allowed)
+        if len(found) > 1:
+            found = [(np.hstack([docs for docs, _ in found]), np.hstack([s for _, s in found]))]
+        return best_of_rows(self._ids, *found[0], k)
 
     def best_passages(self, query: Array, docs: Array) -> Best:
-        best = Best(
-            np.full(len(docs), -np.inf),
-            np.full((len(docs), 2), -1),
-            np.zeros((len(docs), len(query)), np.float32),
-        )
-        for base, part, arrays in self._parts:
-            _check(part, best_passages(arrays, base, query, docs, *best))
+        best = Best(*scan.no_passages(len(docs), len(query)))
+        for own in self._parts:
+            own.check(scan.best_passages(own.arrays, own.base, query, docs, *best))
         return best
 
     def document_vectors(self, docs: Array) -> Array:
         """The direction of the mean of each one's passages; zeros where it has none."""
-        sums = np.zeros((len(docs), self._dimensions))
-        for base, part, arrays in self._parts:
-            _check(part, add_passages(arrays, base, docs, sums))
+        space = self._snapshot.space
+        sums = np.zeros((len(docs), space.dimensions if space else 0))
+        for own in self._parts:
+            own.check(scan.add_passages(own.arrays, own.base, docs, sums))
         lengths = np.sqrt(np.einsum("ij,ij->i", sums, sums))[:, None]
         return np.asarray((sums / np.where(lengths, lengths, 1)).astype(np.float32))
 
     def matches(self) -> Array:
         """A mask of the live documents that have a vector."""
-        mask = np.zeros(self._size, np.bool_)
-        for base, part, arrays in self._parts:
-            mask[base + part.alive(Scanned(*arrays).passage_docs).astype(np.int64)] = True
+        mask = np.zeros(self._snapshot.bases[-1], np.bool_)
+        for own in self._parts:
+            mask[own.base + own.part.alive(Scanned(*own.arrays).passage_docs).astype(np.int64)] = (
+                True
+            )
         return read_only(mask)
 
+    @cached_property
+    def _walkers(self) -> tuple[list[tuple[Walker, list[_Vectors]]], list[_Vectors]]:
+        """One for each graph, with its parts; and the parts that are in no graph."""
+        loose = {own.file.path.name: own for own in self._parts}
+        parts = {name: (own.base, own.part) for name, own in loose.items()}
+        walkers = [
+            (Walker(graph, parts), [loose.pop(n) for n, _ in graph.entry.segments if n in loose])
+            for graph in self._snapshot.graphs
+        ]
+        return walkers, list(loose.values())
 
-def _scanned(part: Part) -> tuple[Array, ...]:
-    file = part.segment.file
-    codes, vectors = file.read_ranges("codes", []), file.read_ranges("vectors", [])
-    return (codes, *map(file.read, Scanned._fields[1:-1]), vectors)
+    def _walked(
+        self, walker: Walker, parts: list[_Vectors], queries: Array, k: int, allowed: Array
+    ) -> list[Rows]:
+        """With true scores. Nothing if a scan is cheaper."""
+        if not (candidates := walker.candidates(queries, k, allowed)):
+            return []
+        docs, left = candidates
+        scores = np.full(docs.shape, -np.inf)
+        for own in parts:
+            own.check(scan.best_cosines(own.arrays, own.base, queries, docs, scores))
+        found = [(docs, scores)]
+        for some in self._scanned(parts, queries[left], k, allowed) if len(left) else ():
+            found.append(
+                (np.zeros((len(queries), k), np.int64), np.full((len(queries), k), -np.inf))
+            )
+            found[-1][0][left], found[-1][1][left] = some
+        return found
 
+    def _scanned(
+        self, parts: Sequence[_Vectors], queries: Array, k: int, allowed: Array
+    ) -> list[Rows]:
+        rounded = scan.round_queries(queries)
+        shares = self._workers.threads if len(queries) == 1 else 1
+        shares = min(shares, 1 + sum(own.arrays[0].nbytes for own in parts) // _LEAST_SHARED_BYTES)
 
-def _check(part: Part, row: int) -> None:
-    if row != INTACT:
-        raise damaged(part.segment.file.path, f"fails its checksum at vector {row:,}")
+        def scan_share(share: int) -> Rows:
+            rows = np.zeros((len(queries), k), np.int64), np.full((len(queries), k), -np.inf)
+            for own in parts:
+                base, size = own.base, own.part.segment.size
+                mask = allowed[base : base + size] if len(allowed) else own.part.live
+                where = size * share // shares, size * (share + 1) // shares, base, mask
+                own.check(
+                    scan.scan(own.arrays, own.heads, *where, queries, *rounded, self._ids, *rows)
+                )
+            return rows
+
+        return self._workers.map(scan_share, range(shares))

@@ -20,7 +20,9 @@ def explain_hit(search: Search, query: int, doc: int, rank: int, score: float) -
 
 def explain_document(search: Search, doc: int) -> Explanation:
     """For a search of one query, whether or not it returns the document."""
-    account, request = search.retriever.account(0, doc), search.queries.request
+    request = search.queries.request
+    is_hit = doc in search.pages()[0]
+    account = search.retriever.account(0, doc)
     if not account.passes:
         otherwise = explain_document(search.unfiltered(), doc)
         fate = f"it has rank {otherwise.rank:,}" if otherwise.rank else otherwise.reason
@@ -47,6 +49,8 @@ def explain_document(search: Search, doc: int) -> Explanation:
     elif not request.offset < rank <= request.offset + request.k:
         shown = f"{request.offset + 1:,} to {request.offset + request.k:,}"
         reason = f"rank {rank:,}, and the search returns ranks {shown}"
+    elif not is_hit:
+        reason = "approximate search missed it; exact search would not"
     return _explanation(search, 0, doc, account, score, rank, reason)
 
 

@@ -73,7 +73,8 @@ class Hybrid:
         else:
             scores = DEPTH / ranks
         if count := np.count_nonzero(ranks <= DEPTH):
-            if query not in self._fused:
+            # Only an approximate list's first documents can change as it gets longer.
+            if query not in self._fused or not np.array_equal(self._fused[query][0], docs[:count]):
                 self._fused[query] = docs[:count], self._fuse(query, docs[:count], rankings)
             scores[:count] = self._fused[query][1].scores()
         return docs, scores

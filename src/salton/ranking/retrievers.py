@@ -120,11 +120,12 @@ class ByTerms:
 
 
 class ByVectors:
-    def __init__(self, scope: Scope, vectors: Array) -> None:
+    def __init__(self, scope: Scope, vectors: Array, exact: bool) -> None:
+        self._exact = exact
         self._scope, self._dense, self._vectors = scope, scope.dense(), vectors
 
     def top(self, queries: slice, k: int) -> Rankings:
-        return self._dense.top(self._vectors[queries], k, self._scope.allowed)
+        return self._dense.top(self._vectors[queries], k, self._scope.allowed, self._exact)
 
     def tally(self, query: int, fields: Sequence[str], or_embedded: bool = False) -> Tally:
         return self._scope.tally(self._dense.matches(), fields, False)

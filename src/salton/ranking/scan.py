@@ -1,8 +1,11 @@
-"""Exact nearest vectors that reads a quarter of their bytes.
+"""Exact nearest vectors that reads an eighth to a quarter of their bytes.
 
 A vector v is stored as scale · code + e, and the query q is rounded to scale' · code' + e'. Then
 q·v differs from the product of the codes by at most |e| + |e'|·(1 + |e|), by Cauchy and Schwarz.
 Only a passage whose bound reaches the k-th best cosine so far is read in float32.
+
+Before that, where a segment has heads, the same is done with those: what the heads of q and v
+leave out adds at most the product of its lengths.
 """
 
 from typing import NamedTuple
@@ -17,6 +20,7 @@ from salton.store.passages import round_to, vector_sum
 INTACT = -1
 _BLOCK_BYTES = 1 << 15  # a block of codes stays in the first cache while a batch's queries pass
 _ROUNDING = 1e-6  # covers float32's error in the bound itself
+_HEAD_ROUNDING = 1e-4  # and in projecting
 
 
 class Scanned(NamedTuple):
@@ -45,6 +49,7 @@ def round_queries(queries: Array) -> tuple[Array, Array]:
 @kernel
 def scan(
     segment: tuple[Array, ...],
+    heads: tuple[Array, ...],
     start: int,
     stop: int,
     base: int,
@@ -61,8 +66,10 @@ def scan(
     Returns INTACT, or a passage whose vector is damaged.
     """
     codes, scales, errors, passage_docs, passage_starts, _, sums, vectors = segment
-    block = max(1, _BLOCK_BYTES // codes.shape[1])
-    rows = np.empty(block, np.int64)
+    axes, head_scales, head_codes, head_rests, head_error = heads
+    block = max(1, _BLOCK_BYTES // (len(axes) or codes.shape[1]))
+    allowed_rows, sifted = np.empty(block, np.int64), np.empty(block, np.int64)
+    query_heads, head_terms = _project(axes, head_scales, head_error, queries)
     # A document's passages may span blocks, so its best so far waits here until the next one.
     waiting, best = np.empty(len(queries), np.int64), np.empty(len(queries))
     for query in range(len(queries)):
@@ -70,9 +77,13 @@ def scan(
 
     at, end = passage_starts[start], passage_starts[stop]
     while at < end:
-        at, count = _allowed_rows(passage_docs, allowed, at, end, rows)
+        at, size = _allowed_rows(passage_docs, allowed, at, end, allowed_rows)
         for query in range(len(queries)):
             code, floor = query_codes[query], scores[query, 0]
+            rows, count = allowed_rows, size
+            if len(axes):
+                own = query_heads[query], head_terms[query]
+                rows, count = sifted, _sift(head_codes, head_rests, *own, floor, rows, size, sifted)
             scale, lost = roundings[query, 0], roundings[query, 1]
             for i in range(count):
                 row = u(rows[i])
@@ -91,6 +102,72 @@ def scan(
     for query in range(len(queries)):
         offer(ids, hits[query], scores[query], waiting[query], best[query])
     return INTACT
+
+
+@kernel
+def _project(axes: Array, scales: Array, error: Array, queries: Array) -> tuple[Array, Array]:
+    """Each query's head as codes; and their scale, the length left out, and the bound's slack."""
+    size = len(axes)
+    codes, terms = np.zeros((len(queries), size), np.int16), np.empty((len(queries), 3), np.float32)
+    head, largest = np.empty(size, np.float32), min(32767, (2**31 - 1) // (127 * max(1, size)))
+    for query in range(len(queries) if size else 0):
+        squares = lost = 0.0
+        for i in range(size):
+            along = _product(axes[i], queries[query])
+            head[i], squares = along * scales[i], squares + along**2
+        scale = round_to(head, largest, codes[query])[0] if squares > 1e-20 else 0.0
+        for i in range(size):
+            lost += ((head[i] - scale * codes[query, i]) / scales[i]) ** 2
+        terms[query, 0], terms[query, 1] = scale, (max(0, 1 - squares) + _HEAD_ROUNDING) ** 0.5
+        terms[query, 2] = error[0] + lost**0.5 * (1 + error[0]) + _HEAD_ROUNDING
+    return codes, terms
+
+
+@loop
+def _sift(
+    codes: Array,
+    rests: Array,
+    code: Array,
+    terms: Array,
+    floor: float,
+    rows: Array,
+    count: int,
+    kept: Array,
+) -> int:
+    """Keep the rows whose heads let them reach the floor."""
+    scale, rest, cut, size = terms[0], terms[1], np.float32(floor - terms[2]), 0
+    for i in range(count):
+        row = u(rows[i])
+        if _code_product(codes[row], code) * scale + rest * rests[row] >= cut:
+            kept[u(size)] = row
+            size += 1
+    return size
+
+
+@loop
+def best_cosines(
+    segment: tuple[Array, ...], base: int, queries: Array, docs: Array, scores: Array
+) -> int:
+    """For those in each query's row of `docs` that are in the segment. Returns as `scan` does."""
+    _, _, _, _, passage_starts, _, sums, vectors = segment
+    for query in range(len(queries)):
+        for i in range(docs.shape[1]):
+            if 0 <= docs[query, i] - base < len(passage_starts) - 1:
+                doc = docs[query, i] - base
+                for row in range(passage_starts[doc], passage_starts[doc + 1]):
+                    if vector_sum(vectors[row]) != sums[row]:
+                        return row
+                    scores[query, i] = max(scores[query, i], _cosine(vectors[row], queries[query]))
+    return INTACT
+
+
+@kernel
+def no_passages(count: int, dimensions: int) -> tuple[Array, Array, Array]:
+    """What `best_passages` starts from."""
+    scores, spans = np.empty(count), np.empty((count, 2), np.int64)
+    for i in range(count):
+        scores[i], spans[i, 0], spans[i, 1] = -np.inf, -1, -1
+    return scores, spans, np.zeros((count, dimensions), np.float32)
 
 
 @loop
@@ -149,6 +226,14 @@ def _code_product(code: Array, query_code: Array) -> np.float32:
     for i in range(len(code)):
         total = np.int32(total + np.int32(np.int32(code[i]) * np.int32(query_code[i])))
     return np.float32(total)
+
+
+@reduction
+def _product(a: Array, b: Array) -> float:
+    total = np.float32(0)
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return np.float64(total)
 
 
 @reduction

@@ -40,7 +40,9 @@ class Searcher:
         if vectors is not None or search.reranked or request.explain:
             for number, (docs, _) in enumerate(apart(rankings)):
                 self._describe(found[number], search, number, docs)
+        is_approximate = vectors is not None and bool(self.snapshot.graphs) and not request.exact
         for number, results in enumerate(found):
+            results.approximate = is_approximate
             if request.facets or mode == "boolean":
                 self._count(results, search, number)
             if search.paging and number in search.paging.crowded:

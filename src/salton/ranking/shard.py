@@ -46,7 +46,7 @@ class Shard:
         terms_of = self.analyzer.terms
         scope = Scope(self.snapshot, self.ids, self.allowed(request), terms_of, self.dense)
         if mode == "dense":
-            return ByVectors(scope, queries)  # type: ignore[arg-type]
+            return ByVectors(scope, queries, request.exact)  # type: ignore[arg-type]
         if mode == "boolean":
             bm25 = self.lexical(mode, request)
             sources = self.snapshot, self.analyzer, bm25, (self._whole or self).terms_of_prefix

@@ -147,3 +147,19 @@ def best_of(ids: Array, docs: Array, scores: Array, k: int) -> Ranking:
         offer(ids, best_docs, best_scores, docs[i], scores[i])
     count = sort_heap(ids, best_docs, best_scores)
     return best_docs[:count], best_scores[:count]
+
+
+@kernel
+def best_of_rows(ids: Array, docs: Array, scores: Array, k: int) -> Rankings:
+    """`best_of` for each query's row."""
+    k = min(k, docs.shape[1])
+    best_docs, best_scores = np.empty(k * len(docs), np.int64), np.empty(k * len(docs))
+    ends, found = np.empty(len(docs), np.int64), 0
+    for query in range(len(docs)):
+        own_docs, own_scores = best_docs[found : found + k], best_scores[found : found + k]
+        empty_heap(own_docs, own_scores)
+        for i in range(docs.shape[1]):
+            offer(ids, own_docs, own_scores, docs[query, i], scores[query, i])
+        found += sort_heap(ids, own_docs, own_scores)
+        ends[query] = found
+    return best_docs[:found], best_scores[:found], ends

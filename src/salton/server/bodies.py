@@ -1,15 +1,15 @@
 """A request's JSON: its limits, its members, and their schema for OpenAPI."""
 
 import asyncio
-import math
 from collections.abc import Mapping
-from dataclasses import Field, fields
+from dataclasses import fields
 from typing import Any
 
 from pydantic_core import from_json
 from starlette.requests import ClientDisconnect, Request
 
 from salton.errors import InputError
+from salton.options import option_schema
 from salton.request import MOST_BATCH_HITS, MOST_BATCH_QUERIES
 from salton.server.refusals import Refusal
 from salton.space import Vectors
@@ -90,24 +90,9 @@ def schema_of(members: Mapping[str, Schema], required: tuple[str, ...], *options
     flags = {
         f.name: f for kind in options for f in fields(kind) if f.metadata or f.name == "params"
     }
-    properties = {**members, **{name: _option_schema(flag) for name, flag in flags.items()}}
+    properties = {
+        **members,
+        **{name: option_schema(flag) if flag.metadata else PARAMS for name, flag in flags.items()},
+    }
     shape = {"type": "object", "properties": properties, "additionalProperties": False}
     return shape | ({"required": list(required)} if required else {})
-
-
-def _option_schema(option: Field[Any]) -> Schema:
-    rules, default = option.metadata, option.default
-    if not rules:
-        return PARAMS
-    schema: Schema = {"type": "boolean" if isinstance(default, bool) else "string"}
-    if "choices" in rules:
-        schema["enum"] = list(rules["choices"])
-    elif "least" in rules:
-        ends = {"minimum": rules["least"], "maximum": rules.get("most", math.inf)}
-        schema = {name: end for name, end in ends.items() if math.isfinite(end)}
-        schema["type"] = "integer" if "whole" in rules else "number"
-    elif isinstance(default, tuple):
-        schema, default = {"type": "array", "items": ID}, None
-    return (
-        schema | {"description": rules["help"]} | ({} if default is None else {"default": default})
-    )

@@ -42,3 +42,10 @@ def compact(call: Call) -> Any:
     """Drop deleted documents from the disk, and join small segments."""
     call.index.compact()
     return {}
+
+
+@at("POST", "/approximate", members={"recall": {"type": ["number"]}}, writes=True, is_slow=True)
+def approximate(call: Call, recall: Any) -> Any:
+    """Search vectors by graphs that are tuned to this recall; without one, exactly."""
+    call.index.approximate(recall)
+    return {}

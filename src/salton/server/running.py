@@ -9,6 +9,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
@@ -97,7 +98,8 @@ class _Factory:
 
         site = self.site
         index = site.open_index(threads=self.threads)
-        warm_up(index, site.options.rerank)
+        with ThreadPoolExecutor(1) as pool:  # Ray will not be waited for on the event loop.
+            pool.submit(warm_up, index, site.options.rerank).result()
         app = create_app(index, site.options, site.is_in_process)
         gc.freeze()  # or each full collection would stall requests while it walks the libraries
         if parent := multiprocessing.parent_process():

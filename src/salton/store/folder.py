@@ -14,6 +14,7 @@ from salton.errors import LockTimeoutError, StorageError
 from salton.store import disk
 from salton.store.array_file import ArrayFile
 from salton.store.disk import reporting
+from salton.store.graphs import Graph
 from salton.store.manifest import NAME, Manifest, read_manifest, read_stamp, replace_manifest
 from salton.store.sharding import folder_of
 from salton.store.snapshot import Snapshot, load_snapshot
@@ -22,7 +23,7 @@ from salton.text.analyzer import Analyzer
 from salton.workers import Workers
 
 _LOCK = "writer.lock"
-_DISPOSABLE = re.compile(r"[0-9a-f]{32}\.(segment|deletions|sources|draft)")
+_DISPOSABLE = re.compile(r"[0-9a-f]{32}\.(segment|deletions|sources|graph|draft)")
 _SHARD = re.compile(r"shard-\d{4}")
 
 
@@ -105,8 +106,10 @@ class Folder:
             snapshot = load_snapshot(self.path)  # which checks the deletions
         files = [part.segment.file for part in snapshot.parts]
         files += [snapshot.sources] if snapshot.sources else []
-        self._workers.map(ArrayFile.verify, files)
-        return sum(file.size for file in files)
+        with reporting("read", self.path):
+            self._workers.map(ArrayFile.verify, files)
+            self._workers.map(Graph.verify, snapshot.graphs)
+        return sum(file.size for file in files) + sum(graph.size for graph in snapshot.graphs)
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
@@ -152,6 +155,7 @@ class Folder:
         with reporting("commit to", self.path):
             files = {(part.segment.file.path, part.deletions) for part in snapshot.parts}
             files -= {(part.segment.file.path, part.deletions) for part in transaction.base.parts}
+            files |= {(graph.path, None) for graph in snapshot.graphs}
             for folder in {self.path, *(path.parent for path, _ in files)}:
                 disk.sync(folder)
             stamp = replace_manifest(self.path, snapshot.manifest())

@@ -14,6 +14,7 @@ from salton.errors import StorageError
 from salton.space import VectorSpace
 from salton.store import disk
 from salton.store.array_file import FileId, damaged
+from salton.store.graphs import GraphEntry
 from salton.text.analyzer import Analysis
 
 FORMAT = 1
@@ -34,16 +35,21 @@ class Manifest:
     shards: int = 0
     placement: tuple[int, ...] = ()  # the shard of each segment, if there are shards
     is_shard: bool = False
+    recall: float | None = None  # the target of approximate search, if that is on
+    graphs: tuple[GraphEntry, ...] = ()
 
     def of_shard(self, shard: int) -> "Manifest":
         """For the shard's own folder. It changes only when the shard does."""
         own = (
             files for files, at in zip(self.segments, self.placement, strict=True) if at == shard
         )
-        return Manifest(self.analysis, self.space, tuple(own), 0, self.field_names, is_shard=True)
+        graphs = tuple(graph for graph in self.graphs if graph.shard == shard)
+        shared = self.analysis, self.space, tuple(own), 0, self.field_names
+        return Manifest(*shared, is_shard=True, recall=self.recall, graphs=graphs)
 
     def files(self) -> list[FileId]:
-        return [file for pair in (*self.segments, [self.sources]) for file in pair if file]
+        others = self.sources, *(graph.file for graph in self.graphs)
+        return [file for files in (*self.segments, others) for file in files if file]
 
 
 def read_stamp(path: str) -> bytes:
@@ -102,6 +108,8 @@ def read_manifest(folder: Path) -> tuple[Manifest, bytes]:
         stored.get("shards", 0),
         tuple(stored.get("placement", ())),
         stored.get("is_shard", False),
+        stored.get("recall"),
+        tuple(map(GraphEntry.from_json, stored.get("graphs", ()))),
     ), stamp
 
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from salton.arrays import Array, flat
 from salton.jit import kernel, loop, step, u
+from salton.store.heads import heads_of
 
 COLUMN = "passages"
 KEY = np.dtype("S16")
@@ -47,6 +48,7 @@ class Passages(NamedTuple):
             "codes": codes,
             "code_scales": scales,
             "code_errors": errors,
+            **heads_of(self.vectors),
         }
 
 

@@ -16,6 +16,7 @@ from salton.location import HEADINGS, take_location
 from salton.space import VectorSpace
 from salton.store.array_file import ArrayFile, FileId, damaged
 from salton.store.fields import kind_of, name_of
+from salton.store.graphs import Graph
 from salton.store.manifest import NAME, Manifest, read_manifest, read_stamp
 from salton.store.segment import Segment
 from salton.store.sharding import folder_of
@@ -56,7 +57,7 @@ class Part:
         lengths = self.segment.file.read("lengths")
         return int((lengths[self.live] if len(self.live) else lengths).sum(dtype=np.int64))
 
-    @property
+    @cached_property
     def passage_count(self) -> int:
         if not self.segment.has_passages:
             return 0
@@ -84,6 +85,8 @@ class Snapshot:
     learned: Mapping[str, Any] = field(default_factory=dict)
     shards: int = 0
     is_shard: bool = False
+    recall: float | None = None
+    graphs: tuple[Graph, ...] = ()
     stamp: bytes = b""
 
     @cached_property
@@ -143,7 +146,10 @@ class Snapshot:
         history = self.corpus_version, self.field_names, self.sources.id if self.sources else None
         placement = tuple(part.segment.shard for part in self.parts if self.shards)
         sharding = self.shards, placement, self.is_shard
-        return Manifest(self.analysis, self.space, files, *history, self.learned, *sharding)
+        graphs = self.recall, tuple(graph.entry for graph in self.graphs)
+        return Manifest(
+            self.analysis, self.space, files, *history, self.learned, *sharding, *graphs
+        )
 
 
 def load_snapshot(folder: Path, earlier: Snapshot | None = None) -> Snapshot:
@@ -183,5 +189,10 @@ def open_snapshot(
     opened = tuple(parts.get(files) or open_part(*files, shard) for files, shard in placed)
     sources = open_file(folder, manifest.sources) if manifest.sources else None
     history = manifest.corpus_version, manifest.field_names, sources, manifest.learned
-    sharding = manifest.shards, manifest.is_shard
-    return Snapshot(manifest.analysis, manifest.space, opened, *history, *sharding, stamp)
+    known = {graph.entry: graph for graph in earlier.graphs} if earlier else {}
+    graphs = tuple(
+        known.get(entry) or Graph(folder_of(folder, manifest.shards, entry.shard), entry)
+        for entry in manifest.graphs
+    )
+    layout = manifest.shards, manifest.is_shard, manifest.recall, graphs
+    return Snapshot(manifest.analysis, manifest.space, opened, *history, *layout, stamp)

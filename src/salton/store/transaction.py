@@ -14,6 +14,7 @@ from salton.errors import InputError, listing
 from salton.space import VectorSpace
 from salton.store import merging, passages
 from salton.store.array_file import write_arrays
+from salton.store.covering import covered
 from salton.store.fields import name_of
 from salton.store.rows import MOST_FIELDS, too_many_fields
 from salton.store.segment import Segment, write_segment
@@ -63,6 +64,10 @@ class Transaction:
         kept = {name: value for name, value in learned.items() if value is not None}
         self.snapshot = replace(self.snapshot, learned=json.loads(json.dumps(kept)))
 
+    def set_recall(self, recall: float | None) -> None:
+        if recall != self.snapshot.recall:
+            self.snapshot = replace(self.snapshot, recall=recall, graphs=())
+
     def delete_ids(self, ids: Iterable[str]) -> int:
         return self._delete(_without_ids(self.snapshot.parts, Strings.of(sorted(set(ids)))))
 
@@ -86,14 +91,15 @@ class Transaction:
         self.snapshot = replace(self.snapshot, space=space).with_parts(parts)
 
     def finish(self) -> Snapshot:
-        """Write the deletions, which may have grown with each change."""
+        """Write the deletions and the graphs, which each change may have affected."""
         parts = list(self.snapshot.parts)
         for number, part in enumerate(parts):
             if len(part.live) and part.deletions is None:
                 home = part.segment.file.path.parent
                 file = write_arrays(home, "deletions", {"live": np.packbits(part.live)})
                 parts[number] = replace(part, deletions=file.id)
-        return self.snapshot.with_parts(parts)
+        snapshot = self.snapshot.with_parts(parts)
+        return replace(snapshot, graphs=covered(snapshot, self.folder, self._workers.threads))
 
     def _delete(self, parts: Sequence[Part]) -> int:
         deleted = self.snapshot.count - sum(part.count for part in parts)

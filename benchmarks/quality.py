@@ -1,0 +1,51 @@
+"""python -m benchmarks.quality COLLECTIONS INDEXES
+
+nDCG@10 of every mode on each collection in BEIR's layout. Indexes are kept for the next run.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import salton
+
+MODES = ["jaccard", "tfidf", "bm25", "dense", "hybrid+fusion=rrf", "hybrid"]
+RERANKED = ["hybrid+rerank"]
+MOST_RERANKED_QUERIES = 300
+SAMPLE = 100
+
+
+def records(path):
+    return [json.loads(line) for line in path.open(encoding="utf-8")]
+
+
+def index_of(collection, path):
+    if path.exists():
+        return salton.open(path)
+    index = salton.create(path)
+    rows = records(collection / "corpus.jsonl")
+    index.add({"id": row["_id"], "title": row.get("title"), "text": row["text"]} for row in rows)
+    return index
+
+
+def main(collections, indexes):
+    print(f"| collection | queries | {' | '.join(MODES + RERANKED)} |")
+    for collection in sorted(Path(collections).iterdir()):
+        index = index_of(collection, Path(indexes, collection.name))
+        qrels = {}
+        for line in (collection / "qrels" / "test.tsv").read_text().splitlines()[1:]:
+            query, doc, grade = line.split("\t")
+            qrels.setdefault(query, {})[doc] = int(grade)
+        texts = {row["_id"]: row["text"] for row in records(collection / "queries.jsonl")}
+        runs = [(list(qrels), MODES + RERANKED)]
+        if len(qrels) > MOST_RERANKED_QUERIES:
+            sample = list(qrels)[:: len(qrels) // SAMPLE][:SAMPLE]
+            runs = [(list(qrels), MODES), (sample, MODES + RERANKED)]
+        for queries, modes in runs:
+            labelled = ({query: each[query] for query in queries} for each in (texts, qrels))
+            systems = index.evaluate(*labelled, modes=modes).systems.values()
+            cells = " | ".join(f"{system['ndcg@10']:.4f}" for system in systems)
+            print(f"| {collection.name} | {len(queries):,} | {cells} |", flush=True)
+
+
+main(*sys.argv[1:])

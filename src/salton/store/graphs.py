@@ -1,0 +1,169 @@
+"""Graphs for approximate search (SymphonyQG, from rabitqlib), each over some segments' passages.
+
+A graph only proposes candidates, and is derived from the segments: where it cannot be used, they
+are scanned. It outlives a merge of some of its segments, whose rows then count as deleted.
+"""
+
+import hashlib
+import math
+import threading
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from xxhash import xxh3_64
+
+from salton.arrays import Array
+from salton.store import disk
+from salton.store.array_file import FileId, damaged
+
+DEPTHS = (10, 100)  # at which the effort is measured
+_LEAST_DIMENSIONS = 64  # the library's
+_SAMPLE = 400
+_MOST_EFFORT = 8192
+
+
+@dataclass(frozen=True)
+class GraphEntry:
+    """What the manifest says of a graph."""
+
+    file: FileId
+    shard: int
+    segments: tuple[tuple[str, int], ...]  # each one's file, and its number of passages
+    live: int  # passages, when it was built
+    efforts: tuple[int, ...]  # the breadth of search that reached the target at each of DEPTHS
+    recall: float  # at the first of them
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "GraphEntry":
+        nested: dict[str, Any] = {
+            "file": FileId(*stored["file"]),
+            "segments": tuple(map(tuple, stored["segments"])),
+            "efforts": tuple(stored["efforts"]),
+        }
+        return cls(**stored | nested)
+
+    def effort(self, depth: float) -> int:
+        """Between the measured depths by a power law, and past them in proportion."""
+        (shallow, deep), (least, most) = DEPTHS, self.efforts
+        if depth <= shallow:
+            return least
+        if depth >= deep:
+            return math.ceil(most * depth / deep)
+        return math.ceil(least * math.pow(most / least, math.log(depth / shallow, deep / shallow)))
+
+
+def is_available() -> bool:
+    return find_spec("rabitqlib") is not None
+
+
+class Graph:
+    """Loaded, and checked, when a search first needs it."""
+
+    def __init__(self, folder: Path, entry: GraphEntry, loaded: Any = None) -> None:
+        self.entry, self.path = entry, folder / entry.file.name
+        self.size = self.path.stat().st_size
+        self._loaded, self._loading = loaded, threading.Lock()
+
+    def verify(self) -> None:
+        if _checksum(self.path) != self.entry.file.checksum:
+            raise damaged(self.path, "fails its checksum")
+
+    def is_usable(self) -> bool:
+        if self._loaded is None:
+            with self._loading:
+                self._loaded = self._load() if self._loaded is None else self._loaded
+        return self._loaded is not False
+
+    def nearest(self, queries: Array, count: int, effort: int) -> Array:
+        """Rows of the graph, about nearest first; -1 where it finds too few."""
+        return self._loaded.search(_widened(queries), count, effort)[0]  # type: ignore[no-any-return]
+
+    def _load(self) -> Any:
+        if not is_available():
+            return False
+        from rabitqlib import FormatError, SymqgIndex
+
+        try:
+            self.verify()
+            return SymqgIndex.load(self.path)
+        except (FileNotFoundError, FormatError):  # a later commit's doing, or another release's
+            return False
+
+
+def build_graph(
+    folder: Path,
+    shard: int,
+    segments: Sequence[tuple[str, Array]],
+    live: int,
+    recall: float,
+    threads: int,
+) -> Graph:
+    """From each segment's file name and vectors."""
+    from rabitqlib import SymqgIndex
+
+    vectors = _widened(np.concatenate([own for _, own in segments]))
+    graph = SymqgIndex(vectors.shape[1], nbits=8, metric="ip", seed=0)
+    graph.add(vectors, num_threads=threads)
+    efforts, recalls = zip(*_measure(graph, vectors, recall, threads), strict=True)
+    path = folder / f"{uuid.uuid4().hex}.graph"
+    with disk.reporting("write to", folder):
+        try:
+            graph.save(path)
+        except RuntimeError as error:
+            raise OSError(error) from error
+        disk.sync(path)
+    sizes = tuple((name, len(own)) for name, own in segments)
+    entry = GraphEntry(FileId(path.name, _checksum(path)), shard, sizes, live, efforts, recalls[0])
+    return Graph(folder, entry, graph)
+
+
+def _measure(graph: Any, vectors: Array, target: float, threads: int) -> list[tuple[int, float]]:
+    """The least effort that reaches the target at each depth, and its recall.
+
+    A stored vector is an easier query than a user's, so each query is a blend of two.
+    """
+    rng = np.random.default_rng(0)
+    first, second = vectors[rng.integers(len(vectors), size=(2, _SAMPLE))]
+    queries = first + second * rng.uniform(0.4, 0.8, (_SAMPLE, 1)).astype(np.float32)
+    queries /= np.linalg.norm(queries, axis=1, keepdims=True)
+    places = [-depth for depth in DEPTHS]
+    tables = (some @ vectors.T for some in np.array_split(queries, 8))
+    floors = np.concatenate([np.partition(table, places)[:, places] for table in tables]) - 1e-6
+
+    def recall_at(depth: int, floor: Array, effort: int) -> float:
+        rows = graph.search(queries, fetched(depth), effort, num_threads=threads)[0]
+        cosines = np.einsum("qkd,qd->qk", vectors[rows], queries)
+        return float(
+            np.minimum(((cosines >= floor) & (rows >= 0)).sum(axis=1), depth).mean() / depth
+        )
+
+    found = []
+    for depth, floor in zip(DEPTHS, floors.T, strict=True):
+        effort = 2 * depth
+        while (
+            recall := recall_at(depth, floor[:, None], effort)
+        ) < target and effort < _MOST_EFFORT:
+            effort += effort // 6
+        # An effort that no graph is large enough to be worth.
+        found.append((effort, recall) if recall >= target else (len(vectors), 1.0))
+    return found
+
+
+def fetched(depth: float) -> int:
+    """The graph's own order is of 8-bit codes, so some more than are needed are rescored."""
+    return math.ceil(depth * 1.25) + 1
+
+
+def _widened(vectors: Array) -> Array:
+    lack = _LEAST_DIMENSIONS - vectors.shape[1]
+    return np.pad(vectors, ((0, 0), (0, lack))) if lack > 0 else vectors
+
+
+def _checksum(path: Path) -> int:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxh3_64).intdigest()

@@ -1,0 +1,117 @@
+import numpy as np
+import pytest
+import slow_twins
+from helpers import cli, cli_json, own
+
+import salton
+from salton.ranking import walking
+from salton.store import covering
+
+COUNT = 6000
+
+
+def clustered(rng, count):
+    """Like embeddings: in clusters, with most of their variance in a few directions."""
+    shapes = np.random.default_rng(0).normal(size=(40, 96))
+    return (
+        shapes[rng.integers(40, size=count)] + rng.normal(size=(count, 96))
+    ) * 0.96 ** np.arange(96)
+
+
+@pytest.fixture(autouse=True)
+def small_graphs(monkeypatch):
+    monkeypatch.setattr(covering, "LEAST_PASSAGES", 1000)
+    monkeypatch.setattr(walking, "_PASSAGES_PER_STEP", 3)
+
+
+def add(index, numbers, seed=1):
+    vectors = clustered(np.random.default_rng(seed), len(numbers))
+    sides = (vectors[:, 0] > 0).tolist()
+    rows = [
+        {"id": str(n), "text": "a b", "n": n % 100, "side": s}
+        for n, s in zip(numbers, sides, strict=True)
+    ]
+    index.add(rows, own(vectors))
+    return dict(zip(map(str, numbers), vectors, strict=True))
+
+
+def recall_of(index, **options):
+    queries = own(clustered(np.random.default_rng(2), 150))
+    found, true = (index.search_many(vectors=queries, exact=e, **options) for e in (False, True))
+    assert (found[0].approximate, true[0].approximate) == (True, False)
+    assert list(map(len, found)) == list(map(len, true))
+    # A hit is equal only with its true score.
+    return np.mean([len(set(a) & set(b)) / len(b) for a, b in zip(found, true, strict=True)])
+
+
+@pytest.mark.parametrize("shards", [None, 2])
+def test_recall_holds_under_filters_deletes_and_merges(tmp_path, shards):
+    index = salton.create(tmp_path / "i", model=None, approximate=0.9, shards=shards)
+    add(index, range(COUNT))
+    facts = index.info()["approximate"]
+    assert (facts["target_recall"], facts["passages"]) == (0.9, COUNT)
+    assert 0.9 <= facts["recall"] < 1
+    assert 0.88 <= recall_of(index) < 1
+    for options in (
+        {"k": 1},
+        {"k": 60},
+        {"where": "n < 50"},
+        {"where": "n < 10"},
+        {"where": "side"},
+    ):
+        assert recall_of(index, **options) >= 0.88, options
+    assert recall_of(index, where="n = 1") == 1
+
+    index.delete(where="n >= 75")
+    assert recall_of(salton.open(index.path)) >= 0.88
+    for batch in range(10):
+        add(index, range(300 * batch, 300 * (batch + 1)), seed=3 + batch)
+        assert recall_of(index) >= 0.88
+    index.compact()
+    assert recall_of(index) >= 0.88
+    assert len(list(index.path.rglob("*.graph"))) == index.info()["approximate"]["graphs"]
+    assert index.explain("b", "7", vector=own(np.ones(96))).rank
+
+    index.approximate(None)
+    assert not index.search(vector=own(np.ones(96))).approximate
+    assert not list(index.path.rglob("*.graph"))
+
+
+def test_a_damaged_or_missing_graph_is_named(index):
+    add(index, range(1200))
+    assert "recall: 0.9" in cli("approximate", index.path).stdout
+    index.approximate(0.9)
+    (graph,) = index.path.glob("*.graph")
+    assert cli_json("info", index.path)["approximate"]["graphs"] == 1
+    content = bytearray(graph.read_bytes())
+    content[5000] ^= 1
+    graph.write_bytes(content)
+    reopened = salton.open(index.path)
+    for read in (reopened.verify, lambda: reopened.search(vector=own(np.ones(96)))):
+        with pytest.raises(salton.DamagedIndexError, match=graph.name):
+            read()
+    graph.unlink()
+    with pytest.raises(salton.DamagedIndexError, match=graph.name):
+        salton.open(index.path)
+
+
+def test_copies_and_few_dimensions(index):
+    index.approximate()
+    index.add(({"id": f"{n:04}"} for n in range(1500)), own([[1, n % 3] for n in range(1500)]))
+    assert index.search(vector=own([1, 0])).scores == [1] * 10
+    with pytest.raises(salton.InputError, match="recall is from"):
+        index.approximate(95)
+
+
+@pytest.mark.parametrize("shift", [0, 6])
+def test_the_exact_scan_is_exact_by_way_of_heads(index, shift):
+    rng = np.random.default_rng(0)
+    vectors = np.repeat(clustered(rng, COUNT // 2), 2, axis=0) + shift / 10
+    ids = [f"{n:04}" for n in range(COUNT)]
+    index.add([{"id": id} for id in ids], own(vectors))
+    assert "head_codes" in index._folder.latest().parts[0].segment.file.names()
+    queries = [*clustered(rng, 4), *rng.normal(size=(2, 96)), -vectors[0], np.eye(96)[-1]]
+    for query, found in zip(queries, index.search_many(vectors=own(queries), k=25), strict=True):
+        slow_twins.assert_top(
+            found, slow_twins.cosines(dict(zip(ids, vectors, strict=True)), query), 25, 1e-6
+        )
