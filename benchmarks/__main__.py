@@ -1,4 +1,4 @@
-"""python -m benchmarks CORPUS [SUITE]... [--threads N]"""
+"""python -m benchmarks CORPUS [SUITE]... [--size small|large|huge] [--threads N]"""
 
 import argparse
 import os
@@ -6,28 +6,33 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-SUITES = ("build", "keywords", "boolean", "dense", "embedding", "filters", "edits", "sync")
+SUITES = (
+    *("build", "keywords", "similarity", "boolean", "dense", "approximate", "hybrid", "filters"),
+    *("models", "pairs", "edits", "sync", "command", "server", "cluster"),
+)
 
 
 def main():
     parser = argparse.ArgumentParser(description="Time Salton beside its peers, in one run.")
     parser.add_argument("corpus", type=Path, help="a folder with corpus.jsonl and the query files")
     parser.add_argument("suites", nargs="*", help=f"default: {', '.join(SUITES)}")
+    parser.add_argument("--size", choices=("small", "large", "huge"), default="large")
     parser.add_argument("--threads", type=int, default=os.cpu_count())
     arguments = parser.parse_args()
 
     # Before any library loads: no telemetry, the same threads, and BLAS's own choice of kernel.
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    os.environ["ANONYMIZED_TELEMETRY"] = "False"  # Chroma's
     for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON"):
         os.environ[f"{library}_NUM_THREADS"] = str(arguments.threads)
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(name, None)
     from benchmarks.bench import Bench
 
-    print("| work | Salton | compared with | | ratio |\n|---|---|---|---|---|")
+    print("| work | Salton | compared with | its figure | ratio |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(arguments.corpus, Path(scratch), arguments.threads)
+        bench = Bench(arguments.corpus, Path(scratch), arguments.threads, arguments.size)
         for suite in arguments.suites or SUITES:
             import_module(f"benchmarks.{suite}").run(bench)
 

@@ -1,26 +1,30 @@
 import faiss
 import numpy as np
 
-from benchmarks.bench import VECTORS, own, race
+from benchmarks.bench import own, race, state
 
 
 def run(bench):
-    vectors, queries = bench.vectors, bench.query_vectors
-    index = bench.index_of(bench.rows[:VECTORS], vectors)
+    index, vectors, queries = bench.dense_index, bench.vectors, bench.query_vectors
     flat = faiss.IndexFlatIP(vectors.shape[1])
     flat.add(vectors)
-    found = [results.scores for results in index.search_many(vectors=own(queries))]
-    np.testing.assert_allclose(found, flat.search(queries, 10)[0], atol=1e-5)
+    some = queries[: 30 if bench.size == "huge" else 200]
+    found = [results.scores for results in index.search_many(vectors=own(some))]
+    np.testing.assert_allclose(found, flat.search(some, 10)[0], atol=1e-5)
 
-    some = queries[:200]
     singly = {
         "salton": lambda: [index.search(vector=own(query)).ids for query in some],
         "faiss": lambda: [flat.search(query[None], 10) for query in some],
     }
-    race(f"exact dense, {VECTORS:,} vectors, singly", singly, len(some))
+    race(f"exact dense, {len(vectors):,} vectors, singly", singly, len(some), rounds=3)
+    blocks = np.split(queries, 10)
     batch = {
         "salton": lambda: index.search_many(vectors=own(queries)),
         "faiss": lambda: flat.search(queries, 10),
-        "NumPy": lambda: np.argpartition(queries @ vectors.T, -10)[:, -10:],
+        "NumPy": lambda: [np.argpartition(block @ vectors.T, -10)[:, -10:] for block in blocks],
     }
-    race(f"exact dense, {VECTORS:,} vectors, batch", batch, len(queries), rounds=3)
+    race(f"exact dense, {len(vectors):,} vectors, batch", batch, len(queries), rounds=2)
+    if bench.size == "large":
+        bare = bench.index_of([{"id": row["id"]} for row in bench.rows[: len(vectors)]], vectors)
+        size = bare.info()["bytes"] // len(vectors)
+        state("bytes a vector on disk, with an id", f"{size:,} (faiss {vectors[0].nbytes:,})")

@@ -1,35 +1,24 @@
-import lancedb
 import numpy as np
-import pyarrow as pa
-from lancedb.index import FTS, BTree
 
-from benchmarks.bench import VECTORS, own, race
+from benchmarks.bench import own, race
+from benchmarks.peers import with_draws
 
 QUERIES = 40
 
 
 def run(bench):
     """No filter is used twice, so neither side can reuse one."""
-    vectors, draws = bench.vectors, np.random.default_rng(0).permutation(VECTORS)
-    columns = {"id": [row["id"] for row in bench.rows[:VECTORS]], "text": bench.texts[:VECTORS]}
-    documents = pa.table(columns | {"draw": draws})
-    index = bench.index_of(documents, vectors)
-    lists = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
-    table = lancedb.connect(bench.folder()).create_table(
-        "t", documents.append_column("vector", lists)
-    )
-    table.create_index("text", config=FTS())
-    table.create_index("draw", config=BTree())
+    index = bench.index_of(with_draws(bench), bench.vectors)
     for share in (0.001, 0.1, 0.9):
-        compare(bench, index, table, share)
+        compare(bench, index, bench.lance, share)
 
 
 def compare(bench, index, table, share):
-    rng, size = np.random.default_rng(1), round(share * VECTORS)
+    rng, size = np.random.default_rng(1), round(share * len(index))
     texts, vectors = bench.queries["sentences"][:QUERIES], bench.query_vectors[:QUERIES]
 
     def where():
-        start = rng.integers(VECTORS - size)
+        start = rng.integers(len(bench.vectors) - size)
         return f"draw >= {start} AND draw < {start + size}"
 
     def lance(search, score):

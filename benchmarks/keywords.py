@@ -2,33 +2,49 @@ from concurrent.futures import ThreadPoolExecutor
 
 import salton
 from benchmarks.bench import best_seconds, race, report
-from benchmarks.peers import Bm25s
+from benchmarks.peers import Bm25s, Pisa
 
 
 def run(bench):
-    peer = Bm25s(bench, bench.texts)
-    peer.search(["warm up"])
+    peers = Bm25s(bench, bench.texts()), Pisa(bench)
+    peers[0].search(["warm up"])
     for name, queries in bench.queries.items():
-        compare(bench, peer, name, queries)
+        compare(bench, *peers, name, queries[: 200 if bench.size == "huge" else None], 10)
+    for k in (100, 1000) if bench.size == "large" else ():
+        for name, queries in bench.queries.items():
+            compare(bench, *peers, f"{name}, k = {k:,}", queries[:300], k)
+    if bench.size == "large":
+        alone, queries = salton.open(bench.index.path, threads=1), bench.queries["passages"]
+        works = {"salton": bench.index, "itself on one": alone}
+        works = {name: lambda i=index: i.search_many(queries) for name, index in works.items()}
+        race("BM25 batch, threads", works, len(queries))
 
 
-def compare(bench, bm25s, name, queries):
+def compare(bench, bm25s, pisa, name, queries, k):
     tantivy, plain = bench.tantivy, list(map(bench.tantivy.plain, queries))
     index = salton.open(bench.index.path, threads=bench.threads)
     index.search("warm up")
     singly = {
-        "salton": lambda: [index.search(query).ids for query in queries],
-        "tantivy": lambda: [tantivy.search(query) for query in plain],
-        "bm25s": lambda: [bm25s.search([query]) for query in queries],
+        "salton": lambda: [index.search(query, k=k).ids for query in queries],
+        "tantivy": lambda: [tantivy.search(query, k) for query in plain],
+        "bm25s": lambda: [bm25s.search([query], k) for query in queries],
+        "PISA": pisa.searcher(plain, k, 1),
     }
     # Salton weighs a term's postings when it first meets it, so a first pass is slower.
-    report(f"BM25, {name}, singly, first pass", best_seconds(singly, 1), len(queries))
-    race(f"BM25, {name}, singly", singly, len(queries))
+    first = best_seconds({"salton": singly["salton"]}, 1)
+    times = best_seconds(singly, 4)
+    if k == 10:
+        report(f"BM25, {name}, singly, first pass", times | first, len(queries))
+    report(f"BM25, {name}, singly", times, len(queries))
+
+    def by_tantivy(start):
+        return [tantivy.search(query, k) for query in plain[start :: bench.threads]]
+
     with ThreadPoolExecutor(bench.threads) as pool:
-        shares = [plain[start :: bench.threads] for start in range(bench.threads)]
         batch = {
-            "salton": lambda: [results.ids for results in index.search_many(queries)],
-            "tantivy": lambda: list(pool.map(lambda own: list(map(tantivy.search, own)), shares)),
-            "bm25s": lambda: bm25s.search(queries, threads=bench.threads),
+            "salton": lambda: [results.ids for results in index.search_many(queries, k=k)],
+            "tantivy": lambda: list(pool.map(by_tantivy, range(bench.threads))),
+            "bm25s": lambda: bm25s.search(queries, k, bench.threads),
+            "PISA": pisa.searcher(plain, k, bench.threads),
         }
-        race(f"BM25, {name}, batch", batch, len(queries))
+        race(f"BM25, {name}, batch", batch, len(queries), rounds=4)

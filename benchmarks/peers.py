@@ -1,10 +1,15 @@
-"""The keyword peers, each set up as its own documentation advises for speed."""
+"""The peers, each set up as its own documentation advises for speed."""
 
 import re
 
 import bm25s
+import numpy as np
+import pandas as pd
+import pyarrow as pa
 import Stemmer
 import tantivy
+
+from benchmarks.bench import seconds, text_of
 
 
 class Tantivy:
@@ -27,7 +32,7 @@ class Tantivy:
         for row in rows:
             document = tantivy.Document()
             document.add_text("id", row["id"])
-            document.add_text("body", f"{row['title']} {row['text']}")
+            document.add_text("body", text_of(row))
             writer.add_document(document)
         writer.commit()
         writer.wait_merging_threads()
@@ -63,3 +68,46 @@ class Bm25s:
             n_threads=threads,
             show_progress=False,
         )
+
+
+class Pisa:
+    """With its fastest algorithm for each set of queries. It takes them as a batch only."""
+
+    ALGORITHMS = ("maxscore", "block_max_wand", "block_max_maxscore")
+
+    def __init__(self, bench):
+        from pyterrier_pisa import PisaIndex, log_level
+
+        log_level(False)
+        self.index = PisaIndex(str(bench.folder() / "pisa"), "text", threads=bench.threads)
+        self.index.index({"docno": row["id"], "text": text_of(row)} for row in bench.rows)
+
+    def searcher(self, queries, k, threads):
+        frame = pd.DataFrame({"qid": list(map(str, range(len(queries)))), "query": queries})
+        settings = {"k1": 1.5, "b": 0.75, "num_results": k, "threads": threads}
+        ways = [self.index.bm25(query_algorithm=name, **settings) for name in self.ALGORITHMS]
+        best = min(ways, key=lambda way: min(seconds(lambda: way(frame[:60])) for _ in range(2)))
+        return lambda: best(frame)
+
+
+def lance_table(bench):
+    """The rows that have vectors, with a full-text index, and an index on a field to filter by."""
+    import lancedb
+    from lancedb.index import FTS, BTree
+
+    vectors = bench.vectors
+    lists = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
+    documents = with_draws(bench).append_column("vector", lists)
+    table = lancedb.connect(bench.folder()).create_table("t", documents)
+    table.create_index("text", config=FTS())
+    table.create_index("draw", config=BTree())
+    return table
+
+
+def with_draws(bench):
+    count = len(bench.vectors)
+    ids, draws = (
+        [row["id"] for row in bench.rows[:count]],
+        np.random.default_rng(0).permutation(count),
+    )
+    return pa.table({"id": ids, "text": bench.texts(count), "draw": draws})

@@ -110,3 +110,10 @@ def test_on_the_command_line():
     assert sum(t["share"] for t in hit["explanation"]["terms"]) == pytest.approx(hit["score"])
     why = cli("search", EXAMPLE, "printer", "--mode", "bm25", "--why", "T-101").stdout
     assert "not returned: no shared term" in why
+
+
+def test_in_hybrid_the_terms_add_up_to_the_keyword_score():
+    explained = numbered(["cat dog", "cat", "eel"]).explain(
+        "cat cat dog", "d000", vector=own([1, 2, 3])
+    )
+    assert f"BM25+ {sum(term.share for term in explained.terms):.4f} " in explained.parts[1].detail

@@ -133,6 +133,9 @@ class Client:
 
         return TuningReport.from_dict(self._learn("/tune", queries, qrels, options))
 
+    def unlearn(self) -> None:
+        self._call("POST", "/unlearn", is_long=True)
+
     def label(self, query: str, id: str, grade: int | None) -> None:
         self._call(
             "POST", "/labels", {"query": query, "id": as_id(id), "grade": wire.tagged(grade)}

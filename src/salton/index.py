@@ -205,6 +205,12 @@ class Index:
 
         return tune(self, self._querying(), self._learn, queries, qrels, options)
 
+    def unlearn(self) -> None:
+        """Forget what `tune` and `calibrate` have saved. The labels stay."""
+        with self._folder.writing() as transaction:
+            for name in transaction.snapshot.learned:
+                transaction.learn(name, None)
+
     def label(self, query: str, id: str, grade: int | None) -> None:
         """Keep a judgement: 0 is not relevant, more is more so, and None withdraws it."""
         if grade is not None and id not in self:

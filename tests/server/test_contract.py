@@ -129,6 +129,14 @@ def test_labels_evaluation_and_tuning(index):
         index.calibrate()
 
 
+def test_what_was_learnt_can_be_forgotten(both, index):
+    plain = index.search("printer", mode="bm25")
+    both[0]._learn("tuning of bm25", {"settings": {"k1": 0.2}})
+    assert index.search("printer", mode="bm25") != plain
+    index.unlearn()
+    assert index.search("printer", mode="bm25") == plain
+
+
 def test_a_cut_text_is_reported(index):
     with pytest.warns(salton.TruncationWarning):
         index.embed(["word " * 400])

@@ -38,6 +38,7 @@ salton.add_command(upkeep.info)
 salton.add_command(upkeep.verify)
 salton.add_command(upkeep.compact)
 salton.add_command(upkeep.approximate)
+salton.add_command(upkeep.unlearn)
 salton.add_command(caching.cache)
 
 

@@ -1,4 +1,4 @@
-"""salton delete, info, verify, compact and approximate"""
+"""The commands that inspect or tidy an index."""
 
 from pathlib import Path
 
@@ -103,3 +103,17 @@ def approximate(path: Path, recall: float, off: bool, timeout: float) -> None:
     with salton.open(path, timeout=timeout) as index:
         index.approximate(None if off else recall)
         click.echo(_spelt(index.info()["approximate"] or "exact"))
+
+
+@click.command()
+@flags.index_argument
+def unlearn(path: Path) -> None:
+    """Forget what tune and calibrate have saved. The labels stay.
+
+    \b
+      salton unlearn papers.salton
+    """
+    with salton.open(path) as index:
+        names = list(index.info()["learned"])
+        index.unlearn()
+        click.echo(f"forgot: {_spelt(names)}")

@@ -1,6 +1,7 @@
 """Hybrid search: retrieve by BM25 and by cosine, then fuse."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +57,14 @@ class Hybrid:
             depth *= 8
         candidates, fused = self._fused[query]
         if (place := places[0]) < len(candidates):
-            return own._replace(formula=fused.formula, parts=fused.parts_of(place), absence=None)
+            presence = 0 if self._request.fusion == "rrf" else PRESENCE
+            terms = [
+                replace(t, share=t.share + presence * t.idf * t.query_tf) if t.tf else t
+                for t in own.terms
+            ]
+            return own._replace(
+                formula=fused.formula, parts=fused.parts_of(place), absence=None, terms=terms
+            )
         formula = f"neither BM25 nor cosine has it in its best {DEPTH}, so it follows those that do"
         detail = f"its better rank is {_merged(rankings)[1][place]:,}"
         return own._replace(

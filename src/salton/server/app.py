@@ -1,5 +1,6 @@
 """The FastAPI application over one open index."""
 
+import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -20,6 +21,9 @@ from salton.server.guard import Guard
 from salton.server.operation import Operation
 from salton.server.options import ServeOptions
 from salton.server.refusals import Refusal
+
+# Windows may have another type on record, and a browser would then not run the page.
+mimetypes.add_type("text/javascript", ".js")
 
 _PAGE = Path(__file__).with_name("page")
 _ERROR = {

@@ -99,3 +99,10 @@ def calibrate(call: Call, queries: Any, qrels: Any, vectors: Any) -> Any:
 def tune(call: Call, queries: Any, qrels: Any, vectors: Any) -> Any:
     """Pick a mode's settings by cross-validation, and keep them if they gain."""
     return call.index.tune(queries, qrels, vectors=vectors, **call.options).to_dict()
+
+
+@at("POST", "/unlearn", writes=True, is_slow=True)
+def unlearn(call: Call) -> Any:
+    """Forget what tuning and calibration have saved."""
+    call.index.unlearn()
+    return {}
