@@ -78,7 +78,7 @@ def test_unchanged_files_are_not_opened(index, notes, monkeypatch):
     monkeypatch.setattr(planning, "is_settled", lambda stat: True)
     index.sync(notes)
     monkeypatch.setattr(planning, "digest_of", None)
-    monkeypatch.setattr(reading, "open_table", None)
+    monkeypatch.setattr(pieces, "open_table", None)
     assert index.sync(notes).unchanged == 3
 
 

@@ -66,7 +66,9 @@ def _explanation(
     document, docs, passage = search.shard.snapshot.document(doc), np.array([doc]), None
     if not account.absence and (spans := search.spans(query, docs)) and spans[0][1] >= 0:
         start, end = spans[0]
-        cosine = None if search.reranked else float(search.best_passages(query, docs).cosines[0])
+        cosine = (
+            None if search.reranked else float(search.reader.best_passages(query, docs).cosines[0])
+        )
         passage = BestPassage(start, end, document.text[start:end], cosine)
     return Explanation(
         document.id,

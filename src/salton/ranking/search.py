@@ -34,7 +34,7 @@ class Queries(NamedTuple):
 
 class Search:
     def __init__(self, shard: Shard, queries: Queries) -> None:
-        self.shard, self.queries = shard, queries
+        self.shard, self.queries, self.reader = shard, queries, Reader(shard, queries)
         self.reranked: Reranked | None = None
         self.paging: Paging | None = None
         self._scorers: dict[str, Scorer] = {}
@@ -43,7 +43,9 @@ class Search:
         if mode == "hybrid":
             has_names = any(identifiers_in(text, shard.analyzer.terms) for text in texts)
             names = self.scorer("identifiers") if has_names else None
-            inputs = Inputs(self.scorer("bm25"), self.scorer("dense"), names, self.best_passages)
+            inputs = Inputs(
+                self.scorer("bm25"), self.scorer("dense"), names, self.reader.best_passages
+            )
             retriever = Hybrid(inputs, len(texts), shard.ids, request)
         else:
             retriever = self.scorer(mode)
@@ -75,11 +77,7 @@ class Search:
             return self.reranked.spans(query, docs)
         if self.queries.vectors is None:
             return None
-        return self.best_passages(query, docs).spans.tolist()  # type: ignore[no-any-return]
-
-    def best_passages(self, query: int, docs: Array) -> Best:
-        assert self.queries.vectors is not None
-        return self.shard.dense().best_passages(self.queries.vectors[query], docs)
+        return self.reader.best_passages(query, docs).spans.tolist()  # type: ignore[no-any-return]
 
     def unfiltered(self) -> "Search":
         if self.queries.request.where is None:
@@ -96,14 +94,25 @@ class Search:
         request, ids = self.queries.request, self.shard.ids
         stage = len(self.queries.texts), min(request.reordered, self.shard.snapshot.count), ids
         if self.queries.judge:
-            retriever = self.reranked = Reranked(retriever, *stage, self._judged)
+            retriever = self.reranked = Reranked(retriever, *stage, self.reader.judged)
         if request.diversity:
             if stage[1] > MOST_DIVERSIFIED:
                 raise InputError(f"diversity reorders at most {MOST_DIVERSIFIED:,} hits; lower k")
-            retriever = Diversified(retriever, *stage, self._likeness, request.diversity)
+            retriever = Diversified(retriever, *stage, self.reader.likeness, request.diversity)
         return retriever
 
-    def _judged(self, query: int, docs: Array) -> Judged:
+
+class Reader(NamedTuple):
+    """What later stages need of their candidates. Apart from `Search`, so as to make no cycle."""
+
+    shard: Shard
+    queries: Queries
+
+    def best_passages(self, query: int, docs: Array) -> Best:
+        assert self.queries.vectors is not None
+        return self.shard.dense().best_passages(self.queries.vectors[query], docs)
+
+    def judged(self, query: int, docs: Array) -> Judged:
         texts, vectors, _, _, judge, _ = self.queries
         assert judge
         spans = np.full((len(docs), 2), -1)
@@ -112,7 +121,7 @@ class Search:
         documents = list(map(self.shard.snapshot.document, docs.tolist()))
         return Judged(*judge(texts[query], documents, spans))
 
-    def _likeness(self, query: int, docs: Array) -> Array:
+    def likeness(self, query: int, docs: Array) -> Array:
         """Of each pair: the cosine of their best passages, or without vectors their Jaccard."""
         if self.queries.vectors is not None:
             vectors = self.best_passages(query, docs).vectors.astype(np.float64)
