@@ -76,9 +76,8 @@ class Pisa:
     ALGORITHMS = ("maxscore", "block_max_wand", "block_max_maxscore")
 
     def __init__(self, bench):
-        from pyterrier_pisa import PisaIndex, log_level
+        from pyterrier_pisa import PisaIndex
 
-        log_level(False)
         self.index = PisaIndex(str(bench.folder() / "pisa"), "text", threads=bench.threads)
         self.index.index({"docno": row["id"], "text": text_of(row)} for row in bench.rows)
 

@@ -111,7 +111,11 @@ def test_the_exact_scan_is_exact_by_way_of_heads(index, shift):
     index.add([{"id": id} for id in ids], own(vectors))
     assert "head_codes" in index._folder.latest().parts[0].segment.file.names()
     queries = [*clustered(rng, 4), *rng.normal(size=(2, 96)), -vectors[0], np.eye(96)[-1]]
-    for query, found in zip(queries, index.search_many(vectors=own(queries), k=25), strict=True):
+    index.delete(ids[::7])
+    vectors, ids = np.delete(vectors, np.s_[::7], axis=0), [id for id in ids if int(id) % 7]
+    batch = index.search_many(vectors=own(queries * 64), k=25)  # by matrix products
+    for query, found in zip(queries, batch, strict=False):
+        assert found == index.search(vector=own(query), k=25)
         slow_twins.assert_top(
             found, slow_twins.cosines(dict(zip(ids, vectors, strict=True)), query), 25, 1e-6
         )

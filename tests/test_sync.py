@@ -5,7 +5,7 @@ import pytest
 from helpers import EXAMPLE
 
 import salton
-from salton.sync import planning, reading
+from salton.sync import pieces, planning
 
 DECISIONS = """# Decisions
 

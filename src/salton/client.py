@@ -27,6 +27,7 @@ from salton.store.rows import as_id, ids_in, mappings_of
 from salton.unit_vectors import given_rows, real_array
 
 _CONNECT_SECONDS = 10
+_SNIPPETS = {"highlight": True}  # only the server can work them out
 
 
 class Client:
@@ -77,7 +78,7 @@ class Client:
         self, query: str | None = None, *, vector: Vectors | None = None, **options: Any
     ) -> Results:
         body = {"query": _text(query), "vector": _spelt(vector), **_options(options)}
-        return _results(self._call("POST", "/search", body))
+        return _results(self._call("POST", "/search", body | _SNIPPETS), options)
 
     def search_many(
         self,
@@ -99,7 +100,8 @@ class Client:
             some = slice(start, start + size)
             own = spelt and spelt | {"values": spelt["values"][some]}
             body = {"queries": texts and texts[some], "vectors": own, **_options(options)}
-            found += map(_results, self._call("POST", "/search/batch", body)["results"])
+            answers = self._call("POST", "/search/batch", body | _SNIPPETS)["results"]
+            found += (_results(answer, options) for answer in answers)
         return found
 
     def explain(
@@ -109,7 +111,8 @@ class Client:
         return Explanation.from_dict(self._call("POST", "/explain", body | _options(options)))
 
     def similar(self, id: str, **options: Any) -> Results:
-        return _results(self._call("POST", "/similar", {"id": as_id(id), **_options(options)}))
+        body = {"id": as_id(id), **_options(options)}
+        return _results(self._call("POST", "/similar", body | _SNIPPETS), options)
 
     def pairs(self, min_score: float | None = None, **options: Any) -> Pairs:
         body = wire.tagged(options) | {"min_score": min_score}
@@ -276,5 +279,7 @@ def _spelt(vectors: Vectors | None) -> dict[str, Any] | None:
     return {"model": vectors.model, "values": rows}
 
 
-def _results(members: dict[str, Any]) -> Results:
-    return Results.from_dict(members, wire.untagged)
+def _results(members: dict[str, Any], options: dict[str, Any]) -> Results:
+    results = Results.from_dict(members, wire.untagged)
+    results.page.highlight = bool(options.get("highlight"))
+    return results

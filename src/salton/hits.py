@@ -33,6 +33,7 @@ class Page:
     spans: list[list[int]] | None = None
     probabilities: list[float] | None = None
     explanations: list[Explanation] | None = None
+    highlight = False  # whether `to_dict` has the snippets, which take most of its time
 
     def __init__(self, query: str, docs: list[int], contents: Contents) -> None:
         self._query, self._docs, self._contents = query, docs, contents
@@ -126,11 +127,12 @@ class Hit:
     def location(self) -> Location | None:
         """Where `sync` found the document. Its `line` is that of the snippet's first match."""
         location = self.document.location
-        return location and location.at(self.text, self.snippet.anchor)
+        if location and location.start_line:
+            return location.at(self.text, self.snippet.anchor)
+        return location
 
     def to_dict(self, spell: Spelling = for_json) -> dict[str, Any]:
         document, explanation = self.document, self.explanation
-        shown, shown_start, matches, anchor = self.snippet
         start, end = self._span(document.text)
         members = {
             "id": self.id,
@@ -138,16 +140,14 @@ class Hit:
             "probability": self.probability,
             **document.to_dict(spell),
             "passage": {"start": start, "end": end},
-            "snippet": shown,
-            "highlights": {
-                "start": shown_start,
-                "matches": list(map(list, matches)),
-                "anchor": anchor,
-            },
             "explanation": explanation and explanation.to_dict(),
         }
-        if document.location:
-            members["location"] = document.location.at(document.text, anchor).to_dict()
+        if location := self.location:
+            members["location"] = location.to_dict()
+        if self._page.highlight:
+            members["snippet"], start, matches, anchor = self.snippet
+            spans = list(map(list, matches))
+            members["highlights"] = {"start": start, "matches": spans, "anchor": anchor}
         return members
 
     def _span(self, text: str) -> tuple[int, int]:

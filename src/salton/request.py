@@ -72,6 +72,7 @@ class SearchRequest:
     )
     exact: bool = option(False, "Scan every vector, even where the index is approximate.")
     abstain: bool = option(False, "Drop hits under the calibrated cut-off, even all of them.")
+    highlight: bool = option(False, "In JSON, give each hit a snippet and its matches.")
     explain: bool = option(False, "Take each hit's score apart.")
 
     @cached_property

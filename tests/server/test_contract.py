@@ -54,7 +54,7 @@ def test_the_client_has_every_method():
     "options",
     [
         *({"mode": mode} for mode in salton.request.MODES),
-        {"rerank": True, "explain": True, "k": 3},
+        {"rerank": True, "explain": True, "k": 3, "highlight": True},
         {"fusion": "rrf", "offset": 2, "facets": ["_row"], "min_score": -np.inf},
         {"where": "_row IN ?", "params": [np.array([2, 3, 7])], "diversity": 0.3},
     ],

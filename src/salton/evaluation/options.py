@@ -79,7 +79,7 @@ class TuneOptions(LearningOptions):
 Own = TypeVar("Own", bound=LabelOptions)
 
 # These would hide hits, or change nothing that is measured.
-NOT_FOR_EVAL = ("offset", "facets", "explain")
+NOT_FOR_EVAL = ("offset", "facets", "explain", "highlight")
 NOT_FOR_CALIBRATE = (*NOT_FOR_EVAL, "min_score", "abstain")
 NOT_FOR_TUNE = (
     *NOT_FOR_CALIBRATE,

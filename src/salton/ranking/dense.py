@@ -8,20 +8,15 @@ import numpy as np
 
 from salton.arrays import Array, read_only
 from salton.ranking import scan
-from salton.ranking.scan import INTACT, Scanned
+from salton.ranking.part_vectors import PartVectors
+from salton.ranking.scan import Scanned
 from salton.ranking.top import Rankings, best_of_rows
 from salton.ranking.walking import Walker
-from salton.store import heads
-from salton.store.array_file import damaged
-from salton.store.snapshot import Part, Snapshot
+from salton.store.snapshot import Snapshot
 from salton.workers import Workers
 
 # Below this, waking a thread takes longer than the scan.
 _LEAST_SHARED_BYTES = 8 << 20
-_NO_HEADS = tuple(
-    read_only(np.empty((0,) * dimensions, kind))
-    for dimensions, kind in ((2, "f"), (1, "f"), (2, "b"), (1, "f"), (1, "f"))
-)
 
 # For each query, a row of documents and a row of their scores.
 Rows = tuple[Array, Array]
@@ -35,31 +30,11 @@ class Best(NamedTuple):
     vectors: Array
 
 
-class _Vectors:
-    """Those of one part."""
-
-    def __init__(self, base: int, part: Part) -> None:
-        self.base, self.part, self.file = base, part, part.segment.file
-        codes, vectors = self.file.read_ranges("codes", []), self.file.read_ranges("vectors", [])
-        self.arrays = (codes, *map(self.file.read, Scanned._fields[1:-1]), vectors)
-
-    @cached_property
-    def heads(self) -> tuple[Array, ...]:
-        """Checks what only a scan reads, so that reading a few vectors costs no more than that."""
-        self.file.read("codes")
-        has_heads = heads.NAMES[0] in self.file.names()
-        return tuple(map(self.file.read, heads.NAMES)) if has_heads else _NO_HEADS
-
-    def check(self, row: int) -> None:
-        if row != INTACT:
-            raise damaged(self.file.path, f"fails its checksum at vector {row:,}")
-
-
 class Dense:
     def __init__(self, snapshot: Snapshot, ids: Array, workers: Workers) -> None:
         self._snapshot, self._ids, self._workers = snapshot, ids, workers
         self._parts = [
-            _Vectors(base, part)
+            PartVectors(base, part)
             for base, part in zip(snapshot.bases, snapshot.parts, strict=False)
             if part.segment.has_passages
         ]
@@ -103,7 +78,7 @@ class Dense:
         return read_only(mask)
 
     @cached_property
-    def _walkers(self) -> tuple[list[tuple[Walker, list[_Vectors]]], list[_Vectors]]:
+    def _walkers(self) -> tuple[list[tuple[Walker, list[PartVectors]]], list[PartVectors]]:
         """One for each graph, with its parts; and the parts that are in no graph."""
         loose = {own.file.path.name: own for own in self._parts}
         parts = {name: (own.base, own.part) for name, own in loose.items()}
@@ -114,7 +89,7 @@ class Dense:
         return walkers, list(loose.values())
 
     def _walked(
-        self, walker: Walker, parts: list[_Vectors], queries: Array, k: int, allowed: Array
+        self, walker: Walker, parts: list[PartVectors], queries: Array, k: int, allowed: Array
     ) -> list[Rows]:
         """With true scores. Nothing if a scan is cheaper."""
         if not (candidates := walker.candidates(queries, k, allowed)):
@@ -132,7 +107,7 @@ class Dense:
         return found
 
     def _scanned(
-        self, parts: Sequence[_Vectors], queries: Array, k: int, allowed: Array
+        self, parts: Sequence[PartVectors], queries: Array, k: int, allowed: Array
     ) -> list[Rows]:
         rounded = scan.round_queries(queries)
         shares = self._workers.threads if len(queries) == 1 else 1
@@ -141,12 +116,9 @@ class Dense:
         def scan_share(share: int) -> Rows:
             rows = np.zeros((len(queries), k), np.int64), np.full((len(queries), k), -np.inf)
             for own in parts:
-                base, size = own.base, own.part.segment.size
-                mask = allowed[base : base + size] if len(allowed) else own.part.live
-                where = size * share // shares, size * (share + 1) // shares, base, mask
-                own.check(
-                    scan.scan(own.arrays, own.heads, *where, queries, *rounded, self._ids, *rows)
-                )
+                size = own.part.segment.size
+                span = size * share // shares, size * (share + 1) // shares
+                own.scan(*span, allowed, (queries, *rounded, self._ids, *rows))
             return rows
 
         return self._workers.map(scan_share, range(shares))

@@ -50,6 +50,7 @@ def round_queries(queries: Array) -> tuple[Array, Array]:
 def scan(
     segment: tuple[Array, ...],
     heads: tuple[Array, ...],
+    products: Array,
     start: int,
     stop: int,
     base: int,
@@ -63,13 +64,14 @@ def scan(
 ) -> int:
     """Offer the documents from `start` to `stop` to each query's heap.
 
+    `heads` has the segment's head codes and rests, then what `project` gave. `products` is empty,
+    or has the products of the queries' head codes with those of these documents' passages.
     Returns INTACT, or a passage whose vector is damaged.
     """
     codes, scales, errors, passage_docs, passage_starts, _, sums, vectors = segment
-    axes, head_scales, head_codes, head_rests, head_error = heads
-    block = max(1, _BLOCK_BYTES // (len(axes) or codes.shape[1]))
+    head_codes, head_rests, query_heads, head_terms = heads
+    block = products.shape[1] or max(1, _BLOCK_BYTES // (head_codes.shape[1] or codes.shape[1]))
     allowed_rows, sifted = np.empty(block, np.int64), np.empty(block, np.int64)
-    query_heads, head_terms = _project(axes, head_scales, head_error, queries)
     # A document's passages may span blocks, so its best so far waits here until the next one.
     waiting, best = np.empty(len(queries), np.int64), np.empty(len(queries))
     for query in range(len(queries)):
@@ -81,7 +83,10 @@ def scan(
         for query in range(len(queries)):
             code, floor = query_codes[query], scores[query, 0]
             rows, count = allowed_rows, size
-            if len(axes):
+            if len(products):
+                known = products[query], head_rests, head_terms[query], floor, passage_starts[start]
+                rows, count = sifted, _sift_products(*known, rows, size, sifted)
+            elif len(head_codes):
                 own = query_heads[query], head_terms[query]
                 rows, count = sifted, _sift(head_codes, head_rests, *own, floor, rows, size, sifted)
             scale, lost = roundings[query, 0], roundings[query, 1]
@@ -105,7 +110,7 @@ def scan(
 
 
 @kernel
-def _project(axes: Array, scales: Array, error: Array, queries: Array) -> tuple[Array, Array]:
+def project(axes: Array, scales: Array, error: Array, queries: Array) -> tuple[Array, Array]:
     """Each query's head as codes; and their scale, the length left out, and the bound's slack."""
     size = len(axes)
     codes, terms = np.zeros((len(queries), size), np.int16), np.empty((len(queries), 3), np.float32)
@@ -140,6 +145,26 @@ def _sift(
         row = u(rows[i])
         if _code_product(codes[row], code) * scale + rest * rests[row] >= cut:
             kept[u(size)] = row
+            size += 1
+    return size
+
+
+@loop
+def _sift_products(
+    products: Array,
+    rests: Array,
+    terms: Array,
+    floor: float,
+    first: int,
+    rows: Array,
+    count: int,
+    kept: Array,
+) -> int:
+    """`_sift`, given the products of the rows from `first` on."""
+    scale, rest, cut, size = terms[0], terms[1], np.float32(floor - terms[2]), 0
+    for i in range(count):
+        if products[u(rows[i] - first)] * scale + rest * rests[u(rows[i])] >= cut:
+            kept[u(size)] = rows[i]
             size += 1
     return size
 

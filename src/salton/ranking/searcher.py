@@ -42,7 +42,7 @@ class Searcher:
                 self._describe(found[number], search, number, docs)
         is_approximate = vectors is not None and bool(self.snapshot.graphs) and not request.exact
         for number, results in enumerate(found):
-            results.approximate = is_approximate
+            results.approximate, results.page.highlight = is_approximate, request.highlight
             if request.facets or mode == "boolean":
                 self._count(results, search, number)
             if search.paging and number in search.paging.crowded:

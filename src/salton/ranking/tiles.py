@@ -7,12 +7,11 @@ itself, so its score does not depend on how the table was cut into tiles.
 from collections.abc import Iterator
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from salton.arrays import Array
 from salton.jit import kernel, loop, reduction, step, u
 from salton.ranking.dense import Dense
-from salton.workers import Workers
+from salton.workers import Workers, one_blas_thread
 
 # The numbers of the first documents, those of the second, and the scores.
 Found = tuple[Array, Array, Array]
@@ -36,7 +35,7 @@ def pairs_of_vectors(
         products = rows @ columns.T
         return _sift(top, rows, left, columns, products, slack, floors, least, nearest, scores)
 
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread:
         for tiles in _rounds(dense, docs):
             yield from workers.map(pairs_in, tiles)
     if k:

@@ -46,7 +46,7 @@ async function pageOf(state, isListing, signal) {
   const paging =
     asked.rerank || asked.abstain ? { offset: 0, k: REORDERED } : { offset, k: PAGE + 1 };
   const path = state.like ? "similar" : "search";
-  const body = { ...asked, ...scopeOf(state), ...paging };
+  const body = { ...asked, ...scopeOf(state), ...paging, highlight: true };
   const results = await post(path, body, signal);
   const rest = results.hits.slice(offset - paging.offset);
   return {

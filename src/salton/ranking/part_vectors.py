@@ -1,0 +1,58 @@
+"""The vectors of one part, as the kernels in `scan` take them."""
+
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from salton.arrays import Array, read_only
+from salton.ranking.scan import INTACT, Scanned, project, scan
+from salton.store import heads
+from salton.store.array_file import damaged
+from salton.store.snapshot import Part
+from salton.workers import one_blas_thread
+
+# From this many queries on, a matrix product is the faster way through the heads.
+_LEAST_MULTIPLIED = 24
+_LEAST_ALLOWED_SHARE = 0.4
+_TILE = 512
+_NO_PRODUCTS = np.empty((0, 0), np.float32)
+_NO_HEADS = tuple(
+    read_only(np.empty((0,) * dimensions, kind))
+    for dimensions, kind in ((2, "f"), (1, "f"), (2, "b"), (1, "f"), (1, "f"))
+)
+
+
+class PartVectors:
+    def __init__(self, base: int, part: Part) -> None:
+        self.base, self.part, self.file = base, part, part.segment.file
+        codes, vectors = self.file.read_ranges("codes", []), self.file.read_ranges("vectors", [])
+        self.arrays = (codes, *map(self.file.read, Scanned._fields[1:-1]), vectors)
+
+    @cached_property
+    def heads(self) -> tuple[Array, ...]:
+        """Checks what only a scan reads, so that reading a few vectors costs no more than that."""
+        self.file.read("codes")
+        has_heads = heads.NAMES[0] in self.file.names()
+        return tuple(map(self.file.read, heads.NAMES)) if has_heads else _NO_HEADS
+
+    def scan(self, start: int, stop: int, allowed: Array, search: tuple[Array, ...]) -> None:
+        """`search` is the kernel's arguments from `queries` on."""
+        base, queries, size = self.base, search[0], self.part.segment.size
+        mask = allowed[base : base + size] if len(allowed) else self.part.live
+        axes, scales, codes, rests, error = self.heads
+        own = codes, rests, *project(axes, scales, error, queries)
+        is_batch = len(queries) >= _LEAST_MULTIPLIED and len(axes)
+        if not is_batch or (len(mask) and mask.mean() < _LEAST_ALLOWED_SHARE):
+            self.check(scan(self.arrays, own, _NO_PRODUCTS, start, stop, base, mask, *search))
+            return
+        starts, query_codes = Scanned(*self.arrays).passage_starts, own[2].astype(np.float32)
+        edges = np.searchsorted(starts, np.arange(starts[start], starts[stop], _TILE))
+        with one_blas_thread:
+            for first, last in pairwise([start, *np.unique(edges[1:]).tolist(), stop]):
+                products = query_codes @ codes[starts[first] : starts[last]].astype(np.float32).T
+                self.check(scan(self.arrays, own, products, first, last, base, mask, *search))
+
+    def check(self, row: int) -> None:
+        if row != INTACT:
+            raise damaged(self.file.path, f"fails its checksum at vector {row:,}")
