@@ -24,11 +24,12 @@ def compare(bench, bm25s, pisa, name, queries, k):
     tantivy, plain = bench.tantivy, list(map(bench.tantivy.plain, queries))
     index = salton.open(bench.index.path, threads=bench.threads)
     index.search("warm up")
+    by_pisa = pisa.searcher(plain, k)
     singly = {
         "salton": lambda: [index.search(query, k=k).ids for query in queries],
         "tantivy": lambda: [tantivy.search(query, k) for query in plain],
         "bm25s": lambda: [bm25s.search([query], k) for query in queries],
-        "PISA": pisa.searcher(plain, k, 1),
+        "PISA": lambda: [by_pisa([query], 1) for query in plain],
     }
     # Salton weighs a term's postings when it first meets it, so a first pass is slower.
     first = best_seconds({"salton": singly["salton"]}, 1)
@@ -45,6 +46,6 @@ def compare(bench, bm25s, pisa, name, queries, k):
             "salton": lambda: [results.ids for results in index.search_many(queries, k=k)],
             "tantivy": lambda: list(pool.map(by_tantivy, range(bench.threads))),
             "bm25s": lambda: bm25s.search(queries, k, bench.threads),
-            "PISA": pisa.searcher(plain, k, bench.threads),
+            "PISA": lambda: by_pisa(plain, bench.threads),
         }
         race(f"BM25, {name}, batch", batch, len(queries), rounds=4)

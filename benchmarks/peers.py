@@ -1,10 +1,10 @@
 """The peers, each set up as its own documentation advises for speed."""
 
 import re
+from functools import partial
 
 import bm25s
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import Stemmer
 import tantivy
@@ -71,7 +71,7 @@ class Bm25s:
 
 
 class Pisa:
-    """With its fastest algorithm for each set of queries. It takes them as a batch only."""
+    """With its fastest algorithm for each set of queries, and without PyTerrier's DataFrames."""
 
     ALGORITHMS = ("maxscore", "block_max_wand", "block_max_maxscore")
 
@@ -81,12 +81,26 @@ class Pisa:
         self.index = PisaIndex(str(bench.folder() / "pisa"), "text", threads=bench.threads)
         self.index.index({"docno": row["id"], "text": text_of(row)} for row in bench.rows)
 
-    def searcher(self, queries, k, threads):
-        frame = pd.DataFrame({"qid": list(map(str, range(len(queries)))), "query": queries})
-        settings = {"k1": 1.5, "b": 0.75, "num_results": k, "threads": threads}
-        ways = [self.index.bm25(query_algorithm=name, **settings) for name in self.ALGORITHMS]
-        best = min(ways, key=lambda way: min(seconds(lambda: way(frame[:60])) for _ in range(2)))
-        return lambda: best(frame)
+    def searcher(self, queries, k):
+        """A function of some queries and a number of threads."""
+        from pyterrier_pisa import _pisathon
+
+        retriever = self.index.bm25(k1=1.5, b=0.75)
+        kinds = {"qidxs": np.int32, "docnos": object, "ranks": np.int32, "scores": np.float32}
+
+        def search(algorithm, some, threads):
+            found = {
+                f"result_{name}": np.empty(len(some) * k, kind) for name, kind in kinds.items()
+            }
+            settings = {"k": k, "threads": threads, "query_weighted": 0, "pretokenised": False}
+            _pisathon.retrieve(
+                retriever._ctxt, algorithm, list(enumerate(some)), **settings, **found
+            )
+
+        ways = [partial(search, algorithm) for algorithm in self.ALGORITHMS]
+        return min(
+            ways, key=lambda way: min(seconds(lambda: way(queries[:60], 1)) for _ in range(2))
+        )
 
 
 def lance_table(bench):

@@ -10,6 +10,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -71,3 +73,33 @@ def _count_ones(typing_context: Any, word: Any) -> Any:
 
 
 count_ones = cast(Callable[[int], int], intrinsic(_count_ones))
+
+
+def _product_of_runs(typing_context: Any, small: Any, large: Any, runs: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def vector(bits: int, lanes: int = RUN) -> Any:
+            return ir.VectorType(ir.IntType(bits), lanes)
+
+        def widened(address: Any, bits: int, run: Any) -> Any:
+            first = builder.inttoptr(address, vector(bits).as_pointer())
+            return builder.sext(builder.load(builder.gep(first, [run]), align=1), vector(32))
+
+        sums = cgutils.alloca_once_value(builder, vector(32, RUN // 2)(None))
+        with cgutils.for_range(builder, arguments[2]) as run:
+            a, b = widened(arguments[0], 8, run.index), widened(arguments[1], 16, run.index)
+            products = builder.mul(a, b)
+            lanes = (vector(32, RUN // 2)(list(range(start, RUN, 2))) for start in (0, 1))
+            pairs = builder.add(*(builder.shuffle_vector(products, products, m) for m in lanes))
+            builder.store(builder.add(builder.load(sums), pairs), sums)
+        kind = ir.FunctionType(ir.IntType(32), [vector(32, RUN // 2)])
+        name = f"llvm.vector.reduce.add.v{RUN // 2}i32"
+        add_up = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(add_up, [builder.load(sums)])
+
+    return numba.int32(numba.uintp, numba.uintp, numba.int64), generate
+
+
+# The dot product of some runs of int8 and of int16, at two addresses. Spelt out in vectors, since
+# the compiler makes a plain loop half as wide as the processor allows.
+RUN = 32
+product_of_runs = cast(Callable[[int, int, int], int], intrinsic(_product_of_runs))

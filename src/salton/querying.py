@@ -20,7 +20,7 @@ from salton.store.snapshot import Snapshot
 from salton.unit_vectors import given_rows, in_space
 
 _GROUP = 32  # queries in one call of a kernel
-_VECTOR_GROUP = 256  # and in one matrix product
+_VECTOR_GROUP = 512  # and in one matrix product
 _MOST_HITS_IN_GROUP = 1 << 20
 _BY_VECTOR = ("dense", "hybrid")
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.arrays import Array
-from salton.jit import kernel, loop, reduction, step, u
+from salton.jit import RUN, kernel, loop, product_of_runs, reduction, step, u
 from salton.ranking.top import offer
 from salton.store.passages import round_to, vector_sum
 
@@ -247,9 +247,10 @@ def _allowed_rows(docs: Array, allowed: Array, at: int, end: int, rows: Array) -
 
 @step
 def _code_product(code: Array, query_code: Array) -> np.float32:
-    total = np.int32(0)
-    for i in range(len(code)):
-        total = np.int32(total + np.int32(np.int32(code[i]) * np.int32(query_code[i])))
+    runs = len(code) // RUN
+    total = product_of_runs(code.ctypes.data, query_code.ctypes.data, runs)
+    for i in range(runs * RUN, len(code)):
+        total += code[u(i)] * query_code[u(i)]
     return np.float32(total)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from numbers import Integral
+from operator import length_hint
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -142,17 +143,27 @@ def _pandas_batches(frame: Any) -> Iterator[Mapping[Any, Column]]:
 
 
 def _row_batches(documents: Iterable[Any]) -> Iterator[list[dict[Any, Any]]]:
-    rows, size, is_list = [], 0, type(documents) is list
-    for document in documents:
-        if type(document) is dict:
-            row = document if is_list else document.copy()  # a generator may go on to change it
-        elif isinstance(document, Mapping):
-            row = dict(document)
+    if type(documents) is not list:
+        yield from _gathered(documents)
+        return
+    for start in range(0, len(documents), _BATCH_ROWS):
+        rows = documents[start : start + _BATCH_ROWS]
+        sizes = map(length_hint, map(dict.get, rows, repeat("text")))
+        # The usual case needs no step of Python for each row.
+        if set(map(type, rows)) == {dict} and sum(sizes) <= 4 * _BATCH_BYTES:
+            yield rows
         else:
+            yield from _gathered(rows)
+
+
+def _gathered(documents: Iterable[Any]) -> Iterator[list[dict[Any, Any]]]:
+    rows, size = [], 0
+    for document in documents:
+        if type(document) is not dict and not isinstance(document, Mapping):
             raise InputError(
                 f'a document is a mapping with "id" and "text", not a {type(document).__name__}'
             )
-        rows.append(row)
+        rows.append(row := dict(document))  # a generator may go on to change it
         text = row.get("text")
         size += _BATCH_BYTES // _BATCH_ROWS + (len(text) if type(text) is str else 0)
         if size >= _BATCH_BYTES:
