@@ -8,10 +8,12 @@ from benchmarks.peers import Bm25s, Pisa
 def run(bench):
     peers = Bm25s(bench, bench.texts()), Pisa(bench)
     peers[0].search(["warm up"])
-    for name, queries in bench.queries.items():
+    # bm25s cannot take a query of only stop words.
+    files = {n: [q for q in own if peers[0].tokens([q])[0]] for n, own in bench.queries.items()}
+    for name, queries in files.items():
         compare(bench, *peers, name, queries[: 200 if bench.size == "huge" else None], 10)
     for k in (100, 1000) if bench.size == "large" else ():
-        for name, queries in bench.queries.items():
+        for name, queries in files.items():
             compare(bench, *peers, f"{name}, k = {k:,}", queries[:300], k)
     if bench.size == "large":
         alone, queries = salton.open(bench.index.path, threads=1), bench.queries["passages"]

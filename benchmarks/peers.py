@@ -61,9 +61,8 @@ class Bm25s:
         return bm25s.tokenize(texts, show_progress=False, **settings)
 
     def search(self, queries, k=10, threads=1):
-        # It refuses a query of only stop words.
         return self.model.retrieve(
-            [tokens or [""] for tokens in self.tokens(queries)],
+            self.tokens(queries),
             k=k,
             n_threads=threads,
             show_progress=False,

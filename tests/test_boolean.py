@@ -1,5 +1,7 @@
 import pytest
 from helpers import index_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import salton
 
@@ -87,3 +89,24 @@ def test_a_prefix_longer_than_the_stem_scores_as_the_word_does():
     )
     index.delete(["0"])
     assert index.search("runn*", mode="boolean") == index.search("runner")
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["cat", "Cats", "dog", "the", "or", "NOTE", "7"]), max_size=5),
+        min_size=1,
+        max_size=80,
+    ),
+    st.data(),
+)
+@settings(max_examples=25)
+def test_a_lane_answers_as_the_full_search_does(texts, data):
+    index = index_of([" ".join(words) for words in [*texts, ["gone"], *[["rare"]] * 70]])
+    index.delete(str(len(texts)))
+    words = data.draw(
+        st.lists(st.sampled_from([*texts[0], "cat", "gone", "rare"]), min_size=1, max_size=3)
+    )
+    for query in (" ".join(words), " AND ".join(words), " OR ".join(words), f'"{" ".join(words)}"'):
+        for mode in ("boolean", "bm25", "tfidf", "jaccard"):
+            (full,) = index.search_many([query], mode=mode, k=4)
+            assert index.search(query, mode=mode, k=4).to_dict() == full.to_dict()

@@ -9,6 +9,7 @@ from salton.location import Location
 from salton.text.snippets import Snippet, snippet_of
 
 if TYPE_CHECKING:
+    from salton.arrays import Array
     from salton.text.analyzer import Analyzer
 
 
@@ -35,11 +36,11 @@ class Page:
     explanations: list[Explanation] | None = None
     highlight = False  # whether `to_dict` has the snippets, which take most of its time
 
-    def __init__(self, query: str, docs: list[int], contents: Contents) -> None:
+    def __init__(self, query: str, docs: "Array", contents: Contents) -> None:
         self._query, self._docs, self._contents = query, docs, contents
 
     def document(self, at: int) -> Document:
-        return self._contents.document(self._docs[at])
+        return self._contents.document(self._docs.item(at))
 
     def snippet(self, at: int, text: str, passage: tuple[int, int]) -> Snippet:
         return snippet_of(text, passage, self._terms, self._contents.analyzer.terms_of_piece)

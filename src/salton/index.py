@@ -152,7 +152,11 @@ class Index:
         self, query: str | None = None, *, vector: Vectors | None = None, **options: Any
     ) -> Results:
         """The best documents for a text, a vector, or both. For `options`, see `SearchRequest`."""
-        found = self._querying().search(None if query is None else [query], vector, options)
+        querying = self._querying()
+        is_text = vector is None and type(query) is str
+        if is_text and (results := querying.by_lane(query, options)) is not None:  # type: ignore[arg-type]
+            return results
+        found = querying.search(None if query is None else [query], vector, options)
         if len(found) != 1:
             raise InputError(f"search takes one vector; for these {len(found):,}, use search_many")
         return found[0]

@@ -11,6 +11,7 @@ from salton.embedding.embedder import Embedder
 from salton.errors import InputError
 from salton.explanation import Explanation
 from salton.options import options_from
+from salton.ranking.lanes import Lane, lane_for
 from salton.ranking.search import Queries
 from salton.ranking.searcher import Searcher
 from salton.request import MOST_QUERY_CHARACTERS, SearchRequest
@@ -22,6 +23,7 @@ from salton.unit_vectors import given_rows, in_space
 _GROUP = 32  # queries in one call of a kernel
 _VECTOR_GROUP = 512  # and in one matrix product
 _MOST_HITS_IN_GROUP = 1 << 20
+_MOST_LANES = 4
 _BY_VECTOR = ("dense", "hybrid")
 
 
@@ -32,6 +34,19 @@ class Querying:
         self.snapshot = searcher.snapshot
         self.searcher = searcher
         self._embedder = embedder
+        self._lanes: dict[int, tuple[SearchRequest, Lane | None]] = {}
+
+    def by_lane(self, text: str, options: Mapping[str, Any]) -> Results | None:
+        """The answer, if a lane can give it."""
+        if "where" in options:
+            return None
+        request = checked_request(options)
+        # By identity, which is quicker than a hash of every option. The entry keeps it alive.
+        if (known := self._lanes.get(id(request))) is None:
+            searcher, mode = self.searcher, request.mode or _default_mode(self.snapshot.space)
+            known = request, lane_for(searcher.shard, searcher.readers, mode, request)
+            self._lanes = dict(list(self._lanes.items())[-_MOST_LANES:]) | {id(request): known}
+        return known[1](text) if known[1] else None
 
     def search(
         self,
@@ -93,7 +108,7 @@ class Querying:
         if given is not None:
             default = "dense" if texts is None else "hybrid"
         else:
-            default = "hybrid" if space and space.built_in else "bm25"
+            default = _default_mode(space)
         mode, request = self.request(options, default)
         vectors = None
         if given is not None:
@@ -159,6 +174,10 @@ class Querying:
         groups = [active[start : start + size] for start in range(0, len(active), size)]
         answers = (results for found in workers.map(search, groups) for results in found)
         return [unanswered(n) if n in idle else next(answers) for n in range(len(texts))]
+
+
+def _default_mode(space: VectorSpace | None) -> str:
+    return "hybrid" if space and space.built_in else "bm25"
 
 
 def tuned_in(snapshot: Snapshot, mode: str) -> dict[str, Any]:

@@ -3,12 +3,16 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, repeat
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from salton.documents import Spelling, for_json
 from salton.frames import Tabular
 from salton.hits import Hit, Page, SentPage
 
+if TYPE_CHECKING:
+    from salton.arrays import Array
+
+NO_BOOLEAN_MATCH = "no document satisfies the query"
 SCORES = {
     "bm25": ("BM25", (0.0, math.inf)),
     "boolean": ("BM25", (0.0, math.inf)),
@@ -44,15 +48,21 @@ class Results(Tabular, Sequence[Hit]):
         mode: str,
         score_kind: str,
         ids: list[str],
-        scores: list[float],
+        scores: "Array | list[float]",
         page: Page,
     ) -> None:
         self.query = query
         self.mode = mode
         self.ids = ids
-        self.scores = scores
+        self._scores = scores
         self.page = page
         self._score_kind = score_kind
+
+    @property
+    def scores(self) -> list[float]:
+        if not isinstance(self._scores, list):
+            self._scores = self._scores.tolist()
+        return self._scores
 
     @property
     def score_name(self) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from salton.arrays import Array
 from salton.errors import InputError
+from salton.jit import kernel
 from salton.space import Vectors
 
 MOST_DIMENSIONS = 65_536
@@ -44,14 +45,25 @@ def require_direction(peaks: Array, name: Callable[[int], str]) -> None:
         raise InputError(f"{name(int(row))} {fault}")
 
 
-def unit_rows(matrix: Array, name: Callable[[int], str]) -> Array:
-    """Each row at length 1, in float64. Scaling by the peak first keeps the squares in range."""
-    rows = matrix.astype(np.float64, order="C")
-    peaks = np.abs(rows).max(axis=1, initial=0)
-    require_direction(peaks, name)
-    rows /= peaks[:, None]
-    rows /= np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
-    return rows
+@kernel
+def _unit_rows(rows: Array) -> tuple[Array, Array, bool]:
+    """Each at length 1, each one's peak, and whether all have a direction.
+
+    Scaling by the peak first keeps the squares in range.
+    """
+    units, peaks, are_usable = np.empty(rows.shape, np.float32), np.empty(len(rows)), True
+    for row in range(len(rows)):
+        peak = squares = 0.0
+        for value in rows[row]:
+            peak = peak if abs(value) <= peak or peak != peak else abs(value)
+        for value in rows[row]:
+            squares += (value / peak) ** 2
+        length = squares**0.5
+        for i in range(rows.shape[1]):
+            units[row, i] = rows[row, i] / peak / length
+        peaks[row] = peak
+        are_usable &= 0 < peak < np.inf
+    return units, peaks, are_usable
 
 
 def given_rows(vectors: object) -> Sequence[Any] | Array:
@@ -61,7 +73,7 @@ def given_rows(vectors: object) -> Sequence[Any] | Array:
     rows = vectors.values
     if not (isinstance(rows, list | tuple) and rows and all(map(_is_row, rows))):
         rows = real_array(rows, lambda row: f"vector {row}")
-        rows = np.atleast_2d(rows) if len(rows) else rows
+        rows = rows[None] if rows.ndim == 1 and len(rows) else rows
     if len(rows) and len(rows[0]) > MOST_DIMENSIONS:
         raise InputError(f"vectors have at most {MOST_DIMENSIONS:,} dimensions")
     return rows  # type: ignore[no-any-return]
@@ -78,4 +90,8 @@ def in_space(rows: Sequence[Any] | Array, dimensions: int, name: Callable[[int],
             raise InputError(
                 f"{name(number)} has {len(row)} dimensions, but the index's have {dimensions}"
             )
-    return unit_rows(real_array(rows, name).reshape(len(rows), dimensions), name).astype(np.float32)
+    matrix = real_array(rows, name).reshape(len(rows), dimensions)
+    units, peaks, are_usable = _unit_rows(matrix.astype(np.float64, order="C"))
+    if not are_usable:
+        require_direction(peaks, name)
+    return units

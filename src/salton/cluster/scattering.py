@@ -30,6 +30,8 @@ _MOST_COUNTS = 1 << 20
 class Scattered(Shard):
     """Has the whole snapshot mapped, but reads only ids, and the documents that it returns."""
 
+    is_local = False
+
     def __init__(
         self, snapshot: Snapshot, analyzer: Analyzer, workers: Workers, send: Send
     ) -> None:

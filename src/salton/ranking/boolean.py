@@ -8,7 +8,7 @@ import numpy as np
 from salton.arrays import Array, read_only
 from salton.ranking.boolean_syntax import Node, Text, parse, syntax_error, texts_in
 from salton.ranking.lexical import Lexical
-from salton.ranking.phrases import phrase_documents
+from salton.ranking.phrases import Phrases
 from salton.ranking.sorted_sets import keep, union
 from salton.store.snapshot import Snapshot
 from salton.text.analyzer import Analyzer
@@ -27,10 +27,11 @@ class BooleanQuery:
         snapshot: Snapshot,
         analyzer: Analyzer,
         bm25: Lexical,
+        phrases: Phrases,
         terms_of_prefix: Callable[[str], list[str]],
     ) -> None:
-        self._query, self._snapshot, self._analyzer = query, snapshot, analyzer
-        self._terms_of_prefix = terms_of_prefix
+        self._query, self._analyzer = query, analyzer
+        self._phrases, self._terms_of_prefix = phrases, terms_of_prefix
         self.terms: list[str] = []
         tree = parse(query)
         self._weights = bm25.having([t for text in texts_in(tree) for t in analyzer.terms(text)])
@@ -78,4 +79,4 @@ class BooleanQuery:
                 self.terms += [term for term in found if term not in terms]
         if len(words) == 1 and terms and not (node.is_phrase or node.is_prefix):
             return self._weights.documents(terms[0])
-        return phrase_documents(self._snapshot, words, node.is_prefix)
+        return self._phrases.documents(words, node.is_prefix)

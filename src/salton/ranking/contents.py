@@ -1,5 +1,8 @@
 """The documents behind a search's hits."""
 
+from weakref import WeakSet
+
+from salton.arrays import Array
 from salton.documents import Document
 from salton.errors import DamagedIndexError
 from salton.store.snapshot import Snapshot
@@ -11,7 +14,10 @@ class Contents:
 
     __slots__ = ("__weakref__", "_copies", "_docs", "_snapshot", "analyzer")
 
-    def __init__(self, snapshot: Snapshot, docs: list[int], analyzer: Analyzer) -> None:
+    def __init__(
+        self, snapshot: Snapshot, docs: Array, analyzer: Analyzer, readers: "Readers"
+    ) -> None:
+        readers.add(self)
         self._snapshot: Snapshot | None = snapshot
         self._docs = docs
         self.analyzer = analyzer
@@ -24,7 +30,13 @@ class Contents:
         if snapshot := self._snapshot:
             copies = shared.setdefault(snapshot, {})
             try:
-                copies.update({d: snapshot.document(d) for d in self._docs if d not in copies})
+                copies.update(
+                    {d: snapshot.document(d) for d in self._docs.tolist() if d not in copies}
+                )
             except DamagedIndexError:
                 return  # Whoever reads the hit will hear of it.
             self._copies, self._snapshot = copies, None
+
+
+# Those that are still held, to be detached when their index closes.
+Readers = WeakSet[Contents]

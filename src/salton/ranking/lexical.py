@@ -1,16 +1,18 @@
 """Jaccard, TF-IDF cosine and BM25 over one snapshot."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
 
 from salton.arrays import Array, read_only
 from salton.explanation import TermShare
+from salton.ranking.conjunction import best_matches
 from salton.ranking.formulas import BM25, SUM, Formula, Jaccard, TfIdf
 from salton.ranking.maxscore import score_documents, top_documents, weigh_query
 from salton.ranking.norms import Vocabulary, document_norms
+from salton.ranking.sorted_sets import NOTHING
 from salton.ranking.statistics import Whole
 from salton.ranking.top import Rankings
 from salton.ranking.weights import Source, TermWeights
@@ -62,14 +64,17 @@ class Lexical:
     def scores(self, terms: list[str], docs: Array, presence: float) -> Array:
         order, scores = np.argsort(docs), np.empty(len(docs))
         ordered = read_only(docs[order].astype(np.uint32))
-        scores[order] = self.scores_in_order(terms, ordered, presence)
+        table, slots = self._slots([terms])
+        source = *table.arrays, table.source.lengths, *self._rule
+        scores[order] = score_documents(*source, slots[:-1], ordered, presence)
         return scores
 
-    def scores_in_order(self, terms: list[str], docs: Array, presence: float = 0.0) -> Array:
+    def best_among(self, terms: list[str], docs: Array | None, k: int) -> tuple[Array, Array, int]:
+        """Of documents in order, or of those that have every term; and how many those are."""
         table, slots = self._slots([terms])
-        return score_documents(
-            *table.arrays, table.source.lengths, *self._rule, slots[:-1], docs, presence
-        )
+        given = NOTHING if docs is None else docs, docs is None
+        source = *table.arrays, table.source.lengths, *self._rule
+        return best_matches(*source, slots[:-1], *given, k, self._ids)
 
     def ceiling(self, terms: list[str]) -> float:
         """For BM25, the sum of idf; a term that no document has counts as the rarest."""
@@ -115,9 +120,18 @@ class Lexical:
         return table
 
     def _slots(self, queries: Sequence[list[str]]) -> tuple[TermWeights, Array]:
-        table = self.having(list(chain.from_iterable(queries)))
-        slots: list[int] = []
-        for terms in queries:
-            slots += map(table.slots.__getitem__, terms)
-            slots.append(-1)
+        table = self._table
+        try:
+            slots = _in_a_row(queries, table.slots.__getitem__)
+        except KeyError:
+            table = self.having(list(chain.from_iterable(queries)))
+            slots = _in_a_row(queries, table.slots.__getitem__)
         return table, np.array(slots, np.int64)
+
+
+def _in_a_row(queries: Sequence[list[str]], slot_of: Callable[[str], int]) -> list[int]:
+    slots: list[int] = []
+    for terms in queries:
+        slots += map(slot_of, terms)
+        slots.append(-1)
+    return slots

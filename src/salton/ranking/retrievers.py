@@ -12,7 +12,7 @@ from salton.ranking.boolean import BooleanQuery
 from salton.ranking.dense import Dense
 from salton.ranking.groups import facet_counts
 from salton.ranking.lexical import Lexical
-from salton.ranking.top import Ranking, Rankings, best_of, joined
+from salton.ranking.top import Ranking, Rankings, joined
 from salton.store.snapshot import Snapshot
 
 ALL = slice(None)
@@ -65,7 +65,6 @@ class Scope(NamedTuple):
     """The documents that a retriever chooses among."""
 
     snapshot: Snapshot
-    ids: Array
     allowed: Array
     terms_of: Callable[[str], list[str]]
     dense: Callable[[], Dense]
@@ -153,8 +152,7 @@ class Boolean(ByTerms):
         rankings = []
         for query in self._queries[queries]:
             docs = query.among(self._scope.allowed)
-            scores = self._lexical.scores_in_order(query.terms, docs)
-            rankings.append(best_of(self._scope.ids, docs, scores, k))
+            rankings.append(self._lexical.best_among(query.terms, docs, k)[:2])
         return joined(rankings)
 
     def tally(self, query: int, fields: Sequence[str], or_embedded: bool = False) -> Tally:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from typing import Any
-from weakref import WeakSet
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from salton.arrays import Array
 from salton.calibration import Calibration, calibration_for
 from salton.explanation import Explanation
 from salton.hits import Page
-from salton.ranking.contents import Contents
+from salton.ranking.contents import Contents, Readers
 from salton.ranking.evidence import evidence_of
 from salton.ranking.explaining import explain_document, explain_hit
 from salton.ranking.paging import at_least
@@ -18,16 +17,16 @@ from salton.ranking.retrievers import mask_of, ranking_of, tally_of
 from salton.ranking.search import Queries, Search
 from salton.ranking.shard import Shard
 from salton.ranking.top import Rankings, apart, ids_of, joined
-from salton.results import Results
+from salton.results import NO_BOOLEAN_MATCH, Results
 
 _NO_HITS = np.empty(0, np.int64), np.empty(0), np.zeros(1, np.int64)
 
 
 class Searcher:
-    def __init__(self, shard: Shard, readers: WeakSet[Contents]) -> None:
+    def __init__(self, shard: Shard, readers: Readers) -> None:
         self.snapshot = shard.snapshot
         self.shard = shard
-        self._readers = readers
+        self.readers = readers
 
     def search(self, queries: Queries, with_evidence: bool = False) -> list[Results]:
         search = Search(self.shard, queries)
@@ -80,9 +79,8 @@ class Searcher:
     def _results(self, queries: Queries, rankings: Rankings) -> list[Results]:
         texts, _, mode, request, judge, _ = queries
         ids = ids_of(self.shard.ids, rankings[0])
-        docs, scores = rankings[0].tolist(), rankings[1].tolist()
-        contents = Contents(self.snapshot, docs, self.shard.analyzer)
-        self._readers.add(contents)
+        docs, scores, _ = rankings
+        contents = Contents(self.snapshot, docs, self.shard.analyzer, self.readers)
         kind = request.score_kind(mode, judge is not None)
         if len(texts) == 1:
             return [Results(texts[0], mode, kind, ids, scores, Page(texts[0], docs, contents))]
@@ -155,7 +153,7 @@ class Searcher:
         if without is not None:
             return "no other document is like it"
         if mode == "boolean":
-            return "no document satisfies the query"
+            return NO_BOOLEAN_MATCH
         if mode == "dense":
             return "no document has text to embed"
         if not self.shard.analyzer.terms(texts[query]):

@@ -12,7 +12,7 @@ from salton.ranking.dense import Dense
 from salton.ranking.formulas import BM25, Jaccard, TfIdf
 from salton.ranking.lexical import Lexical
 from salton.ranking.norms import Vocabulary
-from salton.ranking.phrases import terms_of_prefix
+from salton.ranking.phrases import Phrases
 from salton.ranking.retrievers import Boolean, ByTerms, ByVectors, Scope, Scorer
 from salton.ranking.statistics import Whole
 from salton.ranking.top import id_table
@@ -29,6 +29,8 @@ _MOST_FILTERS = 16
 
 
 class Shard:
+    is_local = True  # whether retrieval runs in this process
+
     def __init__(
         self, snapshot: Snapshot, analyzer: Analyzer, workers: Workers, whole: Whole | None = None
     ) -> None:
@@ -38,18 +40,20 @@ class Shard:
         self.ids = id_table(snapshot)
         self.analyzer = analyzer
         self.workers = workers
+        self.phrases = Phrases(snapshot)
         self._lexicals: dict[Hashable, Lexical] = {}
         self._filters: dict[Hashable, Array] = {}
 
     def scorer(self, mode: str, queries: Sequence[Any], request: SearchRequest) -> Scorer:
         """For "identifiers", or any mode but hybrid. `queries` are texts, or dense's vectors."""
         terms_of = self.analyzer.terms
-        scope = Scope(self.snapshot, self.ids, self.allowed(request), terms_of, self.dense)
+        scope = Scope(self.snapshot, self.allowed(request), terms_of, self.dense)
         if mode == "dense":
             return ByVectors(scope, queries, request.exact)  # type: ignore[arg-type]
         if mode == "boolean":
             bm25 = self.lexical(mode, request)
-            sources = self.snapshot, self.analyzer, bm25, (self._whole or self).terms_of_prefix
+            prefixes = (self._whole or self).terms_of_prefix
+            sources = self.snapshot, self.analyzer, bm25, self.phrases, prefixes
             parsed = [BooleanQuery(query, *sources) for query in queries]
             return Boolean(scope, bm25, parsed)
         if mode == "identifiers":
@@ -80,7 +84,7 @@ class Shard:
         return Vocabulary.of(self.snapshot, terms).counts()
 
     def terms_of_prefix(self, prefix: str) -> list[str]:
-        return terms_of_prefix(self.snapshot, self.analyzer, prefix)
+        return self.phrases.terms_of_prefix(self.analyzer, prefix)
 
     def any_passes(self, request: SearchRequest) -> bool:
         return bool(self.allowed(request).any())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from salton.arrays import Array, read_only
-from salton.jit import kernel, step, u
+from salton.jit import loop, step, u
 
 NOTHING = read_only(np.empty(0, np.uint32))
 
@@ -18,16 +18,16 @@ def gallop(ordered: Array, low: int, end: int, target: int) -> int:
         low += stride
         stride *= 2
     size = min(stride - 1, end - low)
-    while size:
+    while size > 1:  # without a branch on the values, which could not be predicted
         half = size >> 1
-        is_before = ordered[u(low + half)] < target
-        low, size = (low + half + 1, size - half - 1) if is_before else (low, half)
-    return low
+        low += half * (ordered[u(low + half - 1)] < target)
+        size -= half
+    return low + (size and ordered[u(low)] < target)
 
 
-def keep(members: Array, others: Array, shift: int = 0, present: bool = True) -> Array:
-    """The members m for which m + shift is among the others; or is not, unless `present`."""
-    return read_only(_keep(members, others, shift, present))
+def keep(members: Array, others: Array, present: bool = True) -> Array:
+    kept = np.empty(len(members), np.uint32)
+    return read_only(kept[: retain(members, others, 0, present, kept)])
 
 
 def union(sets: Sequence[Array]) -> Array:
@@ -40,11 +40,15 @@ def union(sets: Sequence[Array]) -> Array:
     return read_only(members[is_first])
 
 
-@kernel
-def _keep(members: Array, others: Array, shift: int, present: bool) -> Array:
-    kept, count, at = np.empty(len(members), np.uint32), 0, 0
+@loop
+def retain(members: Array, others: Array, shift: int, present: bool, kept: Array) -> int:
+    """Write the members m for which m + shift is among the others; or is not, unless `present`.
+
+    `kept` may be `members`. Returns their number.
+    """
+    count = at = 0
     for member in members:
         at = gallop(others, at, len(others), member + shift)
         kept[u(count)] = member
         count += (at < len(others) and others[u(at)] == member + shift) == present
-    return kept[:count]
+    return count

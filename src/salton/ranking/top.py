@@ -30,6 +30,8 @@ def joined(rankings: Sequence[Ranking]) -> Rankings:
 
 def apart(rankings: Rankings) -> list[Ranking]:
     docs, scores, ends = rankings
+    if len(ends) == 1:
+        return [(docs, scores)]
     return [(docs[a:b], scores[a:b]) for a, b in pairwise([0, *ends.tolist()])]
 
 

@@ -20,8 +20,6 @@ from salton.store.passages import Passages
 from salton.store.rows import OWN_COLUMNS
 from salton.text.analyzer import Analyzer
 
-_MOST_REMEMBERED = 20_000
-
 
 def write_segment(folder: Path, table: pa.Table, analyzer: Analyzer, shard: int) -> "Segment":
     batches = table.select(OWN_COLUMNS).to_batches()
@@ -60,7 +58,6 @@ class Segment:
         self.columns = [name for name in file.names() if ":" in name]
         self.has_passages = "vectors" in file.names()
         self._strings: dict[str, Strings] = {}
-        self._positions: dict[str, Array] = {}
         self._fields: dict[str, pa.Array] = {}
 
     def strings(self, name: str) -> Strings:
@@ -111,17 +108,6 @@ class Segment:
     def posting_ranges(self, sorted_terms: Strings) -> Array:
         """For each term, where its postings start and stop."""
         return ranges_of(*self.strings("terms"), self._posting_starts, *sorted_terms)
-
-    def positions(self, words: list[str]) -> list[Array]:
-        known = self._positions
-        if missing := sorted({word for word in words if word not in known}):
-            if len(known) > _MOST_REMEMBERED:
-                known = self._positions = {word: known[word] for word in words if word in known}
-            starts = self.file.read("position_starts")
-            ranges = ranges_of(*self.strings("words"), starts, *Strings.of(missing)).tolist()
-            for word, (start, stop) in zip(missing, ranges, strict=True):
-                known[word] = self.file.read("positions", start, stop)
-        return [known[word] for word in words]
 
     def prefix_range(self, dictionary: str, prefix: str) -> tuple[int, int]:
         """The numbers of the "terms" or the "words" that start so."""
