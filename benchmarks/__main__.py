@@ -24,6 +24,7 @@ def main():
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     os.environ["ANONYMIZED_TELEMETRY"] = "False"  # Chroma's
+    os.environ["LANCE_LOG"] = os.environ["LANCEDB_LOG"] = "error"
     for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON"):
         os.environ[f"{library}_NUM_THREADS"] = str(arguments.threads)
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):

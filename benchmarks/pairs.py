@@ -13,10 +13,9 @@ def run(bench):
     peer = {
         "sentence-transformers": seconds(lambda: paraphrase_mining_embeddings(vectors, top_k=10))
     }
+    tracemalloc.start()  # which counts NumPy's arrays too, and slows Salton a little
     for name, options in (("over 0.9", {"min_score": 0.9}), ("10 nearest", {"k": 10})):
         own = best_seconds({"salton": lambda options=options: index.pairs(**options)}, 1)
         report(f"pairs of {len(vectors):,} vectors, {name}", own | peer)
-    tracemalloc.start()
-    index.pairs(k=10)
     state("pairs, peak memory above the index", f"{tracemalloc.get_traced_memory()[1] >> 20} MB")
     tracemalloc.stop()

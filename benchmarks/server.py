@@ -97,7 +97,7 @@ def vectors(bench):
     with running(*command, ready="/api/v2/heartbeat") as (url, _):
         client = chromadb.HttpClient(url, settings=chromadb.Settings(anonymized_telemetry=False))
         collection = client.create_collection(
-            "bench", {"hnsw": {"space": "ip"}}, embedding_function=None
+            "bench", configuration={"hnsw": {"space": "ip"}}, embedding_function=None
         )
         for start in range(0, DOCUMENTS, 5000):
             some = slice(start, start + 5000)

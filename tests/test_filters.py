@@ -197,3 +197,21 @@ def test_delete_by_filter(index):
     assert "b" in index
     with pytest.raises(salton.InputError, match="either ids or where"):
         index.delete()
+
+
+@pytest.mark.parametrize(
+    ("where", "ids"),
+    [
+        ("n>-1", "bc"),
+        ("n2 = 1.5", "b"),
+        ("n IN (-1,2)", "ac"),
+        ("n BETWEEN -1 AND 0", "ab"),
+        ("2e0 = n", "c"),
+    ],
+)
+def test_a_number_is_read_wherever_it_stands(index, where, ids):
+    index.add(
+        {"id": id, "text": "x", "n": n, "n2": n + 1.5}
+        for id, n in zip("abc", (-1, 0, 2), strict=True)
+    )
+    assert index.search("x", where=where).ids == list(ids)

@@ -133,19 +133,16 @@ class Hit:
         return location
 
     def to_dict(self, spell: Spelling = for_json) -> dict[str, Any]:
-        document, explanation = self.document, self.explanation
-        start, end = self._span(document.text)
-        members = {
-            "id": self.id,
-            "score": self.score,
-            "probability": self.probability,
-            **document.to_dict(spell),
-            "passage": {"start": start, "end": end},
-            "explanation": explanation and explanation.to_dict(),
-        }
-        if location := self.location:
+        page, document = self._page, self.document
+        start, end = self._span(document.text) if page.spans else (0, len(document.text))
+        members = document.to_dict(spell)
+        members["score"] = self.score
+        members["probability"] = page.probabilities[self._at] if page.probabilities else None
+        members["passage"] = {"start": start, "end": end}
+        members["explanation"] = page.explanations and page.explanations[self._at].to_dict()
+        if document.location and (location := self.location):
             members["location"] = location.to_dict()
-        if self._page.highlight:
+        if page.highlight:
             members["snippet"], start, matches, anchor = self.snippet
             spans = list(map(list, matches))
             members["highlights"] = {"start": start, "matches": spans, "anchor": anchor}

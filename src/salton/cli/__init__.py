@@ -1,5 +1,7 @@
 """The command line. It builds a request and shows a result; numeric libraries load only to run."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -47,6 +49,9 @@ def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "fatal")
+    # Collecting among the libraries' objects, as they load and at exit, is a fifth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         sys.exit(salton.main(prog_name="salton", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:

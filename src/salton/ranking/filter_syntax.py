@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 from itertools import accumulate
@@ -18,6 +19,20 @@ MOST_CHARACTERS = 100_000
 MOST_NESTING = 32
 
 Params = Mapping[str, Any] | Sequence[Any] | None
+
+# No quotes, comments or parameters, so that a number is a number wherever it stands.
+_BARE = re.compile(r"(?:[A-Za-z0-9_ <>=!(),.]|-(?=\d))*")
+_NUMBER = re.compile(r"(?<![\w.)-])-?\d{1,18}(?:\.\d+)?(?![\w.])")
+
+
+def parse_with_params(where: str, params: Params) -> tuple[exp.Expr, Params]:
+    """Filters that differ only in their numbers are parsed once: it takes longer than a search."""
+    if not params and len(where) < 1000 and _BARE.fullmatch(where):
+        with suppress(InputError):  # to be told below, in the filter's own words
+            return parse_filter(_NUMBER.sub("?", where)), list(map(typed, _NUMBER.findall(where)))
+    tree = parse_filter(where)
+    check_params(tree, params)
+    return tree, params
 
 
 @lru_cache(maxsize=128)

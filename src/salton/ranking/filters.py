@@ -24,13 +24,13 @@ from salton.store.segment import Segment
 from salton.store.snapshot import Snapshot
 
 # Each comparison, and the same with its sides swapped.
-_COMPARISONS: dict[type, tuple[Any, Any]] = {
-    exp.EQ: (pc.equal, pc.equal),
-    exp.GT: (pc.greater, pc.less),
-    exp.GTE: (pc.greater_equal, pc.less_equal),
-    exp.LT: (pc.less, pc.greater),
-    exp.LTE: (pc.less_equal, pc.greater_equal),
-    exp.NEQ: (pc.equal, pc.equal),  # then negated, so that on a list it means "no member equals"
+_COMPARISONS: dict[type, tuple[str, str]] = {
+    exp.EQ: ("equal", "equal"),
+    exp.GT: ("greater", "less"),
+    exp.GTE: ("greater_equal", "less_equal"),
+    exp.LT: ("less", "greater"),
+    exp.LTE: ("less_equal", "greater_equal"),
+    exp.NEQ: ("equal", "equal"),  # then negated, so that on a list it means "no member equals"
 }
 _LONGEST_PATTERN = 2000
 _WILDCARDS = {"%": ".*", "_": "."}
@@ -50,12 +50,14 @@ Test = Callable[[pa.Array, pa.Array], pa.Array]
 
 def filter_mask(snapshot: Snapshot, where: str, params: syntax.Params) -> Array:
     """The live documents of which the filter is true."""
-    tree = syntax.parse_filter(where)
-    syntax.check_params(tree, params)
+    tree, params = syntax.parse_with_params(where, params)
     masks = [np.empty(0, np.bool_)]
     for part in snapshot.parts:
         truth = _Evaluation(snapshot, part.segment, params).truth(tree)
-        mask = (truth.fill_null(False) if truth.null_count else truth).to_numpy(False)
+        truth = truth.fill_null(False) if truth.null_count else truth
+        # Arrow's own conversion takes a bit at a time.
+        bits = np.unpackbits(np.frombuffer(truth.buffers()[1], np.uint8), bitorder="little")
+        mask = bits[truth.offset : truth.offset + len(truth)].view(np.bool_)
         masks.append(mask & part.live if len(part.live) else mask)
     return read_only(np.concatenate(masks))
 
@@ -104,10 +106,10 @@ class _Evaluation:
             right = right.this.unnest()
         compare, swapped = _COMPARISONS[type(node)]
         if isinstance(left, exp.Column) and isinstance(right, exp.Column):
-            return self._between_fields(left, right, compare)
+            return self._between_fields(left, right, getattr(pc, compare))
         if isinstance(right, exp.Column):
             left, right, compare = right, left, swapped
-        return self._test(left, [right], lambda values, given: compare(values, given[0]))
+        return self._test(left, [right], lambda values, given: _compared(compare, values, given[0]))
 
     def _between_fields(self, left: exp.Column, right: exp.Column, compare: Test) -> pa.Array:
         def against_right(name: str, kind: str, values: pa.Array) -> pa.Array:
@@ -192,8 +194,18 @@ class _Evaluation:
         return flat(pc.coalesce(*truths)) if truths else pa.nulls(self._segment.size, pa.bool_())
 
 
+def _compared(name: str, values: pa.Array, given: pa.Scalar) -> pa.Array:
+    """NumPy has the same comparisons, and is four times as fast on plain numbers."""
+    if values.null_count or values.type not in (pa.int64(), pa.float64()):
+        return getattr(pc, name)(values, given)
+    bits = np.packbits(getattr(np, name)(values.to_numpy(), given.as_py()), bitorder="little")
+    return pa.Array.from_buffers(pa.bool_(), len(values), [None, pa.py_buffer(bits)], 0)
+
+
 def _between(values: pa.Array, ends: pa.Array) -> pa.Array:
-    return pc.and_(pc.greater_equal(values, ends[0]), pc.less_equal(values, ends[1]))
+    return pc.and_(
+        _compared("greater_equal", values, ends[0]), _compared("less_equal", values, ends[1])
+    )
 
 
 def _is_in(values: pa.Array, members: pa.Array) -> pa.Array:

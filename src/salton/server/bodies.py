@@ -39,16 +39,15 @@ _TYPES = {"string": str, "array": list, "object": dict, "integer": int, "boolean
 
 
 async def read_body(request: Request, most: int) -> dict[str, Any]:
-    too_large = InputError(f"the body is over the limit of {most >> 20} MiB; send less at once")
     if int(request.headers.get("content-length", 0)) > most:
-        raise Refusal(413, too_large)
+        raise _too_large(most)
     content = bytearray()
     try:
         async with asyncio.timeout(_BODY_SECONDS):
             async for chunk in request.stream():
                 content += chunk
                 if len(content) > most:
-                    raise Refusal(413, too_large)
+                    raise _too_large(most)
     except (TimeoutError, ClientDisconnect):
         raise Refusal(408, InputError(f"the body did not come within {_BODY_SECONDS} s")) from None
     try:
@@ -58,6 +57,10 @@ async def read_body(request: Request, most: int) -> dict[str, Any]:
     if not isinstance(body, dict):
         raise InputError("the body must be a JSON object")
     return body
+
+
+def _too_large(most: int) -> Refusal:
+    return Refusal(413, InputError(f"the body is over the limit of {most >> 20} MiB; send less"))
 
 
 def take(body: dict[str, Any], name: str, schema: Schema, is_required: bool) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 from salton.documents import Spelling
@@ -38,7 +39,7 @@ class Operation:
 
     def __call__(self, index: Index, body: dict[str, Any], spell: Spelling) -> Any:
         known = self.schema["properties"]
-        for name in body.keys() - known.keys():
+        for name in filterfalse(known.__contains__, body):
             raise InputError(f"unknown option {name[:100]!r}; {suggest(name[:100], known)}")
         members = [bodies.take(body, n, s, n in self.required) for n, s in self.members.items()]
         return self.run(Call(index, body, spell), *members)

@@ -116,9 +116,9 @@ class ArrayFile:
 
         def read(row: int) -> str:
             start, stop = base + offsets[row], base + offsets[row + 1]
-            if start < stop and (unchecked[start // _BLOCK] or start // _BLOCK != stop // _BLOCK):
+            if start < stop and (unchecked[start // _BLOCK] or start ^ stop >= _BLOCK):
                 self._check(start, stop)
-            return str(data[start:stop], "utf-8")
+            return data[start:stop].tobytes().decode()
 
         return read
 

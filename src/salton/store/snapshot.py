@@ -131,8 +131,10 @@ class Snapshot:
 
     def document(self, doc: int) -> Document:
         segment, row = self.place(doc)
-        fields = segment.fields(row) if segment.columns else {}
         id, title, text = segment.readers
+        if not segment.columns:
+            return Document(id(row), title(row), text(row), {})
+        fields = segment.fields(row)
         return Document(id(row), title(row), text(row), fields, take_location(fields))
 
     def text(self, doc: int) -> str:
