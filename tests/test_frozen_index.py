@@ -5,6 +5,7 @@ It was made by `build`.
 """
 
 import datetime as dt
+import math
 import shutil
 from decimal import Decimal
 from pathlib import Path
@@ -136,3 +137,14 @@ def test_edits(frozen):
         reopened.verify()
         assert dict(reopened.get("a")) == FIRST[0][0]
         assert_ranks_as_fresh(reopened, expected)
+
+
+def test_shards_labels_and_what_was_learnt(tmp_path):
+    """Twelve documents `d0`, … of "cat" and n times "dog", tuned to b = 0, and calibrated."""
+    index = salton.open(shutil.copytree(FROZEN.with_name("format-1-shards"), tmp_path / "copy"))
+    assert (len(index), index.info()["shards"], index.verify() > 0) == (12, 2, True)
+    assert index.labels() == salton.Labels({"cat": {"d0": 2, "d1": 0}}, ["zebra"])
+    found = index.search("cat", k=12)
+    assert found.scores == pytest.approx([math.log(1 + 0.5 / 12.5) / 2.5] * 12)
+    assert found.probabilities == pytest.approx([1 / (1 + math.exp(1 - 2 * 0.4))] * 12)
+    assert index.search("cat", abstain=True).abstained
