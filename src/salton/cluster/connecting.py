@@ -39,6 +39,16 @@ def kept_to_this_machine() -> Iterator[None]:
         yield
 
 
+def keep_replica_to_its_node() -> None:
+    """Call in a Serve replica as it starts, or it listens on every address, even in a local Ray."""
+    import ray
+    from ray.serve._private import replica
+
+    listen, host = replica.add_port_to_grpc_server, ray.util.get_node_ip_address()
+    own = f"[{host}]:0" if ":" in host else f"{host}:0"
+    replica.add_port_to_grpc_server = lambda server, _: listen(server, own)
+
+
 @contextmanager
 def connected(address: str) -> Iterator[None]:
     """A program's own connection to Ray is used as it is."""

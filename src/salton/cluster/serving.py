@@ -8,7 +8,7 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from salton.cluster.connecting import cause_of, connected, import_ray
+from salton.cluster.connecting import cause_of, connected, import_ray, keep_replica_to_its_node
 from salton.cluster.messages import Stale
 from salton.cluster.replica import Replica
 from salton.cluster.scattering import Scattered
@@ -35,6 +35,7 @@ class ShardReplica(Replica):
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():
             raise ClusterError(f"a replica cannot see {folder}; put the index on shared storage")
+        keep_replica_to_its_node()
         super().__init__(folder)
         run_every_kernel()
 
