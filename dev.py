@@ -58,7 +58,7 @@ def main(task: str = "", *arguments: str) -> None:
         run("lint-imports")
     else:
         install("uv")
-        extras = ["--extra", "test", "--extra", "lint", "--constraints", "constraints.txt"]
+        extras = ["--extra", "test", "--extra", "lint"]
         style = ["--universal", "--python-version", "3.11", "--no-header", "--no-annotate", "-q"]
         run("uv", "pip", "compile", "pyproject.toml", *extras, *style, "--output-file", LOCK)
 
