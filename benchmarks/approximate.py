@@ -7,6 +7,7 @@ from benchmarks.bench import own, race, seconds, state
 
 
 def run(bench):
+    faiss.omp_set_num_threads(bench.threads)
     vectors, queries = bench.vectors, bench.query_vectors
     index = bench.index_of(bench.rows[: len(vectors)], vectors)
     built = seconds(index.approximate)

@@ -6,6 +6,7 @@ from benchmarks.bench import own, race, state
 
 def run(bench):
     index, vectors, queries = bench.dense_index, bench.vectors, bench.query_vectors
+    faiss.omp_set_num_threads(1)  # with more, it is slower on single queries
     flat = faiss.IndexFlatIP(vectors.shape[1])
     flat.add(vectors)
     some = queries[: 30 if bench.size == "huge" else 200]
@@ -17,6 +18,7 @@ def run(bench):
         "faiss": lambda: [flat.search(query[None], 10) for query in some],
     }
     race(f"exact dense, {len(vectors):,} vectors, singly", singly, len(some), rounds=3)
+    faiss.omp_set_num_threads(bench.threads)
     blocks = np.split(queries, 10)
     batch = {
         "salton": lambda: index.search_many(vectors=own(queries)),

@@ -1,3 +1,4 @@
+import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
 from benchmarks.bench import race
@@ -5,6 +6,7 @@ from salton.space import DEFAULT_MODEL, DEFAULT_RERANKER
 
 
 def run(bench):
+    torch.set_num_threads(bench.threads)
     embedding(bench)
     reranking(bench)
 

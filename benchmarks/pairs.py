@@ -8,6 +8,7 @@ from benchmarks.bench import best_seconds, report, seconds, state
 
 def run(bench):
     """The peer keeps each document's 10 nearest, which is a tenth of its default work."""
+    torch.set_num_threads(bench.threads)
     index, vectors = bench.dense_index, torch.from_numpy(bench.vectors)
     bench.index_of(bench.rows[:9], bench.vectors[:9]).pairs(k=1)
     peer = {

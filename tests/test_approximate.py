@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import slow_twins
 from helpers import cli, cli_json, own
+from threadpoolctl import threadpool_info
 
 import salton
 from salton.ranking import walking
@@ -119,3 +120,10 @@ def test_the_exact_scan_is_exact_by_way_of_heads(index, shift):
         slow_twins.assert_top(
             found, slow_twins.cosines(dict(zip(ids, vectors, strict=True)), query), 25, 1e-6
         )
+
+
+def test_a_batch_leaves_the_callers_thread_limits_as_they_were(index):
+    add(index, range(COUNT))
+    before = threadpool_info()
+    index.search_many(vectors=own(clustered(np.random.default_rng(0), 400)))
+    assert [each for each in threadpool_info() if each in before] == before

@@ -39,7 +39,8 @@ class _OneBlasThread:
 def _blas() -> Any:
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    # OpenMP keeps its limit for each thread, so one that another thread restored would stay.
+    return ThreadpoolController().select(threading_layer="pthreads")
 
 
 one_blas_thread = _OneBlasThread()
