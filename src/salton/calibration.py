@@ -8,7 +8,7 @@ import numpy as np
 
 from salton.arrays import Array
 from salton.errors import CalibrationError
-from salton.request import SearchRequest
+from salton.request import VECTOR_MODES, SearchRequest
 from salton.store.snapshot import Snapshot
 
 
@@ -52,7 +52,7 @@ def identity_of(
     snapshot: Snapshot, mode: str, request: SearchRequest, reranker: str | None
 ) -> dict[str, Any]:
     """What a calibration belongs to, besides its mode."""
-    space = snapshot.space if mode in ("dense", "hybrid") else None
+    space = snapshot.space if mode in VECTOR_MODES else None
     analysis = snapshot.analysis
     return {
         **request.scoring(mode),

@@ -14,7 +14,7 @@ from salton.options import options_from
 from salton.ranking.lanes import Lane, lane_for
 from salton.ranking.search import Queries
 from salton.ranking.searcher import Searcher
-from salton.request import MOST_QUERY_CHARACTERS, SearchRequest
+from salton.request import MOST_QUERY_CHARACTERS, VECTOR_MODES, SearchRequest
 from salton.results import Results
 from salton.space import Vectors, VectorSpace
 from salton.store.snapshot import Snapshot
@@ -24,7 +24,6 @@ _GROUP = 32  # queries in one call of a kernel
 _VECTOR_GROUP = 512  # and in one matrix product
 _MOST_HITS_IN_GROUP = 1 << 20
 _MOST_LANES = 4
-_BY_VECTOR = ("dense", "hybrid")
 
 
 class Querying:
@@ -81,7 +80,7 @@ class Querying:
         if mode == "boolean" or request.rerank or request.abstain:
             raise InputError("similar takes neither the Boolean mode, nor rerank, nor abstain")
         queries, vectors = Queries([self.snapshot.text(doc)], None, mode, request, None, doc), None
-        if mode in _BY_VECTOR:
+        if mode in VECTOR_MODES:
             if space is None:
                 raise InputError("this index has no vectors; use a keyword mode, or reembed it")
             vectors = self.searcher.shard.dense().document_vectors(np.array([doc]))
@@ -132,7 +131,7 @@ class Querying:
                 idle[number] = "the query is empty"
 
         cut: list[tuple[int, str]] = []
-        if given is None and mode in _BY_VECTOR and len(idle) < len(texts):
+        if given is None and mode in VECTOR_MODES and len(idle) < len(texts):
             readable = ["" if number in idle else text for number, text in enumerate(texts)]
             vectors, blank, long = self._embedder.texts(space, readable, "query")
             idle = dict.fromkeys(blank, "the query has nothing that the model can read") | idle
@@ -209,7 +208,7 @@ def _given_vectors(
         return f"query vector {row}" if row else "the query vector"
 
     matrix = given_rows(given)
-    if mode not in _BY_VECTOR:
+    if mode not in VECTOR_MODES:
         raise InputError(f"mode {mode!r} uses no vector; search by dense or hybrid")
     if space is None:
         raise InputError("this index has no vectors; add documents with theirs first")

@@ -9,6 +9,7 @@ from typing import Any
 from salton.options import option
 
 MODES = ("hybrid", "bm25", "tfidf", "jaccard", "dense", "boolean")
+VECTOR_MODES = ("dense", "hybrid")
 WEIGHTINGS = ("sublinear", "raw", "binary", "textbook")
 MOST_QUERY_CHARACTERS = 10_000_000
 REORDERED = 30

@@ -4,7 +4,7 @@ import numpy as np
 
 from salton.index import Index
 from salton.opening import create
-from salton.request import MODES
+from salton.request import MODES, VECTOR_MODES
 from salton.space import Vectors
 
 
@@ -25,7 +25,7 @@ def run_every_kernel() -> None:
         rows = [{"id": str(n), "text": f"warm-up round {n}", "n": n} for n in range(3)]
         index.add(rows, Vectors(np.eye(3), "none"))
         for mode in MODES:
-            vector = Vectors([1, 2, 3], "none") if mode in ("dense", "hybrid") else None
+            vector = Vectors([1, 2, 3], "none") if mode in VECTOR_MODES else None
             for where in (None, "n > 0"):
                 options = {"mode": mode, "where": where, "facets": ["n"], "explain": True}
                 index.search('"warm-up" AND (round OR r*)', vector=vector, **options).to_dict()

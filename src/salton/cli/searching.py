@@ -12,7 +12,7 @@ from salton.cli.indexing import Settings
 from salton.cli.terminal import announce_compiling
 from salton.errors import InputError, listing
 from salton.options import options_from
-from salton.request import PairsRequest, SearchRequest
+from salton.request import VECTOR_MODES, PairsRequest, SearchRequest
 from salton.sources.options import SyncOptions
 from salton.space import ModelOptions
 from salton.wire import is_url
@@ -138,7 +138,7 @@ def _opened(source: str, given: dict[str, Any], mode: str | None) -> "Index":
     if is_url(source):
         return salton.open(source)
     if not _is_index(Path(source)):
-        return cached_index(source, settings, sync_options, mode in (None, "dense", "hybrid"))
+        return cached_index(source, settings, sync_options, mode in (None, *VECTOR_MODES))
     if sync_options:
         raise InputError(f"{listing(sync_options)}: for files, but {source} is an index")
     return settings.open(Path(source))

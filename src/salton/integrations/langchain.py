@@ -10,6 +10,7 @@ from salton.index import Index
 from salton.integrations.fingerprints import PROBE, are_one_model, name_for
 from salton.integrations.metadata import filter_for, metadata_of, row_of
 from salton.opening import create
+from salton.request import VECTOR_MODES
 from salton.results import Results
 from salton.space import DEFAULT_MODEL, Vectors
 
@@ -148,7 +149,7 @@ class SaltonVectorStore(VectorStore):
         return self._search(query, {"mode": "dense", "k": k} | options)
 
     def _search(self, query: str, options: dict[str, Any]) -> Results:
-        vector, uses_vector = None, options.get("mode") in (None, "dense", "hybrid")
+        vector, uses_vector = None, options.get("mode") in (None, *VECTOR_MODES)
         if self._embedding is not None and uses_vector and len(self.index):
             vector = Vectors(self._embedding.embed_query(query), self._model_name())
         return self.index.search(query, vector=vector, **_with_where(options))

@@ -8,7 +8,7 @@ from salton.hits import Hit
 from salton.index import Index
 from salton.integrations.metadata import metadata_of
 from salton.options import options_from
-from salton.request import SearchRequest
+from salton.request import VECTOR_MODES, SearchRequest
 from salton.space import Vectors
 
 try:
@@ -36,7 +36,7 @@ class SaltonRetriever(BaseRetriever):
         **options: Any,
     ) -> None:
         super().__init__(callback_manager)
-        uses_vector = options_from(SearchRequest, options).mode in (None, "dense", "hybrid")
+        uses_vector = options_from(SearchRequest, options).mode in (None, *VECTOR_MODES)
         self._index, self._options = index, options
         self._embed_model = embed_model if uses_vector else None
 

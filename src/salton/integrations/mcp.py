@@ -17,7 +17,7 @@ from salton.integrations.budget import (
     to_json,
 )
 from salton.options import option_schema, options_from
-from salton.request import MODES, SearchRequest
+from salton.request import MODES, VECTOR_MODES, SearchRequest
 
 try:
     from mcp import MCPError, types
@@ -89,7 +89,7 @@ class _Tools:
         info, space = self._index.info(), self._index.space
         searching = {name: option_schema(option) for name, option in self._options.items()}
         if not (space and space.built_in):
-            by_words = [mode for mode in MODES if mode not in ("dense", "hybrid")]
+            by_words = [mode for mode in MODES if mode not in VECTOR_MODES]
             searching["mode"] |= {"enum": by_words, "description": "Default: bm25."}
         fetching = {option.name: option_schema(option) for option in fields(FetchRequest)}
         return [

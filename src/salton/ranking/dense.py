@@ -100,10 +100,9 @@ class Dense:
             own.check(scan.best_cosines(own.arrays, own.base, queries, docs, scores))
         found = [(docs, scores)]
         for some in self._scanned(parts, queries[left], k, allowed) if len(left) else ():
-            found.append(
-                (np.zeros((len(queries), k), np.int64), np.full((len(queries), k), -np.inf))
-            )
-            found[-1][0][left], found[-1][1][left] = some
+            all_docs, all_scores = _no_hits(len(queries), k)
+            all_docs[left], all_scores[left] = some
+            found.append((all_docs, all_scores))
         return found
 
     def _scanned(
@@ -114,7 +113,7 @@ class Dense:
         shares = min(shares, 1 + sum(own.arrays[0].nbytes for own in parts) // _LEAST_SHARED_BYTES)
 
         def scan_share(share: int) -> Rows:
-            rows = np.zeros((len(queries), k), np.int64), np.full((len(queries), k), -np.inf)
+            rows = _no_hits(len(queries), k)
             for own in parts:
                 size = own.part.segment.size
                 span = size * share // shares, size * (share + 1) // shares
@@ -122,3 +121,7 @@ class Dense:
             return rows
 
         return self._workers.map(scan_share, range(shares))
+
+
+def _no_hits(queries: int, k: int) -> Rows:
+    return np.zeros((queries, k), np.int64), np.full((queries, k), -np.inf)

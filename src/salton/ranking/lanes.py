@@ -14,7 +14,7 @@ from salton.ranking.contents import Contents, Readers
 from salton.ranking.phrases import Phrases
 from salton.ranking.shard import Shard
 from salton.ranking.top import ids_of
-from salton.request import MOST_QUERY_CHARACTERS, SearchRequest
+from salton.request import MOST_QUERY_CHARACTERS, VECTOR_MODES, SearchRequest
 from salton.results import NO_BOOLEAN_MATCH, Results
 from salton.store.snapshot import EVERYTHING
 
@@ -29,7 +29,7 @@ _PLAIN = SearchRequest()
 def lane_for(shard: Shard, readers: Readers, mode: str, request: SearchRequest) -> Lane | None:
     snapshot, analyzer, ids = shard.snapshot, shard.analyzer, shard.ids
     is_plain = replace(request, mode=None, k=_PLAIN.k, k1=_PLAIN.k1, b=_PLAIN.b) == _PLAIN
-    has_stages = snapshot.learned or snapshot.has_sections or mode in ("dense", "hybrid")
+    has_stages = snapshot.learned or snapshot.has_sections or mode in VECTOR_MODES
     if has_stages or not (is_plain and shard.is_local and snapshot.count):
         return None
     lexical, k = shard.lexical(mode, request), min(request.k, snapshot.count)

@@ -56,25 +56,20 @@ class Lexical:
     ) -> Rankings:
         """Documents that score under `least` may be left out."""
         table, slots = self._slots(queries)
-        lengths = table.source.lengths
-        return top_documents(
-            *table.arrays, lengths, *self._rule, slots, k, least, allowed, self._ids
-        )
+        return top_documents(*table.for_kernels, slots, k, least, allowed, self._ids)
 
     def scores(self, terms: list[str], docs: Array, presence: float) -> Array:
         order, scores = np.argsort(docs), np.empty(len(docs))
         ordered = read_only(docs[order].astype(np.uint32))
         table, slots = self._slots([terms])
-        source = *table.arrays, table.source.lengths, *self._rule
-        scores[order] = score_documents(*source, slots[:-1], ordered, presence)
+        scores[order] = score_documents(*table.for_kernels, slots[:-1], ordered, presence)
         return scores
 
     def best_among(self, terms: list[str], docs: Array | None, k: int) -> tuple[Array, Array, int]:
         """Of documents in order, or of those that have every term; and how many those are."""
         table, slots = self._slots([terms])
         given = NOTHING if docs is None else docs, docs is None
-        source = *table.arrays, table.source.lengths, *self._rule
-        return best_matches(*source, slots[:-1], *given, k, self._ids)
+        return best_matches(*table.for_kernels, slots[:-1], *given, k, self._ids)
 
     def ceiling(self, terms: list[str]) -> float:
         """For BM25, the sum of idf; a term that no document has counts as the rarest."""

@@ -83,6 +83,8 @@ class TermWeights:
         self.mean_length = corpus.total_length / corpus.count
         constants = source.formula.constants(self.mean_length or 1)
         self._rule = np.array([source.formula.damping, *constants])
+        # What each scoring kernel's arguments start with.
+        self.for_kernels = *self.arrays, source.lengths, source.formula.form, source.formula.damping
         self._bitmap_rule = common, bitmap_size
         self._postings_used = self._bitmaps_used = 0
         self._lock = threading.Lock()

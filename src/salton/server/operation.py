@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import filterfalse
 from typing import Any
 
@@ -45,15 +45,8 @@ class Operation:
         return self.run(Call(index, body, spell), *members)
 
 
-OPERATIONS: list[Operation] = []
-
-
 def at(method: str, path: str, **facts: Any) -> Callable[[Callable[..., Any]], Operation]:
-    def register(run: Callable[..., Any]) -> Operation:
-        OPERATIONS.append(Operation(method, path, run, **facts))
-        return OPERATIONS[-1]
-
-    return register
+    return partial(Operation, method, path, **facts)
 
 
 def limited(options: Mapping[str, Any], queries: int = 1) -> Mapping[str, Any]:

@@ -8,8 +8,6 @@ from salton.jit import step, u
 
 COUNT_BITS = 12
 MOST_COUNT = (1 << COUNT_BITS) - 1
-# The highest number is left for the builder to mark the start of a list.
-MOST_DOCUMENTS = (1 << 32 - COUNT_BITS) - 1
 
 
 @step
