@@ -141,3 +141,18 @@ def test_a_full_table_of_weights_is_replaced(corpus, monkeypatch):
     cramped = index_of(texts)
     assert [cramped.search(query) for query in queries] == cramped.search_many(queries)
     assert cramped.search_many(queries) == index.search_many(queries)
+
+
+IDS = st.builds(
+    str.__add__,
+    st.sampled_from(["", "notes/a", "notes/ab", "notes/a long shared prefix "]),
+    st.text("\0aé\U0001f600", min_size=1, max_size=4),
+)
+
+
+@settings(max_examples=60)
+@given(st.lists(IDS, min_size=1, max_size=60, unique=True), st.integers(1, 70))
+def test_ties_go_by_id_whatever_ids_share_or_hold(ids, k):
+    with index_of(dict.fromkeys(ids[::2], "same")) as index:
+        index.add([{"id": id, "text": "same"} for id in ids[1::2]])
+        assert index.search("same", k=k).ids == sorted(ids)[:k]

@@ -22,6 +22,7 @@ from salton.location import UNTITLED
 from salton.options import options_from, texts_of
 from salton.pairs import Pairs
 from salton.querying import Querying
+from salton.ranking.columns import Columns
 from salton.ranking.contents import Contents
 from salton.ranking.searcher import Searcher
 from salton.ranking.shard import Shard
@@ -111,7 +112,9 @@ class Index:
             from salton.ranking.filters import filter_mask
 
             where = options_from(SearchRequest, {"where": where}).where or ""
-            return transaction.delete_mask(filter_mask(transaction.snapshot, where, params))
+            return transaction.delete_mask(
+                filter_mask(Columns(transaction.snapshot), where, params)
+            )
 
     @contextmanager
     def batch(self) -> Iterator[Self]:
@@ -153,8 +156,7 @@ class Index:
     ) -> Results:
         """The best documents for a text, a vector, or both. For `options`, see `SearchRequest`."""
         querying = self._querying()
-        is_text = vector is None and type(query) is str
-        if is_text and (results := querying.by_lane(query, options)) is not None:  # type: ignore[arg-type]
+        if (results := querying.by_lane(query, vector, options)) is not None:
             return results
         found = querying.search(None if query is None else [query], vector, options)
         if len(found) != 1:

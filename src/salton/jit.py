@@ -68,11 +68,31 @@ def _pointer(typing_context: Any, address: Any) -> Any:
 pointer_to = cast(Callable[[int], Any], intrinsic(_pointer))
 
 
-def _count_ones(typing_context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+def _on_word(instruction: str) -> Callable[[int], int]:
+    def typed(typing_context: Any, word: Any) -> Any:
+        return word(word), lambda _, builder, __, given: getattr(builder, instruction)(given[0])
+
+    return cast(Callable[[int], int], intrinsic(typed))
 
 
-count_ones = cast(Callable[[int], int], intrinsic(_count_ones))
+count_ones = _on_word("ctpop")
+swap_bytes = _on_word("bswap")
+
+
+def _prefetch(typing_context: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, number = context.get_value_type(numba.types.voidptr), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # For reading, into every level of the cache, as data.
+        builder.call(fetch, [builder.inttoptr(arguments[0], pointer), *map(number, (0, 3, 1))])
+        return context.get_dummy_value()
+
+    return numba.void(numba.int64), generate
+
+
+# Starts to load an address, which need not be a valid one.
+prefetch = cast(Callable[[int], None], intrinsic(_prefetch))
 
 
 def _product_of_runs(typing_context: Any, small: Any, large: Any, runs: Any) -> Any:
@@ -103,3 +123,19 @@ def _product_of_runs(typing_context: Any, small: Any, large: Any, runs: Any) -> 
 # the compiler makes a plain loop half as wide as the processor allows.
 RUN = 32
 product_of_runs = cast(Callable[[int, int, int], int], intrinsic(_product_of_runs))
+
+
+def _run_at_least(typing_context: Any, address: Any, least: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        kind, number = ir.VectorType(ir.DoubleType(), RUN), ir.IntType(32)
+        values = builder.load(builder.inttoptr(arguments[0], kind.as_pointer()), align=8)
+        first = builder.insert_element(kind(None), arguments[1], number(0))
+        cuts = builder.shuffle_vector(first, first, ir.VectorType(number, RUN)(None))
+        bits = builder.bitcast(builder.fcmp_ordered(">=", values, cuts), ir.IntType(RUN))
+        return builder.zext(bits, ir.IntType(64))
+
+    return numba.uint64(numba.int64, numba.float64), generate
+
+
+# For a run of float64 at an address, a bit for each: whether it reaches a value.
+run_at_least = cast(Callable[[int, float], int], intrinsic(_run_at_least))

@@ -33,19 +33,27 @@ class Querying:
         self.snapshot = searcher.snapshot
         self.searcher = searcher
         self._embedder = embedder
-        self._lanes: dict[int, tuple[SearchRequest, Lane | None]] = {}
+        self._lanes: dict[tuple[int, str], tuple[SearchRequest, Lane | None]] = {}
 
-    def by_lane(self, text: str, options: Mapping[str, Any]) -> Results | None:
-        """The answer, if a lane can give it."""
-        if "where" in options:
+    def by_lane(
+        self, text: str | None, given: Vectors | None, options: Mapping[str, Any]
+    ) -> Results | None:
+        """The answer to a text or to a vector, if a lane can give it."""
+        if "where" in options or (type(text) is not str if given is None else text is not None):
             return None
-        request = checked_request(options)
+        request, space, vector = checked_request(options), self.snapshot.space, None
+        mode = request.mode or (_default_mode(space) if given is None else "dense")
+        if (mode == "dense") != (given is not None):
+            return None
         # By identity, which is quicker than a hash of every option. The entry keeps it alive.
-        if (known := self._lanes.get(id(request))) is None:
-            searcher, mode = self.searcher, request.mode or _default_mode(self.snapshot.space)
-            known = request, lane_for(searcher.shard, searcher.readers, mode, request)
-            self._lanes = dict(list(self._lanes.items())[-_MOST_LANES:]) | {id(request): known}
-        return known[1](text) if known[1] else None
+        if (known := self._lanes.get(key := (id(request), mode))) is None:
+            known = request, lane_for(self.searcher.shard, self.searcher.readers, mode, request)
+            self._lanes = dict(list(self._lanes.items())[-_MOST_LANES:]) | {key: known}
+        if known[1] is None:
+            return None
+        if given is not None and len(vector := _given_vectors(given, space, mode, None)) != 1:
+            return None
+        return known[1](text or "", vector)
 
     def search(
         self,

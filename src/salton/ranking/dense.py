@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from salton.arrays import Array, read_only
 from salton.ranking import scan
 from salton.ranking.part_vectors import PartVectors
 from salton.ranking.scan import Scanned
+from salton.ranking.stored_vectors import COSINES, SPANS, VECTORS, Best, StoredVectors
 from salton.ranking.top import Rankings, best_of_rows
 from salton.ranking.walking import Walker
 from salton.store.snapshot import Snapshot
@@ -22,14 +22,6 @@ _LEAST_SHARED_BYTES = 8 << 20
 Rows = tuple[Array, Array]
 
 
-class Best(NamedTuple):
-    """Of each document's best passage; minus infinity, -1 and zeros where it has none."""
-
-    cosines: Array
-    spans: Array
-    vectors: Array
-
-
 class Dense:
     def __init__(self, snapshot: Snapshot, ids: Array, workers: Workers) -> None:
         self._snapshot, self._ids, self._workers = snapshot, ids, workers
@@ -38,6 +30,9 @@ class Dense:
             for base, part in zip(snapshot.bases, snapshot.parts, strict=False)
             if part.segment.has_passages
         ]
+        self._stored = StoredVectors(
+            self._parts, snapshot.space.dimensions if snapshot.space else 0
+        )
 
     def top(self, queries: Array, k: int, allowed: Array, exact: bool) -> Rankings:
         found: list[Rows] = []
@@ -53,18 +48,17 @@ class Dense:
             found = [(np.hstack([docs for docs, _ in found]), np.hstack([s for _, s in found]))]
         return best_of_rows(self._ids, *found[0], k)
 
-    def best_passages(self, query: Array, docs: Array) -> Best:
-        best = Best(*scan.no_passages(len(docs), len(query)))
-        for own in self._parts:
-            own.check(scan.best_passages(own.arrays, own.base, query, docs, *best))
-        return best
+    def best_passages(self, query: Array, docs: Array, wanted: int = VECTORS) -> Best:
+        return self._stored.best(query[None], docs, np.array([len(docs)]), wanted)
+
+    def spans(self, queries: Array, rankings: Rankings) -> list[list[int]]:
+        """Of the best passage of each hit, in a row."""
+        docs, _, ends = rankings
+        return self._stored.best(queries, docs, ends, SPANS).spans.tolist()  # type: ignore[no-any-return]
 
     def document_vectors(self, docs: Array) -> Array:
         """The direction of the mean of each one's passages; zeros where it has none."""
-        space = self._snapshot.space
-        sums = np.zeros((len(docs), space.dimensions if space else 0))
-        for own in self._parts:
-            own.check(scan.add_passages(own.arrays, own.base, docs, sums))
+        sums = self._stored.sums(docs)
         lengths = np.sqrt(np.einsum("ij,ij->i", sums, sums))[:, None]
         return np.asarray((sums / np.where(lengths, lengths, 1)).astype(np.float32))
 
@@ -95,10 +89,9 @@ class Dense:
         if not (candidates := walker.candidates(queries, k, allowed)):
             return []
         docs, left = candidates
-        scores = np.full(docs.shape, -np.inf)
-        for own in parts:
-            own.check(scan.best_cosines(own.arrays, own.base, queries, docs, scores))
-        found = [(docs, scores)]
+        ends = np.arange(docs.shape[1], docs.size + 1, docs.shape[1])
+        scores = self._stored.best(queries, docs.ravel(), ends, COSINES).cosines
+        found = [(docs, scores.reshape(docs.shape))]
         for some in self._scanned(parts, queries[left], k, allowed) if len(left) else ():
             all_docs, all_scores = _no_hits(len(queries), k)
             all_docs[left], all_scores[left] = some
@@ -109,15 +102,18 @@ class Dense:
         self, parts: Sequence[PartVectors], queries: Array, k: int, allowed: Array
     ) -> list[Rows]:
         rounded = scan.round_queries(queries)
+        passing = np.count_nonzero(allowed) / len(allowed) if len(allowed) else 1
+        size = int(passing * sum(own.arrays[0].nbytes for own in parts))
         shares = self._workers.threads if len(queries) == 1 else 1
-        shares = min(shares, 1 + sum(own.arrays[0].nbytes for own in parts) // _LEAST_SHARED_BYTES)
+        shares = min(shares, 1 + size // _LEAST_SHARED_BYTES)
+        heads = [own.heads_for(queries, passing) for own in parts]
 
         def scan_share(share: int) -> Rows:
             rows = _no_hits(len(queries), k)
-            for own in parts:
+            for own, own_heads in zip(parts, heads, strict=True):
                 size = own.part.segment.size
                 span = size * share // shares, size * (share + 1) // shares
-                own.scan(*span, allowed, (queries, *rounded, self._ids, *rows))
+                own.scan(own_heads, *span, allowed, (queries, *rounded, self._ids, *rows))
             return rows
 
         return self._workers.map(scan_share, range(shares))

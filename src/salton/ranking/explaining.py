@@ -64,8 +64,8 @@ def _explanation(
     reason: str | None,
 ) -> Explanation:
     document, docs, passage = search.shard.snapshot.document(doc), np.array([doc]), None
-    if not account.absence and (spans := search.spans(query, docs)) and spans[0][1] >= 0:
-        start, end = spans[0]
+    if not account.absence and (span := search.span(query, doc)) and span[1] >= 0:
+        start, end = span
         cosine = (
             None if search.reranked else float(search.reader.best_passages(query, docs).cosines[0])
         )

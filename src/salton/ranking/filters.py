@@ -18,10 +18,9 @@ from sqlglot import exp
 from salton.arrays import TEXT, Array, flat, read_only
 from salton.errors import InputError
 from salton.ranking import filter_syntax as syntax
-from salton.ranking.columns import field_named, kinds_of, members_of, values_in
+from salton.ranking.columns import Columns, field_named, kinds_of, members_of
 from salton.request import Untyped
-from salton.store.segment import Segment
-from salton.store.snapshot import Snapshot
+from salton.store.snapshot import EVERYTHING
 
 # Each comparison, and the same with its sides swapped.
 _COMPARISONS: dict[type, tuple[str, str]] = {
@@ -48,23 +47,22 @@ _OTHERS = {
 Test = Callable[[pa.Array, pa.Array], pa.Array]
 
 
-def filter_mask(snapshot: Snapshot, where: str, params: syntax.Params) -> Array:
+def filter_mask(columns: Columns, where: str, params: syntax.Params) -> Array:
     """The live documents of which the filter is true."""
     tree, params = syntax.parse_with_params(where, params)
-    masks = [np.empty(0, np.bool_)]
-    for part in snapshot.parts:
-        truth = _Evaluation(snapshot, part.segment, params).truth(tree)
-        truth = truth.fill_null(False) if truth.null_count else truth
-        # Arrow's own conversion takes a bit at a time.
-        bits = np.unpackbits(np.frombuffer(truth.buffers()[1], np.uint8), bitorder="little")
-        mask = bits[truth.offset : truth.offset + len(truth)].view(np.bool_)
-        masks.append(mask & part.live if len(part.live) else mask)
-    return read_only(np.concatenate(masks))
+    if not columns.size:
+        return EVERYTHING
+    truth = flat(_Evaluation(columns, params).truth(tree))
+    truth = truth.fill_null(False) if truth.null_count else truth
+    # Arrow's own conversion takes a bit at a time.
+    bits = np.unpackbits(np.frombuffer(truth.buffers()[1], np.uint8), bitorder="little")
+    mask = bits[truth.offset : truth.offset + len(truth)].view(np.bool_)
+    return read_only(mask & columns.live if len(columns.live) else mask)
 
 
 class _Evaluation:
-    def __init__(self, snapshot: Snapshot, segment: Segment, params: syntax.Params) -> None:
-        self._snapshot, self._segment, self._params = snapshot, segment, params
+    def __init__(self, columns: Columns, params: syntax.Params) -> None:
+        self._columns, self._snapshot, self._params = columns, columns.snapshot, params
 
     def truth(self, node: exp.Expr) -> pa.Array:
         if isinstance(node, exp.Paren):
@@ -97,7 +95,7 @@ class _Evaluation:
         if isinstance(node, exp.Column):
             return self._test(node, [exp.true()], lambda values, _: values)
         if isinstance(node, exp.Boolean):
-            return pa.repeat(node.this, self._segment.size)
+            return pa.repeat(node.this, self._columns.size)
         raise syntax.unsupported(node)
 
     def _comparison(self, node: exp.Expr) -> pa.Array:
@@ -174,13 +172,11 @@ class _Evaluation:
         """The test on each of a field's columns. A list passes if any member does."""
         if not isinstance(field := field.unnest(), exp.Column):
             raise syntax.unsupported(field)
-        spelt = ".".join(part.name for part in field.parts)
+        spelt = ".".join(part.name for part in field.parts) if field.table else field.name
         name = field_named(self._snapshot, spelt, " (text goes in 'single quotes')")
         truths = []
         for kind in kinds_of(self._snapshot, name):
-            values = values_in(self._segment, name, kind)
-            if values is None:
-                continue
+            values = self._columns.values(name, kind)
             if whole_lists or not kind.endswith("[]"):
                 truth = test(name, kind, values)
                 truths.append(pc.if_else(values.is_valid(), truth, None) if whole_lists else truth)
@@ -189,9 +185,11 @@ class _Evaluation:
             passes = np.zeros(len(values), np.bool_)
             # An empty list is stored as one of strings, and must not clash with a number.
             if len(members) > members.null_count:
-                passes[docs[test(name, kind[:-2], members).fill_null(False).to_numpy(False)]] = True
+                passes[docs[np.asarray(test(name, kind[:-2], members).fill_null(False))]] = True
             truths.append(pc.if_else(values.is_valid(), passes, None))
-        return flat(pc.coalesce(*truths)) if truths else pa.nulls(self._segment.size, pa.bool_())
+        if len(truths) == 1:
+            return truths[0]
+        return pc.coalesce(pa.nulls(self._columns.size, pa.bool_()), *truths)
 
 
 def _compared(name: str, values: pa.Array, given: pa.Scalar) -> pa.Array:

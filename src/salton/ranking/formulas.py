@@ -9,15 +9,23 @@ x is the term's count in the document after `damping`, and w is its count in the
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from salton.arrays import Array
 from salton.jit import step
 
 # How the sum becomes a score.
 SUM, COSINE, OVERLAP = range(3)
 # A count c weighs 1 + damping · ln c, or c itself.
 RAW, BINARY = -1.0, 0.0
+# Kinds of idf.
+_FLAT, _PROBABILISTIC, _SMOOTH, _TEXTBOOK = range(4)
+
+
+@step
+def idf_of(rarity: int, df: int, documents: int) -> float:
+    if rarity == _PROBABILISTIC:
+        return math.log(1 + (documents - df + 0.5) / (df + 0.5))
+    if rarity == _SMOOTH:
+        return math.log((1 + documents) / (1 + df)) + 1
+    return math.log10(documents / max(df, 1)) if rarity == _TEXTBOOK else 1.0
 
 
 @step
@@ -35,9 +43,7 @@ class BM25:
     b: float
     form = SUM
     damping = RAW
-
-    def idf(self, df: Array, documents: int) -> Array:
-        return np.asarray(np.log(1 + (documents - df + 0.5) / (df + 0.5)))
+    rarity = _PROBABILISTIC
 
     def constants(self, mean_length: float) -> tuple[float, float, float]:
         return 1.0, self.k1 * (1.0 - self.b), self.k1 * self.b / mean_length
@@ -65,12 +71,9 @@ class TfIdf:
         dampings = {"sublinear": 1.0, "textbook": 1 / math.log(10), "raw": RAW, "binary": BINARY}
         return dampings[self.weighting]
 
-    def idf(self, df: Array, documents: int) -> Array:
-        if self.weighting == "sublinear":
-            return np.asarray(np.log((1 + documents) / (1 + df)) + 1)
-        if self.weighting == "textbook":
-            return np.asarray(np.log10(documents / np.maximum(df, 1)))
-        return np.ones(len(df))
+    @property
+    def rarity(self) -> int:
+        return {"sublinear": _SMOOTH, "textbook": _TEXTBOOK}.get(self.weighting, _FLAT)
 
     def constants(self, mean_length: float) -> tuple[float, float, float]:
         return 0.0, 0.0, 1.0
@@ -92,9 +95,7 @@ class Jaccard:
 
     form = OVERLAP
     damping = BINARY
-
-    def idf(self, df: Array, documents: int) -> Array:
-        return np.ones(len(df))
+    rarity = _FLAT
 
     def constants(self, mean_length: float) -> tuple[float, float, float]:
         return 0.0, 0.0, 1.0

@@ -14,7 +14,7 @@ import numpy as np
 
 from salton.arrays import Array
 from salton.explanation import Part
-from salton.jit import kernel, reduction
+from salton.jit import kernel, reduction, u
 
 DEPTH = 50
 RRF_OFFSET = 60
@@ -137,19 +137,21 @@ def fuse_ranks(docs: Array, lists: list[Array], dense_weight: float) -> Fused:
 def _alike(vectors: Array, has_vector: Array) -> Array:
     """The cosine of each pair, less what all share: that is the query's subject, not its answer."""
     count, size = vectors.shape
-    centre, rests, present = np.zeros(size), np.zeros((count, size), np.float32), 0
+    centre, rests, present = np.zeros(size), np.zeros((count + 3, size), np.float32), 0
     for i in range(count):
         present += has_vector[i]
         for j in range(size):
             centre[j] += vectors[i, j]
-    lengths, alike = np.empty(count), np.empty((count, count))
+    dots, lengths, alike = np.empty(count + 3), np.empty(count), np.empty((count, count))
     for i in range(count):
         if has_vector[i]:
             for j in range(size):
                 rests[i, j] = vectors[i, j] - centre[j] * (1 / present)
-        lengths[i] = max(_dot(rests[i], rests[i]) ** 0.5, 1e-3)
+        for j in range(0, i + 1, 4):
+            dots[j], dots[j + 1], dots[j + 2], dots[j + 3] = _four_dots(rests, i, j)
+        lengths[i] = max(dots[i] ** 0.5, 1e-3)
         for j in range(i + 1):
-            alike[i, j] = alike[j, i] = _dot(rests[i], rests[j]) / (lengths[i] * lengths[j])
+            alike[i, j] = alike[j, i] = dots[j] / (lengths[i] * lengths[j])
     return alike
 
 
@@ -159,6 +161,17 @@ def _products(matrix: Array, vector: Array) -> Array:
     for i in range(len(matrix)):
         products[i] = _dot(matrix[i], vector)
     return products
+
+
+@reduction
+def _four_dots(rows: Array, one: int, first: int) -> tuple[np.float32, ...]:
+    """`_dot` of one row with four, which takes little longer than with one."""
+    a = b = c = d = np.float32(0)
+    for i in range(rows.shape[1]):
+        value = rows[u(one), i]
+        a, b = a + value * rows[u(first), i], b + value * rows[u(first + 1), i]
+        c, d = c + value * rows[u(first + 2), i], d + value * rows[u(first + 3), i]
+    return a, b, c, d
 
 
 @reduction

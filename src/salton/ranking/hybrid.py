@@ -8,9 +8,9 @@ import numpy as np
 
 from salton.arrays import Array
 from salton.explanation import Part
-from salton.ranking.dense import Best
 from salton.ranking.fusion import DEPTH, PRESENCE, RRF_OFFSET, Evidence, Fused, fuse, fuse_ranks
 from salton.ranking.retrievers import Account, Scorer, Tally, ranking_of
+from salton.ranking.stored_vectors import Best
 from salton.ranking.top import Ranking, Rankings, apart, best_of, joined
 from salton.request import SearchRequest
 

@@ -11,13 +11,16 @@ The kernels take the `Arrays` of a `TermWeights`, and queries as their terms' sl
 import numpy as np
 
 from salton.arrays import Array
-from salton.jit import count_ones, kernel, loop, step, u, wide
+from salton.jit import RUN, count_ones, kernel, loop, prefetch, run_at_least, step, u, wide
 from salton.ranking.formulas import COSINE, OVERLAP, damped
 from salton.ranking.sorted_sets import gallop
-from salton.ranking.top import empty_heap, offer, sort_heap
+from salton.ranking.top import append, best_of
 from salton.ranking.weights import BITMAP, DF, END, NO_BITMAP, NO_DOCUMENT, RANKS, START
 
 _WINDOW = 16384
+# Postings are fetched this far ahead: the processor cannot follow so many lists by itself.
+_AHEAD = 256
+_BUCKETS = 1024
 # The probed terms' bounds add up to at most this share of the threshold. Near 1 fewer postings
 # are read, but almost every document met becomes a candidate.
 _PROBED_SHARE = 0.6
@@ -44,15 +47,20 @@ def top_documents(
     ids: Array,
 ) -> tuple[Array, Array, Array]:
     """For queries that each end in -1: their hits in a row, and where each query's hits end."""
-    count = room = postings = 0
+    count = room = postings = most = 0
     for slot in queries:
         if slot >= 0:
             postings += lists[slot, END] - lists[slot, START]
         else:
-            count, room, postings = count + 1, room + min(k, postings), 0
+            count, room, most = count + 1, room + min(k, postings), max(most, postings)
+            postings = 0
     hits, scores, ends = np.empty(room, np.int64), np.empty(room), np.empty(count, np.int64)
-    window = np.zeros(_WINDOW)
-    candidates, sums = np.empty(_WINDOW + 1, np.uint32), np.empty(_WINDOW)
+    window, histogram = (
+        np.zeros(min(_WINDOW, -(-len(lengths) // RUN) * RUN)),
+        np.empty(_BUCKETS + 1, np.int32),
+    )
+    most = min(most, len(lengths)) + 1  # Only the pages that candidates reach take memory.
+    candidates, sums = np.empty(most, np.int64), np.empty(most)
 
     first = found = 0
     for query in range(count):
@@ -65,15 +73,13 @@ def top_documents(
         bounds = np.empty(len(slots) + 1)
         postings, floor = _bound(lists, floors, slots, factors, beta, k, cursors[0], bounds)
         floor = max(0.0 if len(allowed) else floor, least / (1 + least) if beta else least)
-        heap = slice(found, found + min(k, postings))
         if postings:
-            _traverse(
-                (lists, docs, weights, bitmaps, lengths, form),
-                (slots, factors, beta, bounds, cursors, floor),
-                (window, candidates, sums),
-                (allowed, ids, hits[heap], scores[heap]),
+            kept = _traverse(
+                (lists, docs, weights, bitmaps, lengths, form, allowed),
+                (slots, factors, beta, bounds, cursors, floor, k),
+                (window, histogram, candidates, sums),
             )
-            found += sort_heap(ids, hits[heap], scores[heap])
+            found = append(best_of(ids, candidates[:kept], sums[:kept], k), hits, scores, found)
         ends[query] = found
     return hits[:found], scores[:found], ends
 
@@ -208,22 +214,25 @@ def _bound(
 
 @loop
 def _traverse(
-    index: tuple[Array, Array, Array, Array, Array, int],
-    query: tuple[Array, Array, float, Array, Array, float],
-    scratch: tuple[Array, Array, Array],
-    result: tuple[Array, Array, Array, Array],
-) -> None:
-    lists, docs, weights, bitmaps, lengths, form = index
-    slots, factors, beta, bounds, cursors, floor = query
-    window, candidates, sums = scratch
-    allowed, ids, hits, scores = result
-    empty_heap(hits, scores)
-    essential = len(slots)
+    index: tuple[Array, Array, Array, Array, Array, int, Array],
+    query: tuple[Array, Array, float, Array, Array, float, int],
+    scratch: tuple[Array, Array, Array, Array],
+) -> int:
+    """Leave the best k, and a few more, at the start of `candidates`, with scores in `sums`.
+
+    A histogram of the sums so far gives the threshold, for less work than a heap would.
+    """
+    lists, docs, weights, bitmaps, lengths, form, allowed = index
+    slots, factors, beta, bounds, cursors, floor, k = query
+    window, histogram, candidates, sums = scratch
+    for bucket in range(len(histogram)):
+        histogram[bucket] = 0
+    scale, lowest, above = _BUCKETS / bounds[0], 0, 0
+    essential, found, threshold = len(slots), 0, floor * _SLACK
     while True:
-        worst = max(scores[0], 0.0)
-        threshold = max(worst / (1 + worst) if beta else worst, floor) * _SLACK
         while (
-            bounds[essential - 1] < threshold * _PROBED_SHARE
+            essential
+            and bounds[essential - 1] < threshold * _PROBED_SHARE
             and lists[slots[essential - 1], BITMAP] != NO_BITMAP
         ):
             essential -= 1
@@ -231,78 +240,94 @@ def _traverse(
         for term in range(essential):
             base = min(base, docs[u(cursors[0, term])])
         if base == NO_DOCUMENT:
-            return
+            break
 
-        cut, count, read = max(threshold - bounds[essential], _TINY), 0, 0
+        read = 0
         for term in range(essential):
             at = cursors[1, term] = cursors[0, term]
-            cursors[0, term], count = _add_term(
-                docs, weights, at, factors[term], beta, base, window, cut, candidates, count
-            )
+            cursors[0, term] = _add_term(docs, weights, at, factors[term], beta, base, window)
             read += cursors[0, term] - at
-        count = _collect(window, base, allowed, candidates, sums, count)
-        _clear(window, base, docs, cursors, essential, read)
+        cut, count = max(threshold - bounds[essential], _TINY), found
+        if read > len(window) // 16:
+            count = _sweep(window, base, cut, candidates, sums, count)
+        else:
+            for term in range(essential):
+                added = docs[cursors[1, term] : cursors[0, term]]
+                count = _pick(window, base, cut, candidates, sums, count, added)
+        if len(allowed):
+            count = _passing(allowed, candidates, sums, found, count)
 
         for term in range(essential, len(slots)):
             start, bitmap = lists[slots[term], START], lists[slots[term], BITMAP]
-            cut, kept = threshold - bounds[term + 1], 0
-            for i in range(count):
-                weight = _probe(weights, bitmaps, start, bitmap, candidates[i])
-                total = sums[i] + _share(weight, factors[term], beta)
-                candidates[u(kept)], sums[u(kept)] = candidates[i], total
+            cut, kept = threshold - bounds[term + 1], found
+            for i in range(found, count):
+                weight = _probe(weights, bitmaps, start, bitmap, candidates[u(i)])
+                total = sums[u(i)] + _share(weight, factors[term], beta)
+                candidates[u(kept)], sums[u(kept)] = candidates[u(i)], total
                 kept += total >= cut
             count = kept
-        for i in range(count):
-            doc = wide(candidates[i])
-            offer(ids, hits, scores, doc, _score(sums[i], form, beta, lengths, doc))
 
+        for i in range(found, count):
+            histogram[u(max(lowest, wide(sums[u(i)] * scale)))] += 1
+        found, above = count, above + count - found
+        while above - histogram[u(lowest)] >= k:
+            lowest, above = lowest + 1, above - histogram[u(lowest)]
+        threshold = max(threshold, lowest / scale * _SLACK)
 
-@step
-def _add_term(
-    docs: Array,
-    weights: Array,
-    at: int,
-    factor: float,
-    beta: float,
-    base: int,
-    window: Array,
-    cut: float,
-    candidates: Array,
-    count: int,
-) -> tuple[int, int]:
-    """Add a term's postings to the window, noting each document as its sum crosses the cut."""
-    while docs[u(at)] < base + _WINDOW:
-        place = docs[u(at)] - base
-        before = window[u(place)]
-        after = window[u(place)] = before + _share(weights[u(at)], factor, beta)
-        candidates[u(count)] = place
-        count += (before < cut) & (after >= cut)
-        at += 1
-    return at, count
-
-
-@step
-def _collect(
-    window: Array, base: int, allowed: Array, candidates: Array, sums: Array, count: int
-) -> int:
-    """Turn places in the window into documents that pass the filter, and their sums."""
     kept = 0
-    for i in range(count):
-        place = candidates[i]
-        candidates[u(kept)], sums[u(kept)] = base + place, window[place]
-        kept += not len(allowed) or allowed[u(base + place)]
+    for i in range(found):
+        candidates[u(kept)], sums[u(kept)] = candidates[i], sums[i]
+        kept += sums[i] >= threshold
+    for i in range(kept):
+        sums[i] = _score(sums[i], form, beta, lengths, candidates[i])
     return kept
 
 
 @step
-def _clear(window: Array, base: int, docs: Array, cursors: Array, terms: int, read: int) -> None:
-    if read > _WINDOW // 16:
-        for place in range(_WINDOW):
-            window[place] = 0
-        return
-    for term in range(terms):
-        for at in range(cursors[1, term], cursors[0, term]):
-            window[u(docs[u(at)] - base)] = 0
+def _add_term(
+    docs: Array, weights: Array, at: int, factor: float, beta: float, base: int, window: Array
+) -> int:
+    while docs[u(at)] < base + _WINDOW:
+        window[u(docs[u(at)] - base)] += _share(weights[u(at)], factor, beta)
+        prefetch(wide(weights.ctypes.data) + 8 * (at + _AHEAD))
+        prefetch(wide(docs.ctypes.data) + 4 * (at + _AHEAD))
+        at += 1
+    return at
+
+
+@step
+def _pick(
+    window: Array, base: int, cut: float, candidates: Array, sums: Array, count: int, docs: Array
+) -> int:
+    """Empty the window at these documents. Those whose sums reach the cut become candidates."""
+    for doc in docs:
+        total, window[u(doc - base)] = window[u(doc - base)], 0
+        candidates[u(count)], sums[u(count)] = doc, total
+        count += total >= cut
+    return count
+
+
+@step
+def _sweep(window: Array, base: int, cut: float, candidates: Array, sums: Array, count: int) -> int:
+    """`_pick` for the whole window, which is quicker where much was added."""
+    for start in range(0, len(window), RUN):
+        reaching = run_at_least(wide(window.ctypes.data) + 8 * start, cut)
+        while reaching:
+            place = start + wide(count_ones(~reaching & reaching - u(1)))
+            candidates[u(count)], sums[u(count)] = base + place, window[u(place)]
+            count, reaching = count + 1, reaching & reaching - u(1)
+        for place in range(RUN):
+            window[u(start + place)] = 0
+    return count
+
+
+@step
+def _passing(allowed: Array, candidates: Array, sums: Array, first: int, end: int) -> int:
+    kept = first
+    for i in range(first, end):
+        candidates[u(kept)], sums[u(kept)] = candidates[u(i)], sums[u(i)]
+        kept += allowed[u(candidates[u(i)])]
+    return kept
 
 
 @step

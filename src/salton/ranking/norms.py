@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from salton.arrays import TEXT, Array, Strings, flat
 from salton.jit import kernel, u
-from salton.ranking.formulas import TfIdf, damped
+from salton.ranking.formulas import TfIdf, damped, idf_of
 from salton.store.postings import read_posting
 from salton.store.snapshot import Snapshot
 
@@ -72,7 +72,7 @@ def document_norms(
 ) -> Array:
     """Over the terms numbered `used`. Each sum runs in the terms' order, whatever the segment."""
     idf = np.zeros(len(vocabulary.df))
-    idf[used] = formula.idf(vocabulary.df[used], documents)
+    idf[used] = _idf(formula.rarity, vocabulary.df[used], documents)
     squares = []
     for part, ranges, numbers in zip(
         snapshot.parts, vocabulary.ranges, vocabulary.numbers, strict=True
@@ -83,6 +83,14 @@ def document_norms(
     norms: Array = np.sqrt(np.concatenate(squares))
     norms[norms == 0] = 1  # such a document has no term that counts
     return norms
+
+
+@kernel
+def _idf(rarity: int, df: Array, documents: int) -> Array:
+    idf = np.empty(len(df))
+    for term in range(len(df)):
+        idf[term] = idf_of(rarity, df[term], documents)
+    return idf
 
 
 @kernel

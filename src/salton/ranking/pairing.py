@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 from salton.arrays import Array, read_only
 from salton.errors import InputError
 from salton.pairs import MOST_IN_TABLE, Pairs
+from salton.ranking.ids import ids_of
 from salton.ranking.shard import Shard
 from salton.ranking.tiles import Found, pairs_of_vectors
-from salton.ranking.top import apart, ids_of
+from salton.ranking.top import apart
 from salton.request import PairsRequest, SearchRequest
 
 MOST_PAIRS = 20_000_000

@@ -15,12 +15,14 @@ from salton.workers import one_blas_thread
 # From this many queries on, a matrix product is the faster way through the heads.
 _LEAST_MULTIPLIED = 24
 _LEAST_ALLOWED_SHARE = 0.4
+_LEAST_SIFTED = 1000
 _TILE = 512
 _NO_PRODUCTS = np.empty((0, 0), np.float32)
 _NO_HEADS = tuple(
     read_only(np.empty((0,) * dimensions, kind))
     for dimensions, kind in ((2, "f"), (1, "f"), (2, "b"), (1, "f"), (1, "f"))
 )
+_UNSIFTED = *_NO_HEADS[2:4], np.empty((0, 0), np.int16), np.empty((0, 3), np.float32)
 
 
 class PartVectors:
@@ -30,23 +32,36 @@ class PartVectors:
         self.arrays = (codes, *map(self.file.read, Scanned._fields[1:-1]), vectors)
 
     @cached_property
-    def heads(self) -> tuple[Array, ...]:
+    def _heads(self) -> tuple[Array, ...]:
         """Checks what only a scan reads, so that reading a few vectors costs no more than that."""
         self.file.read("codes")
         has_heads = heads.NAMES[0] in self.file.names()
         return tuple(map(self.file.read, heads.NAMES)) if has_heads else _NO_HEADS
 
-    def scan(self, start: int, stop: int, allowed: Array, search: tuple[Array, ...]) -> None:
-        """`search` is the kernel's arguments from `queries` on."""
+    def heads_for(self, queries: Array, passing: float) -> tuple[Array, ...]:
+        """As `scan` takes them. None where a filter passes too few rows to repay projecting."""
+        axes, scales, codes, rests, error = self._heads
+        if passing * len(codes) < _LEAST_SIFTED:
+            return _UNSIFTED
+        return codes, rests, *project(axes, scales, error, queries)
+
+    def scan(
+        self,
+        own: tuple[Array, ...],
+        start: int,
+        stop: int,
+        allowed: Array,
+        search: tuple[Array, ...],
+    ) -> None:
+        """`own` is from `heads_for`, and `search` is the kernel's arguments from `queries` on."""
         base, queries, size = self.base, search[0], self.part.segment.size
         mask = allowed[base : base + size] if len(allowed) else self.part.live
-        axes, scales, codes, rests, error = self.heads
-        own = codes, rests, *project(axes, scales, error, queries)
-        is_batch = len(queries) >= _LEAST_MULTIPLIED and len(axes)
+        is_batch = len(queries) >= _LEAST_MULTIPLIED and own is not _UNSIFTED
         if not is_batch or (len(mask) and mask.mean() < _LEAST_ALLOWED_SHARE):
             self.check(scan(self.arrays, own, _NO_PRODUCTS, start, stop, base, mask, *search))
             return
-        starts, query_codes = Scanned(*self.arrays).passage_starts, own[2].astype(np.float32)
+        codes, query_codes = own[0], own[2].astype(np.float32)
+        starts = Scanned(*self.arrays).passage_starts
         edges = np.searchsorted(starts, np.arange(starts[start], starts[stop], _TILE))
         with one_blas_thread:
             for first, last in pairwise([start, *np.unique(edges[1:]).tolist(), stop]):

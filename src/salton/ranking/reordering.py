@@ -7,8 +7,9 @@ import numpy as np
 
 from salton.arrays import Array
 from salton.explanation import Part
+from salton.ranking.ids import ids_of
 from salton.ranking.retrievers import Account, Retriever, Tally
-from salton.ranking.top import Ranking, Rankings, apart, best_of, ids_of, joined
+from salton.ranking.top import Ranking, Rankings, apart, best_of, joined
 
 
 class Judged(NamedTuple):

@@ -12,6 +12,7 @@ from salton.ranking.boolean import BooleanQuery
 from salton.ranking.dense import Dense
 from salton.ranking.groups import facet_counts
 from salton.ranking.lexical import Lexical
+from salton.ranking.stored_vectors import COSINES
 from salton.ranking.top import Ranking, Rankings, joined
 from salton.store.snapshot import Snapshot
 
@@ -130,7 +131,7 @@ class ByVectors:
         return self._scope.tally(self._dense.matches(), fields, False)
 
     def scores(self, query: int, docs: Array, presence: float = 0.0) -> Array:
-        return self._dense.best_passages(self._vectors[query], docs).cosines
+        return self._dense.best_passages(self._vectors[query], docs, COSINES).cosines
 
     def ceiling(self, query: int) -> float:
         return 1.0

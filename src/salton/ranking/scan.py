@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.arrays import Array
-from salton.jit import RUN, kernel, loop, product_of_runs, reduction, step, u
+from salton.jit import RUN, int64_at, kernel, loop, product_of_runs, reduction, step, u, wide
 from salton.ranking.top import offer
 from salton.store.passages import round_to, vector_sum
 
@@ -79,7 +79,7 @@ def scan(
 
     at, end = passage_starts[start], passage_starts[stop]
     while at < end:
-        at, size = _allowed_rows(passage_docs, allowed, at, end, allowed_rows)
+        at, size = _allowed_rows(passage_docs, passage_starts, allowed, at, end, allowed_rows)
         for query in range(len(queries)):
             code, floor = query_codes[query], scores[query, 0]
             rows, count = allowed_rows, size
@@ -103,7 +103,7 @@ def scan(
                 if bound >= best[query]:
                     if vector_sum(vectors[row]) != sums[row]:
                         return int(rows[i])
-                    best[query] = max(best[query], _cosine(vectors[row], queries[query]))
+                    best[query] = max(best[query], cosine(vectors[row], queries[query]))
     for query in range(len(queries)):
         offer(ids, hits[query], scores[query], waiting[query], best[query])
     return INTACT
@@ -169,79 +169,26 @@ def _sift_products(
     return size
 
 
-@loop
-def best_cosines(
-    segment: tuple[Array, ...], base: int, queries: Array, docs: Array, scores: Array
-) -> int:
-    """For those in each query's row of `docs` that are in the segment. Returns as `scan` does."""
-    _, _, _, _, passage_starts, _, sums, vectors = segment
-    for query in range(len(queries)):
-        for i in range(docs.shape[1]):
-            if 0 <= docs[query, i] - base < len(passage_starts) - 1:
-                doc = docs[query, i] - base
-                for row in range(passage_starts[doc], passage_starts[doc + 1]):
-                    if vector_sum(vectors[row]) != sums[row]:
-                        return row
-                    scores[query, i] = max(scores[query, i], _cosine(vectors[row], queries[query]))
-    return INTACT
-
-
-@kernel
-def no_passages(count: int, dimensions: int) -> tuple[Array, Array, Array]:
-    """What `best_passages` starts from."""
-    scores, spans = np.empty(count), np.empty((count, 2), np.int64)
-    for i in range(count):
-        scores[i], spans[i, 0], spans[i, 1] = -np.inf, -1, -1
-    return scores, spans, np.zeros((count, dimensions), np.float32)
-
-
-@loop
-def best_passages(
-    segment: tuple[Array, ...],
-    base: int,
-    query: Array,
-    docs: Array,
-    scores: Array,
-    best_spans: Array,
-    best_vectors: Array,
-) -> int:
-    """For those of `docs` that are in the segment. Returns as `scan` does."""
-    _, _, _, _, passage_starts, spans, sums, vectors = segment
-    for i in range(len(docs)):
-        if 0 <= docs[i] - base < len(passage_starts) - 1:
-            for row in range(passage_starts[docs[i] - base], passage_starts[docs[i] - base + 1]):
-                if vector_sum(vectors[row]) != sums[row]:
-                    return row
-                score = _cosine(vectors[row], query)
-                if score > scores[i]:
-                    scores[i] = score
-                    best_spans[i, 0], best_spans[i, 1] = spans[row, 0], spans[row, 1]
-                    for j in range(len(query)):
-                        best_vectors[i, j] = vectors[row, j]
-    return INTACT
-
-
-@loop
-def add_passages(segment: tuple[Array, ...], base: int, docs: Array, totals: Array) -> int:
-    """For those of `docs` that are in the segment. Returns as `scan` does."""
-    _, _, _, _, passage_starts, _, sums, vectors = segment
-    for i in range(len(docs)):
-        if 0 <= docs[i] - base < len(passage_starts) - 1:
-            for row in range(passage_starts[docs[i] - base], passage_starts[docs[i] - base + 1]):
-                if vector_sum(vectors[row]) != sums[row]:
-                    return row
-                for j in range(vectors.shape[1]):
-                    totals[i, j] += vectors[row, j]
-    return INTACT
-
-
 @step
-def _allowed_rows(docs: Array, allowed: Array, at: int, end: int, rows: Array) -> tuple[int, int]:
+def _allowed_rows(
+    docs: Array, starts: Array, allowed: Array, at: int, end: int, rows: Array
+) -> tuple[int, int]:
+    """Fill `rows` from `at` on. Returns where to go on, and their number."""
+    if not len(allowed):
+        count = min(end - at, len(rows))
+        for i in range(count):
+            rows[i] = at + i
+        return at + count, count
     count = 0
     while at < end and count < len(rows):
-        rows[u(count)] = at
-        count += not len(allowed) or allowed[docs[u(at)]]
-        at += 1
+        doc = wide(docs[u(at)])
+        while doc + 8 <= len(allowed) and not int64_at(wide(allowed.ctypes.data) + doc):
+            doc += 8
+        at = min(max(at, starts[u(doc)]), end)
+        for _ in range(min(8, end - at, len(rows) - count)):
+            rows[u(count)] = at
+            count += allowed[docs[u(at)]]
+            at += 1
     return at, count
 
 
@@ -263,7 +210,7 @@ def _product(a: Array, b: Array) -> float:
 
 
 @reduction
-def _cosine(vector: Array, query: Array) -> float:
+def cosine(vector: Array, query: Array) -> float:
     total = 0.0
     for i in range(len(vector)):
         total += np.float64(vector[i]) * np.float64(query[i])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,13 @@ import numpy as np
 from salton.arrays import Array
 from salton.documents import Document
 from salton.errors import InputError
-from salton.ranking.dense import Best
 from salton.ranking.hybrid import Hybrid, Inputs
 from salton.ranking.paging import Paging
 from salton.ranking.reordering import Diversified, Judged, Reranked, Without
 from salton.ranking.retrievers import ALL, Remembered, Retriever, Scorer
 from salton.ranking.shard import Shard
-from salton.ranking.top import Rankings
+from salton.ranking.stored_vectors import Best
+from salton.ranking.top import Rankings, apart
 from salton.request import MOST_DIVERSIFIED, SearchRequest
 from salton.text.identifiers import identifiers_in
 
@@ -71,13 +72,23 @@ class Search:
             return self.paging.pages(self.retriever)
         return self.retriever.top(ALL, min(request.k, snapshot.count))
 
-    def spans(self, query: int, docs: Array) -> list[list[int]] | None:
-        """The passage of each hit that gave its score."""
+    def span(self, query: int, doc: int) -> list[int] | None:
+        """As `spans`, of one document."""
+        docs = np.array([doc])
         if self.reranked:
-            return self.reranked.spans(query, docs)
+            return self.reranked.spans(query, docs)[0]
         if self.queries.vectors is None:
             return None
-        return self.reader.best_passages(query, docs).spans.tolist()  # type: ignore[no-any-return]
+        return self.reader.best_passages(query, docs).spans[0].tolist()  # type: ignore[no-any-return]
+
+    def spans(self, rankings: Rankings) -> list[list[list[int]]]:
+        """For each query, the passage of each hit that gave its score; nothing if none did."""
+        if self.reranked:
+            return [self.reranked.spans(n, docs) for n, (docs, _) in enumerate(apart(rankings))]
+        if self.queries.vectors is None:
+            return []
+        spans = self.shard.dense().spans(self.queries.vectors, rankings)
+        return [spans[a:b] for a, b in pairwise([0, *rankings[2].tolist()])]
 
     def unfiltered(self) -> "Search":
         if self.queries.request.where is None:

@@ -12,11 +12,12 @@ from salton.hits import Page
 from salton.ranking.contents import Contents, Readers
 from salton.ranking.evidence import evidence_of
 from salton.ranking.explaining import explain_document, explain_hit
+from salton.ranking.ids import ids_of
 from salton.ranking.paging import at_least
 from salton.ranking.retrievers import mask_of, ranking_of, tally_of
 from salton.ranking.search import Queries, Search
 from salton.ranking.shard import Shard
-from salton.ranking.top import Rankings, apart, ids_of, joined
+from salton.ranking.top import Rankings, apart, joined
 from salton.results import NO_BOOLEAN_MATCH, Results
 
 _NO_HITS = np.empty(0, np.int64), np.empty(0), np.zeros(1, np.int64)
@@ -36,9 +37,10 @@ class Searcher:
             found, rankings = self._weighed(search, rankings, with_evidence)
         else:
             found = self._results(queries, rankings)
-        if vectors is not None or search.reranked or request.explain:
-            for number, (docs, _) in enumerate(apart(rankings)):
-                self._describe(found[number], search, number, docs)
+        for results, spans in zip(found, search.spans(rankings), strict=False):
+            results.page.spans = spans
+        for number, (docs, _) in enumerate(apart(rankings) if request.explain else ()):
+            self._explain_hits(found[number], search, number, docs)
         is_approximate = vectors is not None and bool(self.snapshot.graphs) and not request.exact
         for number, results in enumerate(found):
             results.approximate, results.page.highlight = is_approximate, request.highlight
@@ -116,14 +118,12 @@ class Searcher:
             vars(results).update(own)
         return found, rankings
 
-    def _describe(self, results: Results, search: Search, query: int, docs: Array) -> None:
-        request = search.queries.request
-        results.page.spans = search.spans(query, docs)
-        if request.explain:
-            hits = enumerate(zip(docs.tolist(), results.scores, strict=True), request.offset + 1)
-            results.page.explanations = [
-                explain_hit(search, query, doc, rank, score) for rank, (doc, score) in hits
-            ]
+    def _explain_hits(self, results: Results, search: Search, query: int, docs: Array) -> None:
+        first = search.queries.request.offset + 1
+        hits = enumerate(zip(docs.tolist(), results.scores, strict=True), first)
+        results.page.explanations = [
+            explain_hit(search, query, doc, rank, score) for rank, (doc, score) in hits
+        ]
 
     def _count(self, results: Results, search: Search, query: int) -> None:
         request, snapshot = search.queries.request, self.snapshot

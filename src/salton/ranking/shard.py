@@ -8,14 +8,15 @@ import pyarrow as pa
 
 from salton.arrays import Array
 from salton.ranking.boolean import BooleanQuery
+from salton.ranking.columns import Columns
 from salton.ranking.dense import Dense
 from salton.ranking.formulas import BM25, Jaccard, TfIdf
+from salton.ranking.ids import id_table
 from salton.ranking.lexical import Lexical
 from salton.ranking.norms import Vocabulary
 from salton.ranking.phrases import Phrases
 from salton.ranking.retrievers import Boolean, ByTerms, ByVectors, Scope, Scorer
 from salton.ranking.statistics import Whole
-from salton.ranking.top import id_table
 from salton.request import SearchRequest
 from salton.store.snapshot import EVERYTHING, Snapshot
 from salton.text.analyzer import Analyzer
@@ -41,6 +42,7 @@ class Shard:
         self.analyzer = analyzer
         self.workers = workers
         self.phrases = Phrases(snapshot)
+        self._columns = Columns(snapshot)
         self._lexicals: dict[Hashable, Lexical] = {}
         self._filters: dict[Hashable, Array] = {}
 
@@ -75,9 +77,9 @@ class Shard:
 
         where, params = request.where, request.params
         if params is not None:  # may be changed in place, so it is no key
-            return filter_mask(self.snapshot, where, params)
+            return filter_mask(self._columns, where, params)
         return _remembered(
-            self._filters, _MOST_FILTERS, where, lambda: filter_mask(self.snapshot, where, None)
+            self._filters, _MOST_FILTERS, where, lambda: filter_mask(self._columns, where, None)
         )
 
     def counts(self, terms: Collection[str] | None) -> pa.Table:

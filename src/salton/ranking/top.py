@@ -9,11 +9,11 @@ from itertools import pairwise
 import numpy as np
 
 from salton.arrays import Array
-from salton.jit import byte_at, int64_at, kernel, loop, step, u
-from salton.store.snapshot import Snapshot
+from salton.jit import kernel, loop, step, u
+from salton.ranking.ids import has_later_id, id_prefix
 
-_SEPARATOR = 0xFF  # never part of UTF-8
-
+# Of more than this many times k, a heap picks the best before they are sorted.
+_MOST_SORTED = 3
 
 # Documents, best first, and their scores.
 Ranking = tuple[Array, Array]
@@ -35,67 +35,11 @@ def apart(rankings: Rankings) -> list[Ranking]:
     return [(docs[a:b], scores[a:b]) for a, b in pairwise([0, *ends.tolist()])]
 
 
-def id_table(snapshot: Snapshot) -> Array:
-    """For each segment: its first document, and the addresses of its ids' offsets and bytes.
-
-    Valid as long as the snapshot is held.
-    """
-    rows = [
-        (base, *(array.ctypes.data for array in part.segment.strings("id")))
-        for base, part in zip(snapshot.bases, snapshot.parts, strict=False)
-    ]
-    return np.array(rows, np.int64).reshape(-1, 3)
-
-
-def ids_of(ids: Array, docs: Array) -> list[str]:
-    text = str(_joined_ids(ids, docs), "utf-8", "surrogateescape")  # type: ignore[call-overload]
-    return text.split("\udcff")[:-1]  # type: ignore[no-any-return]
-
-
-@step
-def _id_bytes(ids: Array, doc: int) -> tuple[int, int]:
-    """The address and size of a document's id."""
-    low, high = 0, len(ids)
-    while high - low > 1:
-        middle = (low + high) >> 1
-        if ids[u(middle), 0] <= doc:
-            low = middle
-        else:
-            high = middle
-    offset = ids[u(low), 1] + 8 * (doc - ids[u(low), 0])
-    return ids[u(low), 2] + int64_at(offset), int64_at(offset + 8) - int64_at(offset)
-
-
-@kernel
-def _joined_ids(ids: Array, docs: Array) -> Array:
-    total = 0
-    for doc in docs:
-        total += _id_bytes(ids, doc)[1] + 1
-    spelt, at = np.empty(total, np.uint8), 0
-    for doc in docs:
-        address, size = _id_bytes(ids, doc)
-        for i in range(size):
-            spelt[u(at + i)] = byte_at(address + i)
-        spelt[u(at + size)] = _SEPARATOR
-        at += size + 1
-    return spelt
-
-
-@loop
-def _has_later_id(ids: Array, doc: int, other: int) -> bool:
-    address, size = _id_bytes(ids, doc)
-    other_address, other_size = _id_bytes(ids, other)
-    for i in range(min(size, other_size)):
-        if byte_at(address + i) != byte_at(other_address + i):
-            return byte_at(address + i) > byte_at(other_address + i)
-    return size > other_size
-
-
 @step
 def _is_worse(ids: Array, doc: int, score: float, other: int, other_score: float) -> bool:
     if score != other_score or score == -np.inf:
         return score < other_score
-    return _has_later_id(ids, doc, other)
+    return has_later_id(ids, doc, other)
 
 
 @loop
@@ -120,48 +64,74 @@ def offer(ids: Array, docs: Array, scores: Array, doc: int, score: float) -> Non
         _sink(ids, docs, scores, len(docs), doc, score)
 
 
-@step
-def empty_heap(docs: Array, scores: Array) -> None:
-    for i in range(len(docs)):
-        docs[i], scores[i] = 0, -np.inf
-
-
-@loop
-def sort_heap(ids: Array, docs: Array, scores: Array) -> int:
-    """Put the best first. Returns how many entries are documents."""
-    count = len(docs)
-    for last in range(len(docs) - 1, -1, -1):
-        doc, score = docs[last], scores[last]
-        docs[last], scores[last] = docs[0], scores[0]
-        count -= scores[last] == -np.inf
-        if last:
-            _sink(ids, docs, scores, last, doc, score)
-    return count
-
-
 @kernel
 def best_of(ids: Array, docs: Array, scores: Array, k: int) -> Ranking:
     """The best k of documents that are scored already. Minus infinity is no score."""
-    k = min(k, len(docs))
-    best_docs, best_scores = np.empty(k, np.int64), np.empty(k)
-    empty_heap(best_docs, best_scores)
-    for i in range(len(docs)):
-        offer(ids, best_docs, best_scores, docs[i], scores[i])
-    count = sort_heap(ids, best_docs, best_scores)
-    return best_docs[:count], best_scores[:count]
+    is_narrowed = len(docs) > _MOST_SORTED * k
+    size = k if is_narrowed else len(docs)
+    best_docs, best_scores = np.empty(2 * size, np.int64), np.empty(2 * size)
+    for i in range(size):
+        best_docs[i], best_scores[i] = docs[i], -np.inf if is_narrowed else scores[i]
+    for i in range(len(docs) if is_narrowed else 0):
+        offer(ids, best_docs[:k], best_scores[:k], docs[i], scores[i])
+    start, count = _sort(ids, best_docs, best_scores, np.empty(2 * size, np.uint64))
+    return best_docs[start : start + min(k, count)], best_scores[start : start + min(k, count)]
+
+
+@loop
+def _sort(ids: Array, docs: Array, scores: Array, prefixes: Array) -> tuple[int, int]:
+    """Merge sort, from the arrays' first halves. Returns where the ranking starts, and its size."""
+    half, count = len(docs) // 2, 0
+    for i in range(half):
+        if scores[i] > -np.inf:
+            docs[count], scores[count], prefixes[count] = (
+                docs[i],
+                scores[i],
+                id_prefix(ids, docs[i]),
+            )
+            count += 1
+    source, width = 0, 1
+    while width < count:
+        to, stop = half - source, source + count
+        for start in range(source, stop, 2 * width):
+            left, middle, end = start, min(start + width, stop), min(start + 2 * width, stop)
+            right = middle
+            while left < middle and right < end:
+                a, b = u(left), u(right)
+                ties = scores[a] == scores[b]
+                is_right = (scores[a] < scores[b]) | ties & (prefixes[a] > prefixes[b])
+                if prefixes[a] == prefixes[b] and ties:
+                    is_right = has_later_id(ids, docs[a], docs[b])
+                _move(docs, scores, prefixes, left + (right - left) * is_right, to)
+                left, right, to = left + 1 - is_right, right + is_right, to + 1
+            rest, end = (left, middle) if left < middle else (right, end)
+            for at in range(rest, end):
+                _move(docs, scores, prefixes, at, to)
+                to += 1
+        source, width = half - source, 2 * width
+    return source, count
+
+
+@step
+def _move(docs: Array, scores: Array, prefixes: Array, at: int, to: int) -> None:
+    docs[u(to)], scores[u(to)], prefixes[u(to)] = docs[u(at)], scores[u(at)], prefixes[u(at)]
+
+
+@step
+def append(ranking: Ranking, docs: Array, scores: Array, found: int) -> int:
+    """Put a ranking after the first `found` of several. Returns their new number."""
+    for i in range(len(ranking[0])):
+        docs[u(found + i)], scores[u(found + i)] = ranking[0][i], ranking[1][i]
+    return found + len(ranking[0])
 
 
 @kernel
 def best_of_rows(ids: Array, docs: Array, scores: Array, k: int) -> Rankings:
     """`best_of` for each query's row."""
-    k = min(k, docs.shape[1])
-    best_docs, best_scores = np.empty(k * len(docs), np.int64), np.empty(k * len(docs))
+    room = min(k, docs.shape[1]) * len(docs)
+    best_docs, best_scores = np.empty(room, np.int64), np.empty(room)
     ends, found = np.empty(len(docs), np.int64), 0
     for query in range(len(docs)):
-        own_docs, own_scores = best_docs[found : found + k], best_scores[found : found + k]
-        empty_heap(own_docs, own_scores)
-        for i in range(docs.shape[1]):
-            offer(ids, own_docs, own_scores, docs[query, i], scores[query, i])
-        found += sort_heap(ids, own_docs, own_scores)
-        ends[query] = found
+        best = best_of(ids, docs[query], scores[query], k)
+        found = ends[query] = append(best, best_docs, best_scores, found)
     return best_docs[:found], best_scores[:found], ends

@@ -5,7 +5,7 @@ A term is worked out when a query first uses it, and kept until the next commit.
 
 import threading
 from collections.abc import Collection, Iterable
-from itertools import chain
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from numba import carray
 
 from salton.arrays import TEXT, Array, Strings, read_only
 from salton.jit import kernel, loop, pointer_to, u
-from salton.ranking.formulas import Formula, damped
+from salton.ranking.formulas import Formula, damped, idf_of
 from salton.ranking.statistics import Whole
 from salton.store.dictionary import ranges_of
 from salton.store.postings import read_posting
@@ -34,6 +34,7 @@ COMMON = 64
 _MOST_TERMS = 1 << 16
 _MOST_POSTINGS = 1 << 25
 _BUCKETS = 256
+_OWN_DF = np.empty(0, np.int64)
 # Columns of `_addresses`.
 _OFFSETS, _DATA, _STARTS, _POSTINGS, _LIVE = range(1, 11, 2)
 
@@ -82,11 +83,12 @@ class TermWeights:
         corpus = source.whole or snapshot
         self.mean_length = corpus.total_length / corpus.count
         constants = source.formula.constants(self.mean_length or 1)
-        self._rule = np.array([source.formula.damping, *constants])
+        rule = np.array([source.formula.damping, *constants])
+        sizes = np.array([source.formula.rarity, corpus.count, common, bitmap_size])
+        self._for_filling = *self.arrays, self._segments, source.lengths, rule, sizes
         # What each scoring kernel's arguments start with.
         self.for_kernels = *self.arrays, source.lengths, source.formula.form, source.formula.damping
-        self._bitmap_rule = common, bitmap_size
-        self._postings_used = self._bitmaps_used = 0
+        self._used = 0, 0  # of the postings, and of the bitmaps
         self._lock = threading.Lock()
 
     def having(self, terms: Iterable[str]) -> "TermWeights":
@@ -96,7 +98,7 @@ class TermWeights:
             missing = sorted(wanted.difference(self.slots))
             ranges, needed = _find(self._segments, *Strings.of(missing))
             fits = len(self.slots) + len(missing) <= len(self.arrays.lists)
-            if fits and self._postings_used + needed <= len(self.arrays.docs):
+            if fits and self._used[0] + needed <= len(self.arrays.docs):
                 self._append(missing, ranges)
                 return self
         # An empty table lacks every term, so one more round at the most finds the full need.
@@ -107,24 +109,17 @@ class TermWeights:
         return read_only(self.arrays.docs[start:end])
 
     def _append(self, terms: list[str], ranges: Array) -> None:
-        snapshot, whole, formula, lengths, features = self.source
-        counts = whole.counts(terms) if whole and terms else None
+        whole, features, first = self.source.whole, self.source.features, len(self.slots)
+        known = _OWN_DF
+        if whole and terms:
+            counts = whole.counts(terms)
+            known = counts["df"].to_numpy()[pc.index_in(pa.array(terms, TEXT), counts["term"])]
         for file, own_ranges in zip(self._files, ranges.tolist(), strict=True):
             file.read_ranges("postings", own_ranges)
-        lists, idf, floors, *postings = self.arrays
-        new = slice(len(self.slots), len(self.slots) + len(terms))
-        df, *used = _fill(
-            (self._segments, ranges, lengths, self._rule),
-            (lists[new], floors[new], *postings),
-            (self._postings_used, self._bitmaps_used, *self._bitmap_rule),
-        )
-        if counts is not None:
-            df = counts["df"].to_numpy()[pc.index_in(pa.array(terms, TEXT), counts["term"])]
-        lists[new, DF], idf[new] = df, formula.idf(df, (whole or snapshot).count)
+        self._used = _fill(*self._for_filling, ranges, known, first, *self._used)
         if features is not None:
-            idf[new] *= [term in features for term in terms]
-        self._postings_used, self._bitmaps_used = used
-        self.slots.update(zip(terms, range(new.start, new.stop), strict=True))
+            self.arrays.idf[first : first + len(terms)] *= [term in features for term in terms]
+        self.slots.update(zip(terms, count(first)))
 
 
 def _addresses(base: int, part: Part) -> list[int]:
@@ -154,29 +149,41 @@ def _find(segments: Array, wanted_offsets: Array, wanted: Array) -> tuple[Array,
 
 @kernel
 def _fill(
-    source: tuple[Array, Array, Array, Array],
-    table: tuple[Array, ...],
-    sizes: tuple[int, int, int, int],
-) -> tuple[Array, int, int]:
-    """Write the terms' lists. Returns their df, and how many postings and bitmaps are used."""
-    segments, ranges, lengths, rule = source
-    lists, floors, docs, weights, bitmaps = table
-    end, bitmaps_used, common, bitmap_size = sizes
-    df, histogram = np.empty(len(lists)), np.empty(_BUCKETS + 1, np.int64)
-    for term in range(len(lists)):
-        start = end
+    lists: Array,
+    idf: Array,
+    floors: Array,
+    docs: Array,
+    weights: Array,
+    bitmaps: Array,
+    segments: Array,
+    lengths: Array,
+    rule: Array,
+    sizes: Array,
+    ranges: Array,
+    known_df: Array,
+    first_slot: int,
+    end: int,
+    bitmaps_used: int,
+) -> tuple[int, int]:
+    """Write the terms' lists. Returns how many postings and bitmaps are then used."""
+    rarity, documents, common, bitmap_size = sizes[0], sizes[1], sizes[2], sizes[3]
+    histogram = np.empty(_BUCKETS + 1, np.int64)
+    for term in range(ranges.shape[1]):
+        start, slot = end, first_slot + term
         for number in range(len(segments)):
             first, last = ranges[number, term, 0], ranges[number, term, 1]
             end = _weigh(segments[number], first, last, lengths, rule, docs, weights, end)
-        docs[end], weights[end], df[term] = NO_DOCUMENT, 0, end - start
-        lists[term, START], lists[term, END], lists[term, BITMAP] = start, end, NO_BITMAP
-        _find_floors(weights[start:end], histogram, floors[term])
+        docs[end], weights[end] = NO_DOCUMENT, 0
+        lists[slot, START], lists[slot, END], lists[slot, BITMAP] = start, end, NO_BITMAP
+        lists[slot, DF] = known_df[term] if len(known_df) else end - start
+        idf[slot] = idf_of(rarity, lists[slot, DF], documents)
+        _find_floors(weights[start:end], histogram, floors[slot])
         if end - start >= common:
-            lists[term, BITMAP] = bitmaps_used
+            lists[slot, BITMAP] = bitmaps_used
             _fill_bitmap(docs[start:end], bitmaps[bitmaps_used : bitmaps_used + bitmap_size])
             bitmaps_used += bitmap_size
         end += 1
-    return df, end, bitmaps_used
+    return end, bitmaps_used
 
 
 @kernel

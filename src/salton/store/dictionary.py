@@ -3,9 +3,10 @@
 import numpy as np
 
 from salton.arrays import Array, read_only
-from salton.jit import kernel, step, u, wide
+from salton.jit import kernel, prefetch, step, u, wide
 
 IN_ORDER = read_only(np.empty(0, np.uint32))
+_IN_STEP = 16
 
 
 @kernel
@@ -14,26 +15,35 @@ def locate(
 ) -> tuple[Array, Array]:
     """For each sorted wanted string, how many strings sort before it, and whether it is there.
 
-    `order` sorts the strings, or is `IN_ORDER`.
+    `order` sorts the strings, or is `IN_ORDER`. A few searches go in step, so that they wait for
+    memory together.
     """
-    size, count = len(offsets) - 1, len(wanted_offsets) - 1
-    ranks, found = np.empty(count, np.int64), np.empty(count, np.bool_)
-    low = 0
-    for i in range(count):
-        string = wanted[wanted_offsets[i] : wanted_offsets[i + 1]]
-        stride = max(1, (size - low) // (count - i))
-        while low + stride <= size and _compare(offsets, data, order, low + stride - 1, string) < 0:
-            low += stride
-            stride *= 2
-        high = min(low + stride - 1, size)
-        while low < high:
-            middle = (low + high) >> 1
-            if _compare(offsets, data, order, middle, string) < 0:
-                low = middle + 1
-            else:
-                high = middle
-        ranks[i] = low
-        found[i] = low < size and _compare(offsets, data, order, low, string) == 0
+    total, count = len(offsets) - 1, len(wanted_offsets) - 1
+    ranks, found = np.zeros(count, np.int64), np.zeros(count, np.bool_)
+    for first in range(0, count, _IN_STEP):
+        low, last = ranks[first - 1] if first else 0, min(first + _IN_STEP, count)
+        size = 2 + (total - low) * (last - first) // (count - first)
+        while low + size <= total + 1:
+            if (
+                _compare(offsets, data, order, low + size - 2, wanted_offsets, wanted, last - 1)
+                >= 0
+            ):
+                break
+            size *= 2
+        size = min(size, total + 1 - low)
+        for i in range(first, last):
+            ranks[i] = low
+        while size > 1:
+            half = size >> 1
+            for i in range(first, last):
+                prefetch(wide(data.ctypes.data) + offsets[u(_row(order, ranks[i] + half - 1))])
+            for i in range(first, last):
+                sign = _compare(
+                    offsets, data, order, ranks[i] + half - 1, wanted_offsets, wanted, i
+                )
+                ranks[i] += half * (sign < 0)
+                found[i] |= sign == 0
+            size -= half
     return ranks, found
 
 
@@ -50,11 +60,19 @@ def ranges_of(
 
 
 @step
-def _compare(offsets: Array, data: Array, order: Array, rank: int, string: Array) -> int:
-    row = wide(order[u(rank)]) if len(order) else rank
-    start = offsets[u(row)]
-    size = offsets[u(row + 1)] - start
-    for i in range(min(size, len(string))):
-        if data[u(start + i)] != string[u(i)]:
-            return -1 if data[u(start + i)] < string[u(i)] else 1
-    return int(size - len(string))
+def _row(order: Array, rank: int) -> int:
+    return wide(order[u(rank)]) if len(order) else rank
+
+
+@step
+def _compare(
+    offsets: Array, data: Array, order: Array, rank: int, starts: Array, wanted: Array, number: int
+) -> int:
+    """The string at a rank, against a wanted one."""
+    row = _row(order, rank)
+    stored = data[offsets[u(row)] : offsets[u(row + 1)]]
+    string = wanted[starts[u(number)] : starts[u(number + 1)]]
+    for i in range(min(len(stored), len(string))):
+        if stored[i] != string[i]:
+            return wide(stored[i]) - wide(string[i])
+    return len(stored) - len(string)

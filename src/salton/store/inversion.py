@@ -8,11 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from salton.arrays import TEXT, Array, Strings, starts_of
-from salton.jit import loop, u
+from salton.jit import kernel, loop, prefetch, step, u, wide
 from salton.store.postings import COUNT_BITS, MOST_COUNT
 from salton.text.analyzer import Analyzer
 from salton.text.scanner import GAP, scan
 from salton.text.tokens import prepared, tokenize
+
+_BLOCK = 512
 
 
 class Inverted(NamedTuple):
@@ -30,17 +32,17 @@ class _Lists(NamedTuple):
     """For each piece, a list of numbers."""
 
     starts: Array
-    members: Array
+    members: Array  # with one to spare
+    longest: int
 
     @classmethod
     def group(cls, owners: Array, members: Array, pieces: int) -> "_Lists":
-        starts = starts_of(np.bincount(owners, minlength=pieces)).astype(np.uint32)
-        return cls(starts, members[np.argsort(owners, kind="stable")].astype(np.uint32))
+        """Without the members that are -1."""
+        return cls(*_grouped(owners, members, pieces))
 
     def totals(self, occurrences: Array, size: int) -> Array:
         """How often each number occurs, given how often each piece does."""
-        weights = np.repeat(occurrences, np.diff(self.starts))
-        return np.bincount(self.members, weights, size).astype(np.int64)
+        return _totals(self.starts, self.members, occurrences, size)
 
 
 def invert(batches: Sequence[tuple[Strings, Strings]], analyzer: Analyzer) -> Inverted:
@@ -93,12 +95,11 @@ def _analyze(pieces: pa.Array, analyzer: Analyzer) -> tuple[pa.Array, _Lists, pa
     # Term 0 is "", the stem of the gap and of stop words.
     term_numbers = np.concatenate([numbers[word_numbers], numbers[len(stems) :]]) - 1
     term_owners = np.concatenate([word_owners, form_owners])
-    scored = term_numbers >= 0
     return (
         words,
         _Lists.group(word_owners, word_numbers, len(pieces)),
         terms[1:],
-        _Lists.group(term_owners[scored], term_numbers[scored], len(pieces)),
+        _Lists.group(term_owners, term_numbers, len(pieces)),
     )
 
 
@@ -111,6 +112,31 @@ def _dictionary(strings: pa.Array) -> tuple[pa.Array, Array]:
     return encoded.dictionary.take(order), rank[encoded.indices.to_numpy()]
 
 
+@kernel
+def _grouped(owners: Array, members: Array, pieces: int) -> tuple[Array, Array, int]:
+    starts, longest = np.zeros(pieces + 2, np.uint32), 1
+    for i in range(len(owners)):
+        starts[owners[i] + 2] += members[i] >= 0
+    for piece in range(2, len(starts)):
+        longest = max(longest, wide(starts[piece]))
+        starts[piece] += starts[piece - 1]
+    grouped = np.zeros(wide(starts[-1]) + 1, np.uint32)
+    for i in range(len(owners)):
+        if members[i] >= 0:
+            grouped[starts[owners[i] + 1]] = members[i]
+            starts[owners[i] + 1] += 1
+    return starts[:-1], grouped, longest
+
+
+@kernel
+def _totals(starts: Array, members: Array, occurrences: Array, size: int) -> Array:
+    totals = np.zeros(size, np.int64)
+    for piece in range(len(occurrences)):
+        for i in range(starts[piece], starts[piece + 1]):
+            totals[members[u(i)]] += occurrences[piece]
+    return totals
+
+
 @loop
 def _count(stream: Array, occurrences: Array) -> None:
     """`np.bincount`, without its 64-bit copy of the stream."""
@@ -118,33 +144,59 @@ def _count(stream: Array, occurrences: Array) -> None:
         occurrences[piece] += 1
 
 
-@loop
-def _place_words(stream: Array, starts: Array, words: Array, free: Array, positions: Array) -> None:
-    position = 0
-    for piece in stream:
-        for i in range(starts[piece], starts[u(piece + 1)]):
-            word = words[u(i)]
-            positions[free[word]] = position
+@step
+def _expand(
+    stream: Array, at: int, gaps: int, starts: Array, members: Array, found: Array
+) -> tuple[int, int, int]:
+    """Write a block of the pieces' members to `found`, each with its document.
+
+    Returns where to go on, the gaps passed, and the block's size. Apart from their placing, so
+    that neither loop has a branch that waits for memory.
+    """
+    count = 0
+    while at < len(stream) and count < _BLOCK:
+        piece = stream[u(at)]
+        first, size = wide(starts[piece]), wide(starts[u(piece + 1)] - starts[piece])
+        found[u(count), 0], found[u(count), 1] = members[u(first)], gaps >> 1
+        if size > 1:
+            for i in range(1, size):
+                found[u(count + i), 0], found[u(count + i), 1] = members[u(first + i)], gaps >> 1
+        at, gaps, count = at + 1, gaps + (piece == GAP), count + size
+    return at, gaps, count
+
+
+@kernel
+def _place_words(
+    stream: Array, starts: Array, words: Array, longest: int, free: Array, positions: Array
+) -> None:
+    found, at, gaps, position = np.empty((_BLOCK + longest, 2), np.uint32), 0, 0, 0
+    while at < len(stream):
+        at, gaps, count = _expand(stream, at, gaps, starts, words, found)
+        for i in range(count):
+            word = found[i, 0]
+            positions[free[word]] = position + i
             free[word] += 1
-            position += 1
+        position += count
 
 
-@loop
+@kernel
 def _place_terms(
     stream: Array,
     starts: Array,
     terms: Array,
+    longest: int,
     last: Array,
     postings: Array,
     lengths: Array,
     distinct: Array,
 ) -> None:
-    gaps = 0
-    for piece in stream:
-        doc = u(gaps >> 1)
-        gaps += piece == GAP
-        for i in range(starts[piece], starts[u(piece + 1)]):
-            term = terms[u(i)]
+    found, at, gaps = np.empty((_BLOCK + longest, 2), np.uint32), 0, 0
+    while at < len(stream):
+        at, gaps, count = _expand(stream, at, gaps, starts, terms, found)
+        for i in range(count):
+            prefetch(wide(postings.ctypes.data) + 4 * wide(last[found[i, 0]]))
+        for i in range(count):
+            term, doc = found[i, 0], u(found[i, 1])
             posting = postings[last[term]]
             is_new = u(posting >> COUNT_BITS) != doc
             needs_slot = is_new | (posting & MOST_COUNT == MOST_COUNT)

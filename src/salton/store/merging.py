@@ -15,12 +15,12 @@ from salton.store.rows import bounded, text_bytes
 from salton.store.snapshot import Part
 
 # A segment ends at this weight, which bounds the memory of building one.
-SEGMENT_WEIGHT = 64 << 20
+SEGMENT_WEIGHT = 32 << 20
 # Counted for each document, so that a segment's numbers fit in its postings.
 _ROW_WEIGHT = 80
 # Vectors need no inverting, so they cost a build less memory than text of the same size.
 _VECTOR_DISCOUNT = 4
-_MOST_HELD = 8  # segments' worth, over all shards
+_MOST_HELD = 16  # segments' worth, over all shards
 _FAN_IN = 8
 _SMALLEST_TIER = 1 << 16
 _MOST_DELETED = 0.3

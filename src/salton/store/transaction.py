@@ -7,15 +7,14 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from salton.arrays import Array, Strings
-from salton.errors import InputError, listing
 from salton.space import VectorSpace
 from salton.store import merging, passages
 from salton.store.array_file import write_arrays
 from salton.store.covering import covered
 from salton.store.fields import name_of
+from salton.store.repeats import Batch
 from salton.store.rows import MOST_FIELDS, too_many_fields
 from salton.store.segment import Segment, write_segment
 from salton.store.sharding import folder_of
@@ -43,12 +42,12 @@ class Transaction:
         self, tables: Iterable[pa.Table], space: VectorSpace | None, retire: Retire | None = None
     ) -> int:
         """Upsert documents whose vectors, if they have any, are in `space`."""
-        added: list[Segment] = []
+        batch = Batch()
         for segment in self._write(tables):
-            _refuse_repeats(segment.sorted_ids(), added)
-            added.append(segment)
+            batch.append(segment)
+        added = batch.segments
         parts = retire(self.snapshot.parts, added) if retire else self.snapshot.parts
-        for segment in added:
+        for segment in added if parts else ():
             parts = _without_ids(parts, segment.sorted_ids())
         if added or parts != self.snapshot.parts:
             self._change([*parts, *map(Part.whole, added)], space)
@@ -137,13 +136,3 @@ class Transaction:
 
 def _without_ids(parts: Iterable[Part], sorted_ids: Strings) -> tuple[Part, ...]:
     return tuple(part.without(part.segment.find_ids(sorted_ids)) for part in parts)
-
-
-def _refuse_repeats(sorted_ids: Strings, earlier: list[Segment]) -> None:
-    ids = sorted_ids.to_arrow()
-    repeats = [ids[1:].filter(pc.equal(ids[1:], ids[:-1]))]
-    repeats += [segment.column("id").take(segment.find_ids(sorted_ids)) for segment in earlier]
-    if repeated := pa.concat_arrays(repeats).unique().to_pylist():
-        raise InputError(
-            f"duplicate ids in one batch: {listing(repeated)}; give each document its own"
-        )

@@ -21,7 +21,7 @@ _NEEDS_FOLDING = re.compile("[^\0-\x7f\u2018-\u201f\u3001\u3002\u4e00-\u9fff]")
 
 def fold(text: str) -> str:
     """Compatibility forms, case and accents removed."""
-    if not _NEEDS_FOLDING.search(text):
+    if text.isascii() or not _NEEDS_FOLDING.search(text):
         return text.lower()
     # ™ would otherwise become letters, glued to the name before it.
     text = _EXCESS_MARKS.sub(r"\1", _INVISIBLE.sub("", text)).replace("™", " ")

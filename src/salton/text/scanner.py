@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from salton.arrays import Array, Strings
-from salton.jit import byte_at, int64_at, loop, step, u, wide
+from salton.jit import byte_at, int64_at, loop, prefetch, step, u, wide
 
 # Piece 0 is empty, and follows each title and each text.
 GAP = 0
@@ -37,14 +37,17 @@ def scan(batches: Sequence[tuple[Strings, Strings]]) -> Scan:
     stream = np.empty(size // 2 + 2 * sum(len(part.offsets) for part in parts), np.uint32)
     # Bytes are read eight at a time, so these two have some to spare.
     lowered, spelling = np.empty(longest + 8, np.uint8), np.empty(size + 8, np.uint8)
-    edges = np.empty(longest + 2, np.uint32)
-    bits = max(8, (size // 96).bit_length())
+    edges, keys = np.empty(longest + 2, np.uint32), np.empty(longest // 2 + 1, np.uint64)
+    # The vocabulary of English text grows about so (Heaps' law).
+    bits = max(8, int(64 * size**0.55).bit_length())
     while True:
         table = np.zeros((1 << bits, 2), np.uint64)
         ends = np.zeros((1 << bits) // 2 + 2, np.int64)
         known, length, count = (table, 64 - bits, spelling, ends), 0, 1
         for titles, texts in batches:
-            length, count = _scan(*titles, *texts, lowered, edges, known, stream, length, count)
+            length, count = _scan(
+                *titles, *texts, (lowered, edges, keys), known, stream, length, count
+            )
             if not count:
                 bits += 2
                 break
@@ -58,18 +61,20 @@ def _scan(
     title_data: Array,
     text_offsets: Array,
     text_data: Array,
-    lowered: Array,
-    edges: Array,
+    scratch: tuple[Array, Array, Array],
     known: tuple[Array, int, Array, Array],
     stream: Array,
     length: int,
     count: int,
 ) -> tuple[int, int]:
     """The stream's new length and the new number of pieces, or zeros if the table filled up."""
+    lowered, edges, keys = scratch
+    table, shift, address = known[0], known[1], wide(lowered.ctypes.data)
     for part in range(2 * (len(text_offsets) - 1)):
         offsets = text_offsets if part & 1 else title_offsets
         data = text_data if part & 1 else title_data
         runs = _find_runs(data[offsets[part >> 1] : offsets[(part >> 1) + 1]], lowered, edges)
+        found = 0
         for run in range(runs):
             start, end = wide(edges[u(2 * run)]), wide(edges[u(2 * run + 1)])
             while start < end and _ROLE[lowered[u(start)]] != _STARTS:
@@ -79,11 +84,18 @@ def _scan(
             end -= _ROLE[lowered[u(end - 1)]] == _JOINS  # the usual case, without a branch
             while _ROLE[lowered[u(end - 1)]] == _JOINS:
                 end -= 1
-            piece = _number(wide(lowered.ctypes.data) + start, end - start, known, count)
+            keys[u(found)] = _key(address + start, end - start)
+            prefetch(wide(table.ctypes.data) + 16 * wide(_row(keys[u(found)], shift)))
+            edges[u(2 * found)], edges[u(2 * found + 1)] = start, end - start
+            found += 1
+        # A loop of its own, by when the table's rows have come from memory.
+        for run in range(found):
+            start, size = wide(edges[u(2 * run)]), wide(edges[u(2 * run + 1)])
+            piece = _number(address + start, size, keys[run], known, count)
             stream[u(length)] = piece
             length += 1
             count += piece == count
-            if 2 * count > len(known[0]):
+            if 2 * count > len(table):
                 return 0, 0
         stream[u(length)] = GAP
         length += 1
@@ -112,13 +124,25 @@ def _eight(address: int, size: int) -> int:
 
 
 @step
-def _number(address: int, size: int, known: tuple[Array, int, Array, Array], unused: int) -> int:
-    """The piece's number, by linear probing. A row is a key, and a size above a number."""
-    table, shift, spelling, ends = known
+def _key(address: int, size: int) -> int:
     key = _eight(address, size)
     for i in range(8, size, 8):
         key = (key ^ key >> u(29)) * _SPREAD + _eight(address + i, size - i)
-    row = (key ^ key >> u(32)) * _SPREAD >> u(shift)
+    return key
+
+
+@step
+def _row(key: int, shift: int) -> int:
+    return (key ^ key >> u(32)) * _SPREAD >> u(shift)
+
+
+@step
+def _number(
+    address: int, size: int, key: int, known: tuple[Array, int, Array, Array], unused: int
+) -> int:
+    """The piece's number, by linear probing. A row is a key, and a size above a number."""
+    table, shift, spelling, ends = known
+    row = _row(key, shift)
     while table[row, 1]:
         if table[row, 0] == key and table[row, 1] >> u(32) == u(size):
             piece = wide(table[row, 1] & u(0xFFFFFFFF))
