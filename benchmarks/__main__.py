@@ -6,6 +6,8 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
+from threadpoolctl import threadpool_info
+
 SUITES = (
     *("build", "keywords", "similarity", "boolean", "dense", "approximate", "hybrid", "filters"),
     *("models", "pairs", "edits", "sync", "command", "server", "cluster"),
@@ -29,6 +31,11 @@ def main():
         os.environ[f"{library}_NUM_THREADS"] = str(arguments.threads)
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(name, None)
+    # faiss's older OpenBLAS takes a newer processor for a slow one, so it gets NumPy's choice.
+    import_module("numpy")
+    for library in threadpool_info():
+        if library["internal_api"] == "openblas":
+            os.environ["OPENBLAS_CORETYPE"] = library["architecture"]
     from benchmarks.bench import Bench
 
     print("| work | Salton | compared with | its figure | ratio |\n|---|---|---|---|---|")

@@ -153,6 +153,6 @@ IDS = st.builds(
 @settings(max_examples=60)
 @given(st.lists(IDS, min_size=1, max_size=60, unique=True), st.integers(1, 70))
 def test_ties_go_by_id_whatever_ids_share_or_hold(ids, k):
-    with index_of(dict.fromkeys(ids[::2], "same")) as index:
-        index.add([{"id": id, "text": "same"} for id in ids[1::2]])
-        assert index.search("same", k=k).ids == sorted(ids)[:k]
+    with index_of(dict.fromkeys(ids[::2], "twin")) as index:
+        index.add([{"id": id, "text": "twin"} for id in ids[1::2]])
+        assert index.search("twin", k=k).ids == sorted(ids)[:k]

@@ -1,11 +1,9 @@
 """How Salton's Numba kernels are compiled.
 
-Numba checks no bounds: a kernel reads mapped bytes only after their checksum has passed. Its
-cache misses edits to a callee in another file, so delete `__pycache__` after making one.
+Numba checks no bounds: a kernel reads mapped bytes only after their checksum has passed.
 """
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,6 +11,8 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from salton.kernel_cache import keep_compiled
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -25,8 +25,7 @@ wide: Callable[[Any], int] = cast(Any, np.int64)
 def _compiler(**options: object) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
         compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        with suppress(RuntimeError):  # No folder is writable: compile in each process.
-            compiled.enable_caching()
+        keep_compiled(compiled)
         return cast(Function, compiled)
 
     return decorate
@@ -77,6 +76,12 @@ def _on_word(instruction: str) -> Callable[[int], int]:
 
 count_ones = _on_word("ctpop")
 swap_bytes = _on_word("bswap")
+
+
+@step
+def lowest_one(word: int) -> int:
+    """The place of the lowest bit that is set."""
+    return wide(count_ones(~word & word - u(1)))
 
 
 def _prefetch(typing_context: Any, address: Any) -> Any:

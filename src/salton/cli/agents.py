@@ -6,7 +6,6 @@ import click
 
 import salton
 from salton.cli import flags
-from salton.cli.terminal import announce_compiling
 from salton.integrations.budget import DEFAULT_BUDGET, LEAST_BUDGET
 
 
@@ -37,6 +36,5 @@ def mcp(
 
     # There is nothing to save, and a KeyboardInterrupt would wait for the SDK's read of stdin.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    announce_compiling()
     with salton.open(path, threads=threads, device=device, reranker=reranker) as index:
         serve(index, budget, rerank)

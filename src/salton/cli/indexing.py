@@ -11,7 +11,7 @@ import click
 
 import salton
 from salton.cli import flags
-from salton.cli.terminal import announce_compiling, printable, progress_bar, say
+from salton.cli.terminal import printable, progress_bar, say
 from salton.errors import InputError, LockTimeoutError, SourceError
 from salton.sources.options import SyncOptions
 from salton.space import DEFAULT_MODEL, ModelOptions
@@ -128,7 +128,6 @@ def index(path: Path, sources: tuple[str, ...], watch: bool, **given: Any) -> No
             raise SourceError(
                 f"{source} does not exist; check the path, and that its disk is there"
             )
-    announce_compiling()
     with ExitStack() as stack:
         if options["ray"] is not None:
             settings = _for_cluster(stack, options["ray"], settings, is_new)
@@ -205,7 +204,6 @@ def reembed(path: Path, **given: Any) -> None:
       salton reembed papers.salton --model intfloat/e5-small-v2
     """
     settings = Settings.take(given)
-    announce_compiling()
     with salton.open(path, **settings.runtime) as opened:
         if settings.model is None and opened.space:
             if not opened.space.built_in:

@@ -11,7 +11,7 @@ import salton
 from salton.cli import flags
 from salton.cli.labelling import labels
 from salton.cli.showing import show_report
-from salton.cli.terminal import announce_compiling, progress_bar, say
+from salton.cli.terminal import progress_bar, say
 from salton.evaluation.options import (
     NOT_FOR_CALIBRATE,
     NOT_FOR_EVAL,
@@ -150,7 +150,6 @@ def _take_runtime(given: dict[str, Any]) -> dict[str, Any]:
 
 
 def _measured(method: Callable[..., Any], label: str, given: dict[str, Any]) -> Any:
-    announce_compiling()
     used = {name: value for name, value in given.items() if value is not False and value != ()}
     with progress_bar(label) as progress:
         return method(progress=progress, **used)

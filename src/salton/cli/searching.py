@@ -9,7 +9,6 @@ import salton
 from salton.cli import flags, showing, showing_pairs
 from salton.cli.caching import cached_index
 from salton.cli.indexing import Settings
-from salton.cli.terminal import announce_compiling
 from salton.errors import InputError, listing
 from salton.options import options_from
 from salton.request import VECTOR_MODES, PairsRequest, SearchRequest
@@ -134,7 +133,6 @@ def pairs(
 
 def _opened(source: str, given: dict[str, Any], mode: str | None) -> "Index":
     sync_options, settings = flags.take(SyncOptions, given), Settings.take(given)
-    announce_compiling()
     if is_url(source):
         return salton.open(source)
     if not _is_index(Path(source)):

@@ -10,7 +10,7 @@ import click
 
 import salton
 from salton.cli import flags
-from salton.cli.terminal import announce_compiling, say
+from salton.cli.terminal import say
 from salton.errors import InputError, missing_extra
 from salton.options import options_from
 from salton.server.options import ServeOptions
@@ -41,7 +41,6 @@ def serve(
         from salton.server.running import Site, serve
     except ImportError as error:
         raise missing_extra("salton serve", "server") from error
-    announce_compiling()
     models: dict[str, Any] = {"device": device, "reranker": reranker if options.rerank else None}
     if ray is None:
         if replicas:

@@ -51,21 +51,3 @@ class _Tenths:
         if tenth > self._tenth and now - self._last > self._LEAST_SECONDS:
             say(f"{self._label} {done:,}/{total:,}")
             self._tenth, self._last = tenth, now
-
-
-def announce_compiling() -> None:
-    """Explain the pause of a first run."""
-    from numba.core import event
-
-    class Once(event.Listener):  # type: ignore[misc]
-        is_said = False
-
-        def on_start(self, _: object) -> None:
-            if not self.is_said:
-                self.is_said = True
-                say("compiling for this machine, which happens once")
-
-        def on_end(self, _: object) -> None:
-            return
-
-    event.register("numba:compile", Once())

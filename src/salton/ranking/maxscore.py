@@ -11,7 +11,18 @@ The kernels take the `Arrays` of a `TermWeights`, and queries as their terms' sl
 import numpy as np
 
 from salton.arrays import Array
-from salton.jit import RUN, count_ones, kernel, loop, prefetch, run_at_least, step, u, wide
+from salton.jit import (
+    RUN,
+    count_ones,
+    kernel,
+    loop,
+    lowest_one,
+    prefetch,
+    run_at_least,
+    step,
+    u,
+    wide,
+)
 from salton.ranking.formulas import COSINE, OVERLAP, damped
 from salton.ranking.sorted_sets import gallop
 from salton.ranking.top import append, best_of
@@ -313,7 +324,7 @@ def _sweep(window: Array, base: int, cut: float, candidates: Array, sums: Array,
     for start in range(0, len(window), RUN):
         reaching = run_at_least(wide(window.ctypes.data) + 8 * start, cut)
         while reaching:
-            place = start + wide(count_ones(~reaching & reaching - u(1)))
+            place = start + lowest_one(reaching)
             candidates[u(count)], sums[u(count)] = base + place, window[u(place)]
             count, reaching = count + 1, reaching & reaching - u(1)
         for place in range(RUN):

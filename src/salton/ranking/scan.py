@@ -13,7 +13,18 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.arrays import Array
-from salton.jit import RUN, int64_at, kernel, loop, product_of_runs, reduction, step, u, wide
+from salton.jit import (
+    RUN,
+    int64_at,
+    kernel,
+    loop,
+    lowest_one,
+    product_of_runs,
+    reduction,
+    step,
+    u,
+    wide,
+)
 from salton.ranking.top import offer
 from salton.store.passages import round_to, vector_sum
 
@@ -77,21 +88,25 @@ def scan(
     for query in range(len(queries)):
         waiting[query], best[query] = -1, -np.inf
 
-    at, end = passage_starts[start], passage_starts[stop]
+    at = first = passage_starts[start]
+    end = passage_starts[stop]
     while at < end:
         at, size = _allowed_rows(passage_docs, passage_starts, allowed, at, end, allowed_rows)
+        at = end if len(products) else at  # those are sifted all at once
         for query in range(len(queries)):
             code, floor = query_codes[query], scores[query, 0]
             rows, count = allowed_rows, size
             if len(products):
-                known = products[query], head_rests, head_terms[query], floor, passage_starts[start]
-                rows, count = sifted, _sift_products(*known, rows, size, sifted)
+                known = products[query], head_rests[first:end], head_terms[query]
+                rows, count = sifted, _sift_products(*known, floor, first, sifted)
             elif len(head_codes):
                 own = query_heads[query], head_terms[query]
                 rows, count = sifted, _sift(head_codes, head_rests, *own, floor, rows, size, sifted)
             scale, lost = roundings[query, 0], roundings[query, 1]
             for i in range(count):
                 row = u(rows[i])
+                if len(allowed) and not allowed[passage_docs[row]]:
+                    continue
                 estimate = _code_product(codes[row], code) * (scale * scales[row])
                 bound = estimate + errors[row] + lost * (1 + errors[row]) + _ROUNDING
                 if bound < floor:
@@ -151,21 +166,18 @@ def _sift(
 
 @loop
 def _sift_products(
-    products: Array,
-    rests: Array,
-    terms: Array,
-    floor: float,
-    first: int,
-    rows: Array,
-    count: int,
-    kept: Array,
+    products: Array, rests: Array, terms: Array, floor: float, first: int, kept: Array
 ) -> int:
-    """`_sift`, given the products of the rows from `first` on."""
+    """`_sift`, given the products and rests of all the rows from `first` on."""
     scale, rest, cut, size = terms[0], terms[1], np.float32(floor - terms[2]), 0
-    for i in range(count):
-        if products[u(rows[i] - first)] * scale + rest * rests[u(rows[i])] >= cut:
-            kept[u(size)] = rows[i]
-            size += 1
+    for start in range(0, len(products), 64):
+        reaching = u(0)
+        for i in range(min(64, len(products) - start)):  # without a branch, to be vectorised
+            at = u(start + i)
+            reaching |= u(products[at] * scale + rest * rests[at] >= cut) << u(i)
+        while reaching:
+            kept[u(size)] = first + start + lowest_one(reaching)
+            size, reaching = size + 1, reaching & reaching - u(1)
     return size
 
 

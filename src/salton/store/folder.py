@@ -8,8 +8,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-import filelock
-
 from salton.errors import LockTimeoutError, StorageError
 from salton.store import disk
 from salton.store.array_file import ArrayFile
@@ -67,6 +65,8 @@ def _timed_out(path: Path, timeout: float) -> LockTimeoutError:
 @contextmanager
 def locked(path: Path, timeout: float, waited: float = 0) -> Iterator[None]:
     """The operating system's lock, which dies with its process."""
+    import filelock  # slow to import, and a reader has no use for it
+
     lock = filelock.FileLock(path, fallback_to_soft=False, preserve_lock_file=True)
     try:
         lock.acquire(max(0, timeout - waited), poll_interval=0.005)

@@ -23,7 +23,9 @@ from salton.store.array_file import FileId, damaged
 
 DEPTHS = (10, 100)  # at which the effort is measured
 _LEAST_DIMENSIONS = 64  # the library's
-_SAMPLE = 400
+_SAMPLE = 1000
+# At this distance the sample is a little harder than real sentences, headings and questions.
+_MOVE = 0.9
 _MOST_EFFORT = 8192
 
 
@@ -125,19 +127,21 @@ def build_graph(
 def _measure(graph: Any, vectors: Array, target: float, threads: int) -> list[tuple[int, float]]:
     """The least effort that reaches the target at each depth, and its recall.
 
-    A stored vector is an easier query than a user's, so each query is a blend of two.
+    A stored vector is an easier query than a user's, so each is moved far from where it is, along
+    differences between others.
     """
     rng = np.random.default_rng(0)
-    first, second = vectors[rng.integers(len(vectors), size=(2, _SAMPLE))]
-    queries = first + second * rng.uniform(0.4, 0.8, (_SAMPLE, 1)).astype(np.float32)
+    drawn = vectors[rng.integers(len(vectors), size=(9, _SAMPLE))]
+    moves = (drawn[1:5] - drawn[5:]).sum(axis=0)
+    queries = drawn[0] + moves * _MOVE / (np.linalg.norm(moves, axis=1, keepdims=True) + 1e-9)
     queries /= np.linalg.norm(queries, axis=1, keepdims=True)
     places = [-depth for depth in DEPTHS]
-    tables = (some @ vectors.T for some in np.array_split(queries, 8))
+    tables = (some @ vectors.T for some in np.array_split(queries, 20))
     floors = np.concatenate([np.partition(table, places)[:, places] for table in tables]) - 1e-6
 
     def recall_at(depth: int, floor: Array, effort: int) -> float:
         rows = graph.search(queries, fetched(depth), effort, num_threads=threads)[0]
-        cosines = np.einsum("qkd,qd->qk", vectors[rows], queries)
+        cosines = np.array([vectors[own] @ query for own, query in zip(rows, queries, strict=True)])
         return float(
             np.minimum(((cosines >= floor) & (rows >= 0)).sum(axis=1), depth).mean() / depth
         )
@@ -148,7 +152,7 @@ def _measure(graph: Any, vectors: Array, target: float, threads: int) -> list[tu
         while (
             recall := recall_at(depth, floor[:, None], effort)
         ) < target and effort < _MOST_EFFORT:
-            effort += effort // 6
+            effort += effort // 10
         # An effort that no graph is large enough to be worth.
         found.append((effort, recall) if recall >= target else (len(vectors), 1.0))
     return found
