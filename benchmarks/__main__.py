@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info
 
 SUITES = (
     *("build", "keywords", "similarity", "boolean", "dense", "approximate", "hybrid", "filters"),
-    *("models", "pairs", "edits", "sync", "command", "server", "cluster"),
+    *("models", "pairs", "edits", "sync", "memory", "command", "server", "interfaces", "cluster"),
 )
 
 

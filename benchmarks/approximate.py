@@ -7,6 +7,8 @@ from benchmarks.bench import own, race, seconds, state
 
 
 def run(bench):
+    if bench.size == "small":
+        return  # too few for a graph
     faiss.omp_set_num_threads(bench.threads)
     vectors, queries = bench.vectors, bench.query_vectors
     index = bench.index_of(bench.rows[: len(vectors)], vectors)
@@ -25,7 +27,8 @@ def run(bench):
             graph.hnsw.efSearch += graph.hnsw.efSearch // 10
         return graph
 
-    peer = min(map(tuned, (16, 32)), key=lambda graph: seconds(lambda: graph.search(queries, 10)))
+    links = (32,) if bench.size == "huge" else (16, 32)  # each takes many minutes there
+    peer = min(map(tuned, links), key=lambda graph: seconds(lambda: graph.search(queries, 10)))
     found = recall([results.scores for results in index.search_many(vectors=own(queries))])
     stated = index.info()["approximate"]["recall"]
     state("approximate: recall@10, and build", f"{found:.3f} ({stated:.3f} stated), {built:.0f} s")

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import salton
+from salton.space import DEFAULT_MODEL
 
 QUERY_FILES = ("headings", "sentences", "passages")
 EMBEDDED = 100_000
@@ -138,6 +139,14 @@ class Bench:
     @cached_property
     def dense_index(self):
         return self.index_of(self.rows[: len(self.vectors)], self.vectors)
+
+    @cached_property
+    def model_index(self):
+        """As `dense_index`, but it can embed a query, and it has a field."""
+        index, rows = self.create(model=DEFAULT_MODEL), self.rows[: len(self.vectors)]
+        rows = (row | {"shelf": number % 100} for number, row in enumerate(rows))
+        index.add(rows, salton.Vectors(self.vectors, DEFAULT_MODEL))
+        return index
 
     @cached_property
     def lance(self):

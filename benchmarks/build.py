@@ -29,15 +29,14 @@ def run(bench):
         return lambda: built.setdefault(name, []).append(build().path)
 
     ours = builder("salton", lambda: bench.index_of(bench.rows))
-    rounds = 1 if bench.size == "huge" else 3
+    rounds = 2 if bench.size == "huge" else 4
     works = {"salton": ours, "tantivy": builder("tantivy", lambda: Tantivy(bench, bench.rows))}
     race("keyword build, to disk", works, rounds=rounds)
     own, peer = (bytes_in(built[name][0]) // len(bench.rows) for name in works)
     state("bytes a document on disk", f"{own} (tantivy {peer})")
-    if bench.size == "large":
+    if bench.size != "small":
         alone = builder("salton", lambda: bench.index_of(bench.rows, threads=1))
         race("keyword build, threads", {"salton": ours, "itself on one": alone}, rounds=rounds)
-    if bench.size != "small":
         built["streamed"] = [bench.folder()]
         copies = 10 if bench.size == "huge" else 1
         arguments = bench.corpus / "corpus.jsonl", *built["streamed"], copies, bench.threads

@@ -24,8 +24,7 @@ def python(*arguments):
 
 def run(bench):
     vectors, query, matrix = bench.vectors, bench.queries["sentences"][0], bench.folder() / "m.npy"
-    index = bench.create(model=DEFAULT_MODEL)
-    index.add(bench.rows[: len(vectors)], salton.Vectors(vectors, DEFAULT_MODEL))
+    index = bench.model_index
     np.save(matrix, vectors)
     works = {
         "salton": python("-m", "salton", "search", index.path, query),

@@ -1,11 +1,15 @@
+import warnings
+
 import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
+import salton
 from benchmarks.bench import race
 from salton.space import DEFAULT_MODEL, DEFAULT_RERANKER
 
 
 def run(bench):
+    warnings.simplefilter("ignore", salton.TruncationWarning)
     torch.set_num_threads(bench.threads)
     embedding(bench)
     reranking(bench)

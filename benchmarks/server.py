@@ -51,9 +51,9 @@ def running(*command, ready):
         process.wait()
 
 
-def salton_server(bench, index):
+def salton_server(bench, index, *flags):
     command = sys.executable, "-m", "salton", "serve", index.path, "--workers", bench.threads
-    return running(*command, ready="/health")
+    return running(*command, *flags, ready="/health")
 
 
 def load(bench, url, bodies=(), clients=CLIENTS, duration=5):

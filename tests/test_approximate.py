@@ -114,16 +114,18 @@ def test_the_exact_scan_is_exact_by_way_of_heads(index, shift):
     queries = [*clustered(rng, 4), *rng.normal(size=(2, 96)), -vectors[0], np.eye(96)[-1]]
     index.delete(ids[::7])
     vectors, ids = np.delete(vectors, np.s_[::7], axis=0), [id for id in ids if int(id) % 7]
-    batch = index.search_many(vectors=own(queries * 64), k=25)  # by matrix products
-    for query, found in zip(queries, batch, strict=False):
+    batch = index.search_many(
+        vectors=own(queries * 9), k=25
+    )  # by tiles, with a part run at the end
+    for query, found in zip(queries * 9, batch, strict=True):
         assert found == index.search(vector=own(query), k=25)
         slow_twins.assert_top(
             found, slow_twins.cosines(dict(zip(ids, vectors, strict=True)), query), 25, 1e-6
         )
 
 
-def test_a_batch_leaves_the_callers_thread_limits_as_they_were(index):
+def test_pairs_leave_the_callers_thread_limits_as_they_were(index):
     add(index, range(COUNT))
     before = threadpool_info()
-    index.search_many(vectors=own(clustered(np.random.default_rng(0), 400)))
+    index.pairs(0.99)
     assert [each for each in threadpool_info() if each in before] == before

@@ -20,8 +20,8 @@ from salton.space import Vectors, VectorSpace
 from salton.store.snapshot import Snapshot
 from salton.unit_vectors import given_rows, in_space
 
-_GROUP = 32  # queries in one call of a kernel
-_VECTOR_GROUP = 512  # and in one matrix product
+_GROUP = 128  # queries in one call of a kernel
+_VECTOR_GROUP = 512  # and in one scan of the vectors
 _MOST_HITS_IN_GROUP = 1 << 20
 _MOST_LANES = 4
 
@@ -175,8 +175,9 @@ class Querying:
 
         active = [number for number in range(len(texts)) if number not in idle]
         depth = max(1, min(request.offset + request.k, self.snapshot.count))
-        size = _GROUP if vectors is None or request.rerank else _VECTOR_GROUP
-        size = min(size, -(-len(active) // workers.threads), _MOST_HITS_IN_GROUP // depth)
+        # Several groups for each thread even out their work, but each scans the vectors anew.
+        size, turns = (_GROUP, 4) if vectors is None or request.rerank else (_VECTOR_GROUP, 1)
+        size = min(size, -(-len(active) // (turns * workers.threads)), _MOST_HITS_IN_GROUP // depth)
         size = 1 if request.query_terms_only else max(1, size)
         groups = [active[start : start + size] for start in range(0, len(active), size)]
         answers = (results for found in workers.map(search, groups) for results in found)

@@ -14,7 +14,8 @@ import numpy as np
 
 from salton.arrays import Array
 from salton.explanation import Part
-from salton.jit import kernel, reduction, u
+from salton.jit import kernel, loop, reduction, u
+from salton.ranking.simd import RUN, TILE_ROWS, interleaved, multiply_tile
 
 DEPTH = 50
 RRF_OFFSET = 60
@@ -30,6 +31,7 @@ _FEEDBACK = 4.0
 _NEIGHBOURS = 0.3
 # Each candidate also has a neighbour of this weight and of mean score, in case it has no other.
 _PRIOR = 0.05
+_UNIT = 32767
 
 
 class Evidence(NamedTuple):
@@ -58,20 +60,24 @@ def fuse(evidence: Evidence, dense_weight: float, feedback: float) -> Fused:
     has_vector = cosines > -np.inf
     lowest = cosines.min(initial=1, where=has_vector)
     rises = np.where(has_vector, cosines - lowest, 0)
-    keyword_scale = 1 / (max(bm25.std(), _LEAST_SPREAD * bm25.max()) or 1)
-    meaning_scale = 1 / (rises.std() or 1)
+    best, lead, spread = _summary(bm25)
+    _, own_lead, own_spread = _summary(rises)
+    keyword_scale, meaning_scale = (
+        1 / (max(spread, _LEAST_SPREAD * best) or 1),
+        1 / (own_spread or 1),
+    )
     # Where BM25's best stands out more than cosine's, the model has less to say: it may not know
     # the language, or the query is an exact name.
-    lead = (bm25.max() - bm25.mean()) * keyword_scale
-    own_lead = (rises.max() - rises.mean()) * meaning_scale
+    lead, own_lead = lead * keyword_scale, own_lead * meaning_scale
     trust = min(1, own_lead / lead) if lead > 0 and dense_weight < 1 else 1
     keyword_scale *= 2 * (1 - dense_weight)
     meaning_scale *= 2 * dense_weight * _MEANING * trust
     keywords, meaning = bm25 * keyword_scale, rises * meaning_scale
 
     first = keywords + meaning
-    spread = first.std() or 1
-    say = np.exp((first - first.max()) / (spread * _TEMPERATURE))
+    best, _, spread = _summary(first)
+    spread = spread or 1
+    say = np.exp((first - best) / (spread * _TEMPERATURE))
     alike = _alike(vectors, has_vector)
     likeness = _products(alike, say / say.sum())
     likeness -= likeness.min()
@@ -133,25 +139,50 @@ def fuse_ranks(docs: Array, lists: list[Array], dense_weight: float) -> Fused:
     return Fused("the reciprocals of its ranks by BM25 and by cosine", parts)
 
 
+@loop
+def _summary(values: Array) -> tuple[float, float, float]:
+    """The best, its lead over the mean, and the standard deviation."""
+    best, lead, squares = -np.inf, 0.0, 0.0
+    for value in values:
+        best = max(best, value)
+    for value in values:
+        lead += best - value
+    lead /= len(values)
+    for value in values:
+        squares += (best - value - lead) ** 2
+    return best, lead, (squares / len(values)) ** 0.5
+
+
 @kernel
 def _alike(vectors: Array, has_vector: Array) -> Array:
-    """The cosine of each pair, less what all share: that is the query's subject, not its answer."""
+    """The cosine of each pair, less what all share: that is the query's subject, not its answer.
+
+    In 16-bit integers, which is quick and gives copies of a document equal bits.
+    """
     count, size = vectors.shape
-    centre, rests, present = np.zeros(size), np.zeros((count + 3, size), np.float32), 0
+    centre, rest, present = np.zeros(size), np.empty(size), 0
     for i in range(count):
         present += has_vector[i]
         for j in range(size):
             centre[j] += vectors[i, j]
-    dots, lengths, alike = np.empty(count + 3), np.empty(count), np.empty((count, count))
+    codes = np.zeros((count + TILE_ROWS, size + size % 2), np.int16)
     for i in range(count):
         if has_vector[i]:
             for j in range(size):
-                rests[i, j] = vectors[i, j] - centre[j] * (1 / present)
-        for j in range(0, i + 1, 4):
-            dots[j], dots[j + 1], dots[j + 2], dots[j + 3] = _four_dots(rests, i, j)
-        lengths[i] = max(dots[i] ** 0.5, 1e-3)
-        for j in range(i + 1):
-            alike[i, j] = alike[j, i] = dots[j] / (lengths[i] * lengths[j])
+                rest[j] = vectors[i, j] - centre[j] * (1 / present)
+            scale = _UNIT / max(_dot(rest, rest) ** 0.5, 1e-3)
+            for j in range(size):
+                codes[i, j] = np.rint(rest[j] * scale)
+    runs, tile = interleaved(codes[:count]), np.empty((TILE_ROWS, RUN), np.int32)
+    alike = np.empty((count, count))
+    for top in range(0, count, TILE_ROWS):
+        for run in range(len(runs)):
+            multiply_tile(
+                codes[top].ctypes.data, runs[run].ctypes.data, runs.shape[1], tile.ctypes.data
+            )
+            for i in range(min(TILE_ROWS, count - top)):
+                for j in range(min(RUN, count - run * RUN)):
+                    alike[top + i, u(run * RUN + j)] = tile[i, j] * (1 / _UNIT**2)
     return alike
 
 
@@ -161,17 +192,6 @@ def _products(matrix: Array, vector: Array) -> Array:
     for i in range(len(matrix)):
         products[i] = _dot(matrix[i], vector)
     return products
-
-
-@reduction
-def _four_dots(rows: Array, one: int, first: int) -> tuple[np.float32, ...]:
-    """`_dot` of one row with four, which takes little longer than with one."""
-    a = b = c = d = np.float32(0)
-    for i in range(rows.shape[1]):
-        value = rows[u(one), i]
-        a, b = a + value * rows[u(first), i], b + value * rows[u(first + 1), i]
-        c, d = c + value * rows[u(first + 2), i], d + value * rows[u(first + 3), i]
-    return a, b, c, d
 
 
 @reduction

@@ -11,19 +11,9 @@ The kernels take the `Arrays` of a `TermWeights`, and queries as their terms' sl
 import numpy as np
 
 from salton.arrays import Array
-from salton.jit import (
-    RUN,
-    count_ones,
-    kernel,
-    loop,
-    lowest_one,
-    prefetch,
-    run_at_least,
-    step,
-    u,
-    wide,
-)
+from salton.jit import count_ones, kernel, loop, lowest_one, prefetch, step, u, wide
 from salton.ranking.formulas import COSINE, OVERLAP, damped
+from salton.ranking.simd import RUN, run_at_least
 from salton.ranking.sorted_sets import gallop
 from salton.ranking.top import append, best_of
 from salton.ranking.weights import BITMAP, DF, END, NO_BITMAP, NO_DOCUMENT, RANKS, START

@@ -1,23 +1,17 @@
 """The vectors of one part, as the kernels in `scan` take them."""
 
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from salton.arrays import Array, read_only
-from salton.ranking.scan import INTACT, Scanned, project, scan
+from salton.ranking.scan import INTACT, Scanned, scan
+from salton.ranking.sifting import project
 from salton.store import heads
 from salton.store.array_file import damaged
 from salton.store.snapshot import Part
-from salton.workers import one_blas_thread
 
-# From this many queries on, a matrix product is the faster way through the heads.
-_LEAST_MULTIPLIED = 24
-_LEAST_ALLOWED_SHARE = 0.4
 _LEAST_SIFTED = 1000
-_TILE = 512
-_NO_PRODUCTS = np.empty((0, 0), np.float32)
 _NO_HEADS = tuple(
     read_only(np.empty((0,) * dimensions, kind))
     for dimensions, kind in ((2, "f"), (1, "f"), (2, "b"), (1, "f"), (1, "f"))
@@ -54,19 +48,9 @@ class PartVectors:
         search: tuple[Array, ...],
     ) -> None:
         """`own` is from `heads_for`, and `search` is the kernel's arguments from `queries` on."""
-        base, queries, size = self.base, search[0], self.part.segment.size
-        mask = allowed[base : base + size] if len(allowed) else self.part.live
-        is_batch = len(queries) >= _LEAST_MULTIPLIED and own is not _UNSIFTED
-        if not is_batch or (len(mask) and mask.mean() < _LEAST_ALLOWED_SHARE):
-            self.check(scan(self.arrays, own, _NO_PRODUCTS, start, stop, base, mask, *search))
-            return
-        codes, query_codes = own[0], own[2].astype(np.float32)
-        starts = Scanned(*self.arrays).passage_starts
-        edges = np.searchsorted(starts, np.arange(starts[start], starts[stop], _TILE))
-        with one_blas_thread:
-            for first, last in pairwise([start, *np.unique(edges[1:]).tolist(), stop]):
-                products = query_codes @ codes[starts[first] : starts[last]].astype(np.float32).T
-                self.check(scan(self.arrays, own, products, first, last, base, mask, *search))
+        base = self.base
+        mask = allowed[base : base + self.part.segment.size] if len(allowed) else self.part.live
+        self.check(scan(self.arrays, own, start, stop, base, mask, *search))
 
     def check(self, row: int) -> None:
         if row != INTACT:

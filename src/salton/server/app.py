@@ -1,13 +1,14 @@
 """The FastAPI application over one open index."""
 
 import mimetypes
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse
+from fastapi.routing import APIRoute
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
@@ -88,6 +89,13 @@ def create_app(index: Index, options: ServeOptions, is_in_process: bool = True) 
     return app
 
 
+class _Direct(APIRoute):
+    """For an endpoint that reads the request itself, and so has no dependencies to solve."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint
+
+
 def _route(app: FastAPI, operation: Operation, answering: Answering) -> None:
     async def endpoint(request: Request) -> Response:
         return await answering.answer(operation, request)
@@ -99,9 +107,10 @@ def _route(app: FastAPI, operation: Operation, answering: Answering) -> None:
         place = {"in": "path", "required": True}
         members = operation.members.items()
         described = {"parameters": [{"name": n, "schema": s} | place for n, s in members]}
-    app.add_api_route(
+    app.router.add_api_route(
         operation.path,
         endpoint,
+        route_class_override=_Direct,
         methods=[operation.method],
         name=operation.run.__name__,
         operation_id=operation.run.__name__,

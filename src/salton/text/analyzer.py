@@ -6,8 +6,9 @@ The terms are the forms that `tokens` finds, and the stems of its words that are
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from importlib.resources import files
-from itertools import chain
+from operator import iadd
 
 import Stemmer
 
@@ -61,7 +62,7 @@ class Analyzer:
 
     def terms(self, text: str) -> list[str]:
         # No rule looks across white space, so each piece is analysed once.
-        return list(chain.from_iterable(map(self.terms_of_piece, text.split())))
+        return reduce(iadd, map(self.terms_of_piece, text.split()), [])
 
     def stems(self, words: list[str]) -> list[str]:
         """The term of each word, or "" for one that is not scored."""
