@@ -118,3 +118,18 @@ def test_a_shorter_hybrid_list_is_a_prefix_of_a_longer(dense_weight):
     assert everything.scores[0] == everything.scores[1]
     for k in (1, 10, 50, 51, 99, 250):
         assert index.search(**search, k=k) == everything[:k]
+
+
+def test_a_vector_finds_the_passage_that_its_text_does():
+    with salton.create(passage_tokens=16) as index:
+        topics = "The cat sleeps on the warm sofa all day. ", "Interest rates rose again in May. "
+        index.add([{"id": "both", "text": "".join(t * 3 for t in topics)}, {"id": "blank"}])
+        index.add([{"id": "short", "text": "A bank loan."}])
+        for text, word in (("kitten", "cat"), ("central bank", "rates")):
+            vector = salton.Vectors(index.embed([text], "query"), index.space.model)
+            found, (batched,) = index.search(vector=vector), index.search_many(vectors=vector)
+            expected = [(hit.id, hit.passage) for hit in index.search(text, mode="dense")]
+            assert [(hit.id, hit.passage) for hit in found] == expected
+            assert found.to_dict() == batched.to_dict()
+            hit = found[found.ids.index("both")]
+            assert word in hit.text[hit.passage.start : hit.passage.end]

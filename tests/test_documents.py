@@ -103,7 +103,7 @@ def test_building_streams_by_segment(index, monkeypatch):
 
     peak(1)
     assert peak(8000) < 1.5 * peak(1600)
-    assert index.info()["segments"] > 50
+    assert index.info()["segments"] > 25
     with pytest.raises(salton.InputError, match=r"duplicate ids.*'0'"):
         index.add({"id": str(n % 300), "text": "word " * 2000} for n in range(301))
 

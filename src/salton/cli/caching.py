@@ -19,6 +19,7 @@ import salton
 from salton.cli.indexing import Settings, reembedded, synced, tell
 from salton.cli.terminal import printable, say
 from salton.errors import DamagedIndexError, SourceError, StorageError
+from salton.layout import MANIFEST
 
 if TYPE_CHECKING:
     from salton import Index
@@ -79,7 +80,7 @@ def _synced_in(
     if needs_vectors:
         model = settings.chosen_model, sorted(settings.model_options.items()), runtime["device"]
         path = home / _name(*model)
-    if not (path / "salton.json").exists():
+    if not (path / MANIFEST).exists():
         with suppress(StorageError):  # if another search has just made it
             salton.create(
                 home / _KEYWORDS, model=None, language=settings.language or "english"

@@ -13,6 +13,7 @@ import salton
 from salton.cli import flags
 from salton.cli.terminal import printable, progress_bar, say
 from salton.errors import InputError, LockTimeoutError, SourceError
+from salton.layout import LOCK, MANIFEST
 from salton.sources.options import SyncOptions
 from salton.space import DEFAULT_MODEL, ModelOptions
 
@@ -119,7 +120,7 @@ def index(path: Path, sources: tuple[str, ...], watch: bool, **given: Any) -> No
     settings = Settings.take(given)
     if watch and ("-" in sources or options["forget"]):
         raise InputError("--watch goes with neither standard input nor --forget")
-    is_new = not (path / "salton.json").exists()
+    is_new = not (path / MANIFEST).exists()
     # A mistyped command should leave no empty index behind.
     if is_new and not sources:
         raise InputError(f"{path} is not an index yet; name the files or folders to put in it")
@@ -158,10 +159,10 @@ def _remove_if_unused(index: "Index") -> None:
     """Or its language and model would bind the corrected command."""
     with index.batch():
         files = [path for path in index.path.rglob("*") if path.is_file()]
-        is_unused = {file.name for file in files} == {"salton.json", "writer.lock"}
+        is_unused = {file.name for file in files} == {MANIFEST, LOCK}
         is_unused = is_unused and not index.info()["corpus_version"]
         if is_unused:
-            (index.path / "salton.json").unlink()
+            (index.path / MANIFEST).unlink()
     if is_unused:
         shutil.rmtree(index.path, ignore_errors=True)
 

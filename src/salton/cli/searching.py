@@ -10,6 +10,7 @@ from salton.cli import flags, showing, showing_pairs
 from salton.cli.caching import cached_index
 from salton.cli.indexing import Settings
 from salton.errors import InputError, listing
+from salton.layout import MANIFEST
 from salton.options import options_from
 from salton.request import VECTOR_MODES, PairsRequest, SearchRequest
 from salton.sources.options import SyncOptions
@@ -144,4 +145,4 @@ def _opened(source: str, given: dict[str, Any], mode: str | None) -> "Index":
 
 def _is_index(path: Path) -> bool:
     """One that has lost its manifest too, so that the loss is reported."""
-    return (path / "salton.json").exists() or any(path.glob(f"{'[0-9a-f]' * 32}.segment"))
+    return (path / MANIFEST).exists() or any(path.glob(f"{'[0-9a-f]' * 32}.segment"))

@@ -13,7 +13,7 @@ import numpy as np
 
 from salton.arrays import Array
 from salton.jit import int64_at, kernel, reduction, step, u, wide
-from salton.ranking.sifting import code_product, scratch_for, sift, sift_run
+from salton.ranking.sifting import code_product, prefetch_row, scratch_for, sift, sift_run
 from salton.ranking.simd import RUN, TILE_ROWS
 from salton.ranking.top import offer
 from salton.store.passages import round_to, vector_sum
@@ -90,6 +90,8 @@ def scan(
                 count = sizes[lane]
             elif head_size:
                 count = sift(heads, query, floor, allowed_rows[:size], rows)
+                for i in range(count):
+                    prefetch_row(codes, rows[i])
             scale, lost = roundings[query, 0], roundings[query, 1]
             for i in range(count):
                 row = u(rows[i])

@@ -7,7 +7,7 @@ Each query has `terms`: the scale of its head's codes, the length left out, and 
 import numpy as np
 
 from salton.arrays import Array
-from salton.jit import kernel, loop, lowest_one, step, u
+from salton.jit import kernel, loop, lowest_one, prefetch, step, u, wide
 from salton.ranking.simd import (
     RUN,
     TILE_ROWS,
@@ -18,6 +18,9 @@ from salton.ranking.simd import (
 )
 from salton.store.passages import round_to
 
+Single = np.float32
+
+_AHEAD = 24  # rows; the processor does not fetch past the end of a page by itself
 _ROUNDING = 1e-4  # covers float32's error in projecting
 
 
@@ -52,7 +55,13 @@ def code_product(code: Array, query_code: Array) -> np.float32:
 
 
 @step
-def _reaches(product: float, rest: float, scale: float, own_rest: float, cut: float) -> bool:
+def prefetch_row(codes: Array, row: int) -> None:
+    for at in range(0, codes.shape[1], 64):
+        prefetch(wide(codes.ctypes.data) + row * codes.shape[1] + at)
+
+
+@step
+def _reaches(product: Single, rest: Single, scale: Single, own_rest: Single, cut: Single) -> bool:
     return bool(np.float32(product) * scale + rest * own_rest >= cut)
 
 
@@ -62,6 +71,7 @@ def sift(heads: tuple[Array, ...], query: int, floor: float, rows: Array, kept: 
     codes, rests, code, terms = heads[0], heads[1], heads[2][query], heads[3][query]
     scale, rest, cut, size = terms[0], terms[1], np.float32(floor - terms[2]), 0
     for row in rows:
+        prefetch_row(codes, row + _AHEAD)
         if _reaches(code_product(codes[u(row)], code), rests[u(row)], scale, rest, cut):
             kept[u(size)] = row
             size += 1

@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 from salton.errors import SourceError
+from salton.layout import MANIFEST
 from salton.sources.documents.binaries import binary_reason
 from salton.sources.documents.patterns import Patterns
-
-INDEX_MARKER = "salton.json"
 
 # Ignore files, strongest first, each with the length of its folder's path and last separator.
 Ignores: TypeAlias = tuple[tuple[int, Patterns], ...]
@@ -69,7 +68,7 @@ class _Walker:
         """Record a folder's files, and return its sub-folders."""
         with os.scandir(folder.path) as listing:
             entries = {entry.name: entry for entry in listing}
-        if INDEX_MARKER in entries:
+        if MANIFEST in entries:
             return []
         ignores = folder.ignores
         if ".git" in entries or ".gitignore" in entries:

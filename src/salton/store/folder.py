@@ -9,25 +9,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from salton.errors import LockTimeoutError, StorageError
+from salton.layout import LOCK, MANIFEST
 from salton.store import disk
 from salton.store.array_file import ArrayFile
 from salton.store.disk import reporting
 from salton.store.graphs import Graph
-from salton.store.manifest import NAME, Manifest, read_manifest, read_stamp, replace_manifest
+from salton.store.manifest import Manifest, read_manifest, read_stamp, replace_manifest
 from salton.store.sharding import folder_of
 from salton.store.snapshot import Snapshot, load_snapshot
 from salton.store.transaction import Transaction
 from salton.text.analyzer import Analyzer
 from salton.workers import Workers
 
-_LOCK = "writer.lock"
 _DISPOSABLE = re.compile(r"[0-9a-f]{32}\.(segment|deletions|sources|graph|draft)")
 _SHARD = re.compile(r"shard-\d{4}")
 
 
 def require_vacant(path: Path) -> None:
     """A `create` that was killed may have left its lock, its draft, and empty shards."""
-    if (path / NAME).exists():
+    if (path / MANIFEST).exists():
         raise StorageError(f"{path} is already an index; open it, or choose another path")
     with reporting("create", path):
         is_vacant = not path.exists() or all(map(_is_leftover, path.iterdir()))
@@ -37,8 +37,8 @@ def require_vacant(path: Path) -> None:
 
 def _is_leftover(path: Path) -> bool:
     if _SHARD.fullmatch(path.name) and path.is_dir():
-        return all(entry.name == NAME or _is_leftover(entry) for entry in path.iterdir())
-    return path.name == _LOCK or bool(path.suffix == ".draft" and _DISPOSABLE.fullmatch(path.name))
+        return all(entry.name == MANIFEST or _is_leftover(entry) for entry in path.iterdir())
+    return path.name == LOCK or bool(path.suffix == ".draft" and _DISPOSABLE.fullmatch(path.name))
 
 
 def create_folder(path: Path, manifest: Manifest, timeout: float) -> None:
@@ -46,7 +46,7 @@ def create_folder(path: Path, manifest: Manifest, timeout: float) -> None:
     with reporting("create", path):
         made = [folder for folder in (path, *path.parents) if not folder.exists()]
         path.mkdir(parents=True, exist_ok=True)
-        with locked(path / _LOCK, timeout):
+        with locked(path / LOCK, timeout):
             require_vacant(path)
             for shard in range(manifest.shards):
                 (home := folder_of(path, manifest.shards, shard)).mkdir(exist_ok=True)
@@ -81,7 +81,7 @@ def locked(path: Path, timeout: float, waited: float = 0) -> Iterator[None]:
 class Folder:
     def __init__(self, path: Path, workers: Workers, timeout: float) -> None:
         self.path = path
-        self._manifest = str(path / NAME)
+        self._manifest = str(path / MANIFEST)
         self._workers = workers
         self._timeout = timeout
         self._writer = threading.RLock()
@@ -138,7 +138,7 @@ class Folder:
             raise StorageError(f"{self.path} is one shard; make changes through the whole index")
         with ExitStack() as stack:
             with reporting("write to", self.path):
-                stack.enter_context(locked(self.path / _LOCK, self._timeout, waited))
+                stack.enter_context(locked(self.path / LOCK, self._timeout, waited))
             transaction = Transaction(self.path, self.latest(), self.analyzer, self._workers)
             stack.callback(self._sweep)
             stack.callback(setattr, self, "_transaction", None)

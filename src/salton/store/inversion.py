@@ -105,11 +105,29 @@ def _analyze(pieces: pa.Array, analyzer: Analyzer) -> tuple[pa.Array, _Lists, pa
 
 def _dictionary(strings: pa.Array) -> tuple[pa.Array, Array]:
     """The distinct strings in order, and the number there of each one given."""
-    encoded = strings.dictionary_encode()
-    order = pc.sort_indices(encoded.dictionary).to_numpy()
-    rank = np.empty(len(order), np.int64)
-    rank[order] = np.arange(len(order))
-    return encoded.dictionary.take(order), rank[encoded.indices.to_numpy()]
+    prefixes = _prefixes(*Strings.from_arrow(strings))
+    order = np.argsort(prefixes)  # numbers sort many times faster than strings
+    prefixes = prefixes[order]
+    is_tied = (prefixes[1:] == prefixes[:-1]) & (prefixes[1:] & 0xFF != 0)
+    tied = np.flatnonzero(np.append(is_tied, False) | np.append(False, is_tied))
+    order[tied] = order[tied][pc.sort_indices(strings.take(order[tied])).to_numpy()]
+    ordered = strings.take(order)
+    is_new = np.append(True, pc.not_equal(ordered[1:], ordered[:-1]).to_numpy(False))
+    numbers = np.empty(len(order), np.int64)
+    numbers[order] = np.cumsum(is_new) - 1
+    return ordered.filter(is_new), numbers
+
+
+@kernel
+def _prefixes(offsets: Array, data: Array) -> Array:
+    """Each string's first eight bytes, filled up with zeros, which no token holds."""
+    prefixes = np.empty(len(offsets) - 1, np.uint64)
+    for row in range(len(prefixes)):
+        prefix = u(0)
+        for at in range(offsets[row], offsets[row] + 8):
+            prefix = prefix << u(8) | u(data[u(at)] if at < offsets[row + 1] else 0)
+        prefixes[row] = prefix
+    return prefixes
 
 
 @kernel

@@ -11,6 +11,7 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 from salton.errors import StorageError
+from salton.layout import MANIFEST
 from salton.space import VectorSpace
 from salton.store import disk
 from salton.store.array_file import FileId, damaged
@@ -18,7 +19,6 @@ from salton.store.graphs import GraphEntry
 from salton.text.analyzer import Analysis
 
 FORMAT = 1
-NAME = "salton.json"
 _OPENING = b'{"checksum": "%s",'
 _STAMP_BYTES = len(_OPENING % bytes(16))
 
@@ -91,10 +91,10 @@ def replace_stamped(path: Path, draft: Path, members: Mapping[str, Any]) -> byte
 def read_manifest(folder: Path) -> tuple[Manifest, bytes]:
     """The manifest and its stamp."""
     try:
-        stored, stamp = read_stamped(folder / NAME)
+        stored, stamp = read_stamped(folder / MANIFEST)
     except (FileNotFoundError, NotADirectoryError):
         if any(folder.glob("*.segment")):
-            raise damaged(folder / NAME, "is missing") from None
+            raise damaged(folder / MANIFEST, "is missing") from None
         raise StorageError(f"{folder} is not a Salton index; create one there first") from None
     analysis = stored["analysis"] | {"stop_words": tuple(stored["analysis"]["stop_words"])}
     return Manifest(
@@ -114,7 +114,7 @@ def read_manifest(folder: Path) -> tuple[Manifest, bytes]:
 
 
 def replace_manifest(folder: Path, manifest: Manifest) -> bytes:
-    return replace_stamped(folder / NAME, folder / f"{uuid.uuid4().hex}.draft", vars(manifest))
+    return replace_stamped(folder / MANIFEST, folder / f"{uuid.uuid4().hex}.draft", vars(manifest))
 
 
 def _stamp(body: bytes) -> bytes:

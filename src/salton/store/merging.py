@@ -14,13 +14,15 @@ from salton.store import passages, sharding
 from salton.store.rows import bounded, text_bytes
 from salton.store.snapshot import Part
 
-# A segment ends at this weight, which bounds the memory of building one.
+# A segment ends at this weight, so that threads share a middling build evenly; in a long one at
+# twice that, which repeats less vocabulary and bounds the memory of building one.
 SEGMENT_WEIGHT = 32 << 20
 # Counted for each document, so that a segment's numbers fit in its postings.
 _ROW_WEIGHT = 80
 # Vectors need no inverting, so they cost a build less memory than text of the same size.
 _VECTOR_DISCOUNT = 4
 _MOST_HELD = 16  # segments' worth, over all shards
+_FIRST_SEGMENTS = 8
 _FAN_IN = 8
 _SMALLEST_TIER = 1 << 16
 _MOST_DELETED = 0.3
@@ -30,6 +32,7 @@ def segment_tables(tables: Iterable[pa.Table], shards: int) -> Iterator[tuple[in
     """Small tables gathered into those of one segment each, with its shard."""
     gathered: dict[int, list[pa.Table]] = defaultdict(list)
     held: Counter[int] = Counter()
+    made = 0
     for shard, whole in chain.from_iterable(sharding.split(table, shards) for table in tables):
         weights = _weights(whole)
         at = 0
@@ -37,9 +40,11 @@ def segment_tables(tables: Iterable[pa.Table], shards: int) -> Iterator[tuple[in
             gathered[shard].append(table)
             held[shard] += int(weights[at : at + len(table)].sum())
             at += len(table)
-            if held[shard] >= SEGMENT_WEIGHT or held.total() >= _MOST_HELD * SEGMENT_WEIGHT:
+            is_full = held[shard] >= SEGMENT_WEIGHT * (1 if made < _FIRST_SEGMENTS else 2)
+            if is_full or held.total() >= _MOST_HELD * SEGMENT_WEIGHT:
                 fullest = max(held, key=held.__getitem__)
                 del held[fullest]
+                made += 1
                 yield fullest, _joined(gathered.pop(fullest))
     for shard in +held:
         yield shard, _joined(gathered.pop(shard))

@@ -12,12 +12,13 @@ import numpy as np
 
 from salton.arrays import Array, Strings, read_only
 from salton.documents import Document
+from salton.layout import MANIFEST
 from salton.location import HEADINGS, take_location
 from salton.space import VectorSpace
 from salton.store.array_file import ArrayFile, FileId, damaged
 from salton.store.fields import kind_of, name_of
 from salton.store.graphs import Graph
-from salton.store.manifest import NAME, Manifest, read_manifest, read_stamp
+from salton.store.manifest import Manifest, read_manifest, read_stamp
 from salton.store.segment import Segment
 from salton.store.sharding import folder_of
 from salton.text.analyzer import Analysis
@@ -162,7 +163,7 @@ def load_snapshot(folder: Path, earlier: Snapshot | None = None) -> Snapshot:
             return open_snapshot(folder, manifest, stamp, earlier)
         except FileNotFoundError as error:
             # A writer removes a file only after a commit that no longer lists it.
-            if read_stamp(str(folder / NAME)) == stamp:
+            if read_stamp(str(folder / MANIFEST)) == stamp:
                 raise damaged(Path(error.filename), "is missing") from None
 
 

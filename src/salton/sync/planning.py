@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from salton.errors import SourceError, suggest
+from salton.layout import MANIFEST
 from salton.location import FILE
 from salton.options import options_from
 from salton.ranking.groups import facet_counts
@@ -105,7 +106,7 @@ class Plan:
             raise SourceError(
                 f"cannot read {source} ({error.strerror}); check the path and its disk{cure}"
             ) from None
-        if (path / "salton.json").exists():
+        if (path / MANIFEST).exists():
             raise SourceError(f"{source} is an index, not a source of documents")
         known = self.ledger.roots.get(root) or {"label": self._label(path), "options": {}}
         chosen = {name: value for name, value in given.items() if value is not None}
