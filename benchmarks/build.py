@@ -1,8 +1,9 @@
+import math
 import shutil
 import subprocess
 import sys
 
-from benchmarks.bench import race, state
+from benchmarks.bench import report, seconds, state
 from benchmarks.peers import Tantivy
 
 # In a process of its own, from rows that are not kept, so that the memory is the build's.
@@ -23,25 +24,24 @@ def bytes_in(folder):
 
 def run(bench):
     bench.index_of(bench.rows[:9])
-    built = {}
-
-    def builder(name, build):
-        return lambda: built.setdefault(name, []).append(build().path)
-
-    ours = builder("salton", lambda: bench.index_of(bench.rows))
-    rounds = 2 if bench.size == "huge" else 4
-    works = {"salton": ours, "tantivy": builder("tantivy", lambda: Tantivy(bench, bench.rows))}
-    race("keyword build, to disk", works, rounds=rounds)
-    own, peer = (bytes_in(built[name][0]) // len(bench.rows) for name in works)
-    state("bytes a document on disk", f"{own} (tantivy {peer})")
+    builds = {
+        "salton": lambda: bench.index_of(bench.rows),
+        "tantivy": lambda: Tantivy(bench, bench.rows),
+        "itself on one": lambda: bench.index_of(bench.rows, threads=1),
+    }
+    times, sizes, built = dict.fromkeys(builds, math.inf), {}, []
+    for _ in range(2 if bench.size == "huge" else 5):
+        for name, build in builds.items():
+            times[name] = min(times[name], seconds(lambda build=build: built.append(build().path)))
+            sizes[name] = bytes_in(built[0]) // len(bench.rows)
+            shutil.rmtree(built.pop())  # so that none of them writes into a fuller page cache
+    alone = {"salton": times["salton"], "itself on one": times.pop("itself on one")}
+    report("keyword build, to disk", times)
+    state("bytes a document on disk", f"{sizes['salton']} (tantivy {sizes['tantivy']})")
     if bench.size != "small":
-        alone = builder("salton", lambda: bench.index_of(bench.rows, threads=1))
-        race("keyword build, threads", {"salton": ours, "itself on one": alone}, rounds=rounds)
-        built["streamed"] = [bench.folder()]
-        copies = 10 if bench.size == "huge" else 1
-        arguments = bench.corpus / "corpus.jsonl", *built["streamed"], copies, bench.threads
+        report("keyword build, threads", alone)
+        copies, folder = 10 if bench.size == "huge" else 1, bench.folder()
+        arguments = bench.corpus / "corpus.jsonl", folder, copies, bench.threads
         peak = subprocess.check_output([sys.executable, "-c", STREAMED, *map(str, arguments)])
         state("keyword build, peak memory", f"{int(peak) / 1024:,.0f} MB")
-    for paths in built.values():
-        for path in paths:
-            shutil.rmtree(path)
+        shutil.rmtree(folder)

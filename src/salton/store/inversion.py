@@ -1,6 +1,6 @@
 """Texts into the sorted dictionaries, postings and positions of a segment."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from salton.text.scanner import GAP, scan
 from salton.text.tokens import prepared, tokenize
 
 _BLOCK = 512
+_TURN = 4096
 
 
 class Inverted(NamedTuple):
@@ -80,9 +81,9 @@ def _analyze(pieces: pa.Array, analyzer: Analyzer) -> tuple[pa.Array, _Lists, pa
     """The sorted words, each piece's words, the sorted terms, and each piece's terms."""
     is_ascii = pc.string_is_ascii(pieces).to_numpy(False)
     plain, others = np.flatnonzero(is_ascii), np.flatnonzero(~is_ascii)
-    folded = prepared("\n".join(pieces.take(others).to_pylist())).split("\n")[: len(others)]
+    folded = _in_turns(lambda some: prepared("\n".join(some)).split("\n"), pieces.take(others))
     order = np.concatenate([plain, others])
-    texts = pa.concat_arrays([pieces.take(plain), pa.array(folded, TEXT)])
+    texts = pa.concat_arrays([pieces.take(plain), *folded])
     found_forms, found_words = tokenize(Strings.from_arrow(texts))
     forms, form_owners = found_forms.strings.to_arrow(), order[found_forms.owners]
     # The gap is a word too.
@@ -90,10 +91,10 @@ def _analyze(pieces: pa.Array, analyzer: Analyzer) -> tuple[pa.Array, _Lists, pa
     words, word_numbers = _dictionary(
         pa.concat_arrays([pieces[:1], found_words.strings.to_arrow()])
     )
-    stems = pa.array(analyzer.stems(words.to_pylist()), TEXT)
-    terms, numbers = _dictionary(pa.concat_arrays([stems, forms]))
+    stems = _in_turns(analyzer.stems, words)
+    terms, numbers = _dictionary(pa.concat_arrays([*stems, forms]))
     # Term 0 is "", the stem of the gap and of stop words.
-    term_numbers = np.concatenate([numbers[word_numbers], numbers[len(stems) :]]) - 1
+    term_numbers = np.concatenate([numbers[word_numbers], numbers[len(words) :]]) - 1
     term_owners = np.concatenate([word_owners, form_owners])
     return (
         words,
@@ -101,6 +102,12 @@ def _analyze(pieces: pa.Array, analyzer: Analyzer) -> tuple[pa.Array, _Lists, pa
         terms[1:],
         _Lists.group(term_owners, term_numbers, len(pieces)),
     )
+
+
+def _in_turns(convert: Callable[[list[str]], list[str]], strings: pa.Array) -> list[pa.Array]:
+    """A few at a time, so that other segments' threads get Python's lock in between."""
+    starts = range(0, len(strings), _TURN)
+    return [pa.array(convert(strings[at : at + _TURN].to_pylist()), TEXT) for at in starts]
 
 
 def _dictionary(strings: pa.Array) -> tuple[pa.Array, Array]:
