@@ -1,7 +1,8 @@
+import math
 from concurrent.futures import ThreadPoolExecutor
 
 import salton
-from benchmarks.bench import best_seconds, race, report
+from benchmarks.bench import best_seconds, race, report, seconds
 from benchmarks.peers import Bm25s, Pisa
 
 
@@ -24,8 +25,12 @@ def run(bench):
 
 def compare(bench, bm25s, pisa, name, queries, k):
     tantivy, plain = bench.tantivy, list(map(bench.tantivy.plain, queries))
-    index = salton.open(bench.index.path, threads=bench.threads)
-    index.search("warm up")
+    # Salton weighs a term's postings when it first meets it, so a first pass is slower.
+    first = math.inf
+    for _ in range(3):
+        index = salton.open(bench.index.path, threads=bench.threads)
+        index.search("warm up")
+        first = min(first, seconds(lambda i=index: [i.search(query, k=k).ids for query in queries]))
     by_pisa = pisa.searcher(plain, k)
     singly = {
         "salton": lambda: [index.search(query, k=k).ids for query in queries],
@@ -33,11 +38,9 @@ def compare(bench, bm25s, pisa, name, queries, k):
         "bm25s": lambda: [bm25s.search([query], k) for query in queries],
         "PISA": lambda: [by_pisa([query], 1) for query in plain],
     }
-    # Salton weighs a term's postings when it first meets it, so a first pass is slower.
-    first = best_seconds({"salton": singly["salton"]}, 1)
     times = best_seconds(singly, 4)
     if k == 10:
-        report(f"BM25, {name}, singly, first pass", times | first, len(queries))
+        report(f"BM25, {name}, singly, first pass", times | {"salton": first}, len(queries))
     report(f"BM25, {name}, singly", times, len(queries))
 
     def by_tantivy(start):

@@ -32,7 +32,8 @@ RANKS = np.array([1, 5, 10, 20, 50, 100, 200, 500, 1000])
 COMMON = 64
 
 _MOST_TERMS = 1 << 16
-_MOST_POSTINGS = 1 << 25
+# Those of about four million paragraphs, at 12 bytes each. A table that keeps filling up is slow.
+_MOST_POSTINGS = 1 << 27
 _BUCKETS = 256
 _OWN_DF = np.empty(0, np.int64)
 # Columns of `_addresses`.
