@@ -7,7 +7,8 @@ from benchmarks.bench import race
 
 
 def run(bench):
-    index, queries = bench.index, bench.queries["sentences"]
+    index = bench.index
+    queries = bench.queries["sentences"][: 200 if bench.size == "huge" else None]
     counter = CountVectorizer(analyzer=index.analyze, dtype=np.float32)
     counts = counter.fit_transform(bench.texts())
     weigher = TfidfTransformer(sublinear_tf=True).fit(counts)
