@@ -98,6 +98,10 @@ class Bench:
         )
         gc.freeze()  # or every collection would walk the corpus
 
+    def rounds(self, count):
+        """More at the small size, where a slow spell of the machine outlasts a few."""
+        return count * 5 if self.size == "small" else count
+
     def texts(self, count=None):
         return list(map(text_of, self.rows[:count]))
 

@@ -16,4 +16,4 @@ def compare(bench, work, queries):
         "salton": lambda: [index.search(query, mode="boolean").total for query in queries],
         "tantivy": lambda: [tantivy.search(query, count=True) for query in queries],
     }
-    race(f"{work}, with the count", works, len(queries))
+    race(f"{work}, with the count", works, len(queries), rounds=bench.rounds(5))

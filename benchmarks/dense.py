@@ -17,7 +17,9 @@ def run(bench):
         "salton": lambda: [index.search(vector=own(query)).ids for query in some],
         "faiss": lambda: [flat.search(query[None], 10) for query in some],
     }
-    race(f"exact dense, {len(vectors):,} vectors, singly", singly, len(some), rounds=3)
+    race(
+        f"exact dense, {len(vectors):,} vectors, singly", singly, len(some), rounds=bench.rounds(3)
+    )
     faiss.omp_set_num_threads(bench.threads)
     blocks = np.split(queries, 10)
     batch = {
@@ -25,7 +27,9 @@ def run(bench):
         "faiss": lambda: flat.search(queries, 10),
         "NumPy": lambda: [np.argpartition(block @ vectors.T, -10)[:, -10:] for block in blocks],
     }
-    race(f"exact dense, {len(vectors):,} vectors, batch", batch, len(queries), rounds=2)
+    race(
+        f"exact dense, {len(vectors):,} vectors, batch", batch, len(queries), rounds=bench.rounds(2)
+    )
     if bench.size == "large":
         bare = bench.index_of([{"id": row["id"]} for row in bench.rows[: len(vectors)]], vectors)
         size = bare.info()["bytes"] // len(vectors)

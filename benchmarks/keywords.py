@@ -27,7 +27,7 @@ def compare(bench, bm25s, pisa, name, queries, k):
     tantivy, plain = bench.tantivy, list(map(bench.tantivy.plain, queries))
     # Salton weighs a term's postings when it first meets it, so a first pass is slower.
     first = math.inf
-    for _ in range(3):
+    for _ in range(bench.rounds(3)):
         index = salton.open(bench.index.path, threads=bench.threads)
         index.search("warm up")
         first = min(first, seconds(lambda i=index: [i.search(query, k=k).ids for query in queries]))
@@ -38,7 +38,7 @@ def compare(bench, bm25s, pisa, name, queries, k):
         "bm25s": lambda: [bm25s.search([query], k) for query in queries],
         "PISA": lambda: [by_pisa([query], 1) for query in plain],
     }
-    times = best_seconds(singly, 4)
+    times = best_seconds(singly, bench.rounds(4))
     if k == 10:
         report(f"BM25, {name}, singly, first pass", times | {"salton": first}, len(queries))
     report(f"BM25, {name}, singly", times, len(queries))
@@ -53,4 +53,4 @@ def compare(bench, bm25s, pisa, name, queries, k):
             "bm25s": lambda: bm25s.search(queries, k, bench.threads),
             "PISA": lambda: by_pisa(plain, bench.threads),
         }
-        race(f"BM25, {name}, batch", batch, len(queries), rounds=4)
+        race(f"BM25, {name}, batch", batch, len(queries), rounds=bench.rounds(4))

@@ -38,9 +38,9 @@ def run(bench):
             "salton": lambda mode=mode: [index.search(query, mode=mode).ids for query in queries],
             "scikit-learn": lambda peer=peer: [peer([query]) for query in queries],
         }
-        race(f"{mode}, sentences, singly", singly, len(queries), rounds=3)
+        race(f"{mode}, sentences, singly", singly, len(queries), rounds=bench.rounds(3))
         batch = {
             "salton": lambda mode=mode: index.search_many(queries, mode=mode),
             "scikit-learn": lambda peer=peer: peer(queries),
         }
-        race(f"{mode}, sentences, batch", batch, len(queries), rounds=3)
+        race(f"{mode}, sentences, batch", batch, len(queries), rounds=bench.rounds(3))

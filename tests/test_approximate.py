@@ -5,7 +5,7 @@ from helpers import cli, cli_json, own
 from threadpoolctl import threadpool_info
 
 import salton
-from salton.ranking import walking
+from salton.ranking import dense, walking
 from salton.store import covering
 
 COUNT = 6000
@@ -105,7 +105,8 @@ def test_copies_and_few_dimensions(index):
 
 
 @pytest.mark.parametrize("shift", [0, 6])
-def test_the_exact_scan_is_exact_by_way_of_heads(index, shift):
+def test_the_exact_scan_is_exact_by_way_of_heads(index, shift, monkeypatch):
+    monkeypatch.setattr(dense, "_LEAST_SIFTED_BYTES", 0)
     rng = np.random.default_rng(0)
     vectors = np.repeat(clustered(rng, COUNT // 2), 2, axis=0) + shift / 10
     ids = [f"{n:04}" for n in range(COUNT)]
@@ -114,9 +115,8 @@ def test_the_exact_scan_is_exact_by_way_of_heads(index, shift):
     queries = [*clustered(rng, 4), *rng.normal(size=(2, 96)), -vectors[0], np.eye(96)[-1]]
     index.delete(ids[::7])
     vectors, ids = np.delete(vectors, np.s_[::7], axis=0), [id for id in ids if int(id) % 7]
-    batch = index.search_many(
-        vectors=own(queries * 9), k=25
-    )  # by tiles, with a part run at the end
+    # By tiles, with a part run at the end.
+    batch = index.search_many(vectors=own(queries * 9), k=25)
     for query, found in zip(queries * 9, batch, strict=True):
         assert found == index.search(vector=own(query), k=25)
         slow_twins.assert_top(

@@ -20,7 +20,7 @@ def keep_compiled(dispatcher: Any) -> None:
 
 class _Cache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # Numba's own first imports all that it could compile, which is a third of a short run.
+        # Numba's own first imports all that it could compile, which is a sixth of a short run.
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
             if (loaded := self._load_overload(sig, target_context)) is not None:

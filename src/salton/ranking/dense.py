@@ -17,6 +17,8 @@ from salton.workers import Workers
 
 # Below this, waking a thread takes longer than the scan.
 _LEAST_SHARED_BYTES = 8 << 20
+# Below this the codes stay in the processor's cache, and one query gains nothing by their heads.
+_LEAST_SIFTED_BYTES = 8 << 20
 
 # For each query, a row of documents and a row of their scores.
 Rows = tuple[Array, Array]
@@ -103,10 +105,11 @@ class Dense:
     ) -> list[Rows]:
         rounded = scan.round_queries(queries)
         passing = np.count_nonzero(allowed) / len(allowed) if len(allowed) else 1
-        size = int(passing * sum(own.arrays[0].nbytes for own in parts))
+        size = sum(own.arrays[0].nbytes for own in parts)
         shares = self._workers.threads if len(queries) == 1 else 1
-        shares = min(shares, 1 + size // _LEAST_SHARED_BYTES)
-        heads = [own.heads_for(queries, passing) for own in parts]
+        shares = min(shares, 1 + int(passing * size) // _LEAST_SHARED_BYTES)
+        sifted = passing if len(queries) > 1 or size >= _LEAST_SIFTED_BYTES else 0
+        heads = [own.heads_for(queries, sifted) for own in parts]
 
         def scan_share(share: int) -> Rows:
             rows = _no_hits(len(queries), k)

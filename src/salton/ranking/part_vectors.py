@@ -32,10 +32,10 @@ class PartVectors:
         has_heads = heads.NAMES[0] in self.file.names()
         return tuple(map(self.file.read, heads.NAMES)) if has_heads else _NO_HEADS
 
-    def heads_for(self, queries: Array, passing: float) -> tuple[Array, ...]:
-        """As `scan` takes them. None where a filter passes too few rows to repay projecting."""
+    def heads_for(self, queries: Array, share: float) -> tuple[Array, ...]:
+        """As `scan` takes them. None where this share of the rows would not repay projecting."""
         axes, scales, codes, rests, error = self._heads
-        if passing * len(codes) < _LEAST_SIFTED:
+        if share * len(codes) < _LEAST_SIFTED:
             return _UNSIFTED
         return codes, rests, *project(axes, scales, error, queries)
 
