@@ -36,8 +36,8 @@ def add(index, numbers, seed=1):
     return dict(zip(map(str, numbers), vectors, strict=True))
 
 
-def recall_of(index, **options):
-    queries = own(clustered(np.random.default_rng(2), 150))
+def recall_of(index, queries=None, **options):
+    queries = own(clustered(np.random.default_rng(2), 150) if queries is None else queries)
     found, true = (index.search_many(vectors=queries, exact=e, **options) for e in (False, True))
     assert (found[0].approximate, true[0].approximate) == (True, False)
     assert list(map(len, found)) == list(map(len, true))
@@ -129,3 +129,13 @@ def test_pairs_leave_the_callers_thread_limits_as_they_were(index):
     before = threadpool_info()
     index.pairs(0.99)
     assert [each for each in threadpool_info() if each in before] == before
+
+
+def test_near_copies_do_not_flatter_the_sample(index):
+    """A stored vector's ten nearest are then its copies, and far easier to find than a query's."""
+    rng = np.random.default_rng(0)
+    vectors = np.repeat(rng.normal(size=(1000, 96)), 10, axis=0)
+    vectors += rng.normal(size=vectors.shape) * 0.5
+    index.add(({"id": n} for n in range(len(vectors))), own(vectors))
+    index.approximate(0.9)
+    assert recall_of(index, rng.normal(size=(150, 96))) >= 0.8  # 0.24 if they count

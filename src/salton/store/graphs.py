@@ -128,34 +128,44 @@ def _measure(graph: Any, vectors: Array, target: float, threads: int) -> list[tu
     """The least effort that reaches the target at each depth, and its recall.
 
     A stored vector is an easier query than a user's, so each is moved far from where it is, along
-    differences between others.
+    differences between others. Its near copies are still easy to find, so they do not count; and
+    in case looser ones remain, a shallow search gets its share of a deeper one's effort.
     """
     rng = np.random.default_rng(0)
     drawn = vectors[rng.integers(len(vectors), size=(9, _SAMPLE))]
-    moves = (drawn[1:5] - drawn[5:]).sum(axis=0)
-    queries = drawn[0] + moves * _MOVE / (np.linalg.norm(moves, axis=1, keepdims=True) + 1e-9)
+    origins, moves = drawn[0], (drawn[1:5] - drawn[5:]).sum(axis=0)
+    queries = origins + moves * _MOVE / (np.linalg.norm(moves, axis=1, keepdims=True) + 1e-9)
     queries /= np.linalg.norm(queries, axis=1, keepdims=True)
+    nearness = (origins * queries).sum(axis=1)  # a near copy is nearer to the origin than this
     places = [-depth for depth in DEPTHS]
-    tables = (some @ vectors.T for some in np.array_split(queries, 20))
-    floors = np.concatenate([np.partition(table, places)[:, places] for table in tables]) - 1e-6
+    floors, copies = np.empty((_SAMPLE, len(DEPTHS))), np.empty(_SAMPLE, np.int64)
+    for some in np.array_split(np.arange(_SAMPLE), 20):
+        are_copies = origins[some] @ vectors.T > nearness[some, None]
+        table = queries[some] @ vectors.T
+        table[are_copies] = -np.inf
+        floors[some] = np.partition(table, places)[:, places] - 1e-6
+        copies[some] = are_copies.sum(axis=1)
 
     def recall_at(depth: int, floor: Array, effort: int) -> float:
-        rows = graph.search(queries, fetched(depth), effort, num_threads=threads)[0]
-        cosines = np.array([vectors[own] @ query for own, query in zip(rows, queries, strict=True)])
-        return float(
-            np.minimum(((cosines >= floor) & (rows >= 0)).sum(axis=1), depth).mean() / depth
-        )
+        counts = np.minimum(effort, fetched(depth) + copies)
+        rows = graph.search(queries, int(counts.max()), effort, num_threads=threads)[0]
+        hits = 0
+        for i, count in enumerate(counts):
+            own = vectors[rows[i, :count][rows[i, :count] >= 0]]
+            are_hits = (own @ queries[i] >= floor[i]) & (own @ origins[i] <= nearness[i])
+            hits += min(depth, int(are_hits.sum()))
+        return hits / depth / _SAMPLE
 
-    found = []
-    for depth, floor in zip(DEPTHS, floors.T, strict=True):
-        effort = 2 * depth
-        while (
-            recall := recall_at(depth, floor[:, None], effort)
-        ) < target and effort < _MOST_EFFORT:
+    most = min(_MOST_EFFORT, len(vectors))
+    found, per_hit = [], 2.0
+    for depth, floor in zip(DEPTHS[::-1], floors.T[::-1], strict=True):
+        effort = math.ceil(per_hit * depth)
+        while (recall := recall_at(depth, floor, effort)) < target and effort < most:
             effort += effort // 10
+        per_hit = effort / depth
         # An effort that no graph is large enough to be worth.
         found.append((effort, recall) if recall >= target else (len(vectors), 1.0))
-    return found
+    return found[::-1]
 
 
 def fetched(depth: float) -> int:
