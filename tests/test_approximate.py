@@ -138,4 +138,4 @@ def test_near_copies_do_not_flatter_the_sample(index):
     vectors += rng.normal(size=vectors.shape) * 0.5
     index.add(({"id": n} for n in range(len(vectors))), own(vectors))
     index.approximate(0.9)
-    assert recall_of(index, rng.normal(size=(150, 96))) >= 0.8  # 0.24 if they count
+    assert recall_of(index, rng.normal(size=(150, 96))) >= 0.8
