@@ -7,11 +7,14 @@ import signal
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import python
+from helpers import own, python
 
 import salton
-from salton.store import checkpoints, disk
+from salton.store import checkpoints, covering, disk, graphs
+
+OPERATIONS = ("write", "write_with", "sync", "rename", "remove")
 
 
 class Power(BaseException):
@@ -27,7 +30,7 @@ class FaultyDisk:
         # A file's bytes are shared by its names, as an inode's are.
         self.names = {path.name: [path.read_bytes()] for path in folder.iterdir()}
         self.synced_names = dict(self.names)
-        self.real = {name: getattr(disk, name) for name in ("write", "sync", "rename", "remove")}
+        self.real = {name: getattr(disk, name) for name in OPERATIONS}
         for name in self.real:
             monkeypatch.setattr(disk, name, getattr(self, name))
 
@@ -43,6 +46,12 @@ class FaultyDisk:
         self.fail_if_due()
         path.unlink()
         self.real["write"](path, [content])
+
+    def write_with(self, path, save):
+        save(path)
+        content = path.read_bytes()
+        path.unlink()
+        self.write(path, [content])
 
     def sync(self, path):
         self.fail_if_due()
@@ -80,7 +89,8 @@ class FaultyDisk:
 def contents(path):
     with salton.open(path) as index:
         index.verify()
-        return {hit.id: hit.text for hit in index.search("word", k=1000)}
+        found = {hit.id: hit.text for hit in index.search("word", k=1000)}
+        return found | {"graphs": (index.info()["approximate"] or {}).get("graphs")}
 
 
 def upsert_and_delete(index):
@@ -93,6 +103,7 @@ CHANGES = {
     "commit": (3, upsert_and_delete),
     "automatic merge": (7, upsert_and_delete),
     "compact": (3, salton.Index.compact),
+    "graph": (1, lambda index: index.approximate(0.5)),
 }
 
 
@@ -101,8 +112,13 @@ CHANGES = {
 def test_a_fault_at_each_write_sync_and_rename(tmp_path, monkeypatch, change, error):
     segments, apply = CHANGES[change]
     start = salton.create(tmp_path / "start", model=None, threads=1)
+    size, vectors = 9, None
+    if change == "graph":
+        monkeypatch.setattr(covering, "LEAST_PASSAGES", size := 120)
+        monkeypatch.setattr(graphs, "_SAMPLE", 20)
+        vectors = own(np.random.default_rng(0).normal(size=(size, 4)))
     for batch in range(segments):
-        start.add({"id": f"{batch}-{n}", "text": "word"} for n in range(9))
+        start.add([{"id": f"{batch}-{n}", "text": "word"} for n in range(size)], vectors)
     before = contents(start.path)
     apply(reference := salton.open(shutil.copytree(start.path, tmp_path / "reference")))
     after = contents(reference.path)
@@ -117,12 +133,12 @@ def test_a_fault_at_each_write_sync_and_rename(tmp_path, monkeypatch, change, er
             is_acknowledged = True
         for aftermath in faulty.aftermaths(tmp_path / f"{fail_at}-after"):
             assert contents(aftermath) in ([after] if is_acknowledged else [before, after])
-            salton.open(aftermath).add([{"id": "next", "text": "word"}])
+            salton.open(aftermath).add([{"id": "next", "text": "word"}], vectors and own([1] * 4))
             assert "next" in contents(aftermath)
             assert not list(aftermath.glob("*.draft"))
         if error is not Power:
             assert contents(folder) == (after if is_acknowledged else before)
-            assert len(index) == len(contents(folder))
+            assert len(index) == len(contents(folder)) - 1
         if faulty.count < fail_at:
             break
     assert is_acknowledged

@@ -1,12 +1,17 @@
 import datetime as dt
+import math
 import sqlite3
+from decimal import Decimal
 
+import numpy as np
+import pyarrow as pa
 import pytest
 from helpers import own
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import salton
+from salton.request import Untyped
 
 ROWS = [
     {"id": "a", "year": 2019, "kind": "paper", "open": True, "tags": ["ml", "ml", "bio"]},
@@ -61,7 +66,7 @@ def papers():
         ("id IN ('a', 'e') AND text = 'word'", None, "ae"),
         ("year > ? AND kind = ?", [2000, "paper"], "a"),
         ("kind = :kind", {"kind": "x' OR 1=1 --"}, ""),
-        ("id IN :ids", {"ids": {"b", "d"}}, "bd"),
+        ("id IN :ids", {"ids": {"b": 0, "d": 0}.keys()}, "bd"),
         ("id IN (?)", [[]], ""),
         ("day <= :day", {"day": dt.date(2020, 5, 1)}, "c"),
         (" OR ".join(f"year = {n}" for n in range(2020)), None, "ae"),
@@ -215,3 +220,108 @@ def test_a_number_is_read_wherever_it_stands(index, where, ids):
         for id, n in zip("abc", (-1, 0, 2), strict=True)
     )
     assert index.search("x", where=where).ids == list(ids)
+
+
+USER = 1234567890123456789
+EXACT = {
+    "integers": [USER - 1, USER, USER + 1],
+    "decimals": [Decimal(USER + n) for n in (-1, 0, 1)],
+    "uint64": [np.uint64(2**63 + n) for n in (-1, 0, 1)],
+    "long": [10**40 + n for n in (-1, 0, 1)],
+    "fractions": [Decimal(f"-0.{'1' * 40}{n}") for n in (3, 2, 1)],
+    "mixed": [float(2**53), 2**53 + 1, Decimal(2**53) + Decimal("1.5")],
+    "huge": [1e308, Decimal("1e400"), Decimal("2e400")],
+    "float32": [np.float32(n) for n in (0.09999999, 0.1, 0.10000001)],
+}
+
+
+@pytest.mark.parametrize("values", EXACT.values(), ids=EXACT)
+def test_numbers_are_compared_exactly(index, values):
+    rows = zip("abc", values, strict=True)
+    index.add({"id": id, "text": "x", "n": n, "middle": values[1]} for id, n in rows)
+    spellings = [("?", [values[1]]), (str(values[1]), None), ("?", [Untyped(values[1])])]
+    tests = {"= {}": "b", "!= {}": "ac", "< {}": "a", ">= {}": "bc", "IN ({}, 0.5)": "b"}
+    for test, ids in tests.items():
+        for spelt, params in [*spellings, ("middle", None)][: 3 if "IN" in test else 4]:
+            assert index.search("x", where="n " + test.format(spelt), params=params).ids == list(
+                ids
+            )
+    assert index.delete(where="n = ?", params=[values[1]]) == 1
+
+
+NUMBER = st.one_of(
+    st.integers(-2, 2).map(lambda n: 2**53 + n),
+    st.integers(-2, 2).map(lambda n: 2**63 + n),
+    st.integers(-4, 4).map(lambda n: Decimal(2**53) + Decimal(n) / 4),
+    st.sampled_from([0, -0.0, 0.5, float(2**53), float(2**63), math.inf]),
+)
+
+
+@settings(max_examples=40)
+@given(st.lists(NUMBER, min_size=1, max_size=8), st.lists(NUMBER, min_size=1, max_size=3))
+def test_comparisons_agree_with_python(values, constants):
+    with salton.create(model=None) as index:
+        index.add({"id": str(at), "text": "x", "n": n, "ns": [1]} for at, n in enumerate(values))
+        for where, params, holds in (
+            ("n <= ?", constants[:1], lambda n: n <= constants[0]),
+            ("n > ?", constants[:1], lambda n: n > constants[0]),
+            ("n IN (?)", [constants], lambda n: n in constants),
+        ):
+            found = index.search("x", where=where, params=params).ids
+            assert found == [str(at) for at, n in enumerate(values) if holds(n)]
+
+
+def test_narrow_floats_of_a_table_keep_their_digits(index):
+    columns = {"single": pa.array([0.1], pa.float32()), "half": np.array([0.1], np.float16)}
+    index.add(
+        pa.table(
+            {"id": ["a"], "text": ["x"], "list": pa.array([[0.1]], pa.list_(pa.float32()))}
+            | columns
+        )
+    )
+    assert index.search("x", where="single = 0.1 AND half = 0.1 AND 0.1 IN list").ids == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("where", "ids"),
+    [
+        ("day = CAST('2024-05-01 13:45' AS DATE)", "a"),
+        ("at >= CAST('2024-05-02 23:00' AS DATE)", "b"),
+        ("CAST(at AS DATE) = '2024-05-01'", "a"),
+        ("CAST(at AS DATE) = day", "ab"),
+        ("opens < '10:00'", "a"),
+        ("opens = TIME '9:30'", "a"),
+        ("opens BETWEEN '12:00' AND CAST('2024-01-01 18:00' AS TIME)", "b"),
+        ("opens IN ('17:00:00', '01:00')", "b"),
+    ],
+)
+def test_dates_and_times_of_day(index, where, ids):
+    moments = dt.datetime(2024, 5, 1, 9, 30), dt.datetime(2024, 5, 2, 17)
+    index.add(
+        {"id": id, "text": "x", "at": at, "day": at.date(), "opens": at.time()}
+        for id, at in zip("ab", moments, strict=True)
+    )
+    assert index.search("x", where=where).ids == list(ids)
+
+
+@pytest.mark.parametrize(
+    ("where", "ids", "named"),
+    [
+        ("year >= 2020", "b", "'unknown' in document 'c'"),
+        ("NOT year >= 2020", "a", "'unknown' in document 'c'"),
+        ("year != 2019", "b", "'unknown' in document 'c'"),
+        ("year > since", "b", "'unknown' in document 'c'"),
+        ("price < 20", "a", "'12.5' in document 'b'"),
+        ("year LIKE 'un%'", "c", "2019 in document 'a'"),
+        ("year != 'unknown'", "ab", None),
+        ("year IN (2019, 'unknown')", "ac", None),
+    ],
+)
+def test_a_value_of_another_type_fails_only_its_own_comparison(index, where, ids, named):
+    rows = zip("abc", (2019, 2021, "unknown"), (9.5, "12.5", 30), strict=True)
+    index.add({"id": i, "text": "x", "year": y, "price": p, "since": 2020} for i, y, p in rows)
+    results = index.search("x", where=where)
+    assert results.ids == list(ids)
+    assert [named in note for note in results.notes] == [True] * bool(named)
+    with pytest.raises(salton.InputError, match="cannot be compared with True"):
+        index.search("x", where="year = true")

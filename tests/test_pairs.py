@@ -104,13 +104,12 @@ def test_a_shared_passage_does_not_make_long_documents_duplicates():
     assert index.similar("3").reason == "the document has no text to embed"
 
 
-def test_an_answer_too_large_is_refused(monkeypatch):
+def test_an_answer_too_large_is_refused():
     index = index_of(["same words"] * 1001)
     with pytest.raises(salton.InputError, match="give min_score"):
         index.pairs()
-    monkeypatch.setattr("salton.ranking.pairing.MOST_PAIRS", 5000)
     with pytest.raises(salton.InputError, match="over 5,000 pairs"):
-        index.pairs(0.9)
+        index.pairs(0.9, max_pairs=5000)
     assert not index_of([]).pairs(0.9)
 
 

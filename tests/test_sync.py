@@ -1,11 +1,12 @@
 import os
 import shutil
 
+import pandas as pd
 import pytest
 from helpers import EXAMPLE
 
 import salton
-from salton.sync import pieces, planning
+from salton.sync import pieces, planning, versions
 
 DECISIONS = """# Decisions
 
@@ -75,10 +76,10 @@ def test_an_edit_that_keeps_size_and_time(index, notes):
 
 
 def test_unchanged_files_are_not_opened(index, notes, monkeypatch):
-    monkeypatch.setattr(planning, "is_settled", lambda stat: True)
+    monkeypatch.setattr(versions, "_SETTLED_NS", 0)
     index.sync(notes)
-    monkeypatch.setattr(planning, "digest_of", None)
-    monkeypatch.setattr(pieces, "open_table", None)
+    monkeypatch.setattr(planning, "open_version", None)
+    monkeypatch.setattr(pieces, "open_version", None)
     assert index.sync(notes).unchanged == 3
 
 
@@ -96,21 +97,115 @@ def test_a_missing_or_emptied_source_never_empties_the_index(index, notes):
     assert len(index) == 0
 
 
-def test_an_unreadable_file_keeps_its_earlier_version(index, notes):
+def test_a_damaged_file_keeps_its_earlier_version(index, notes):
+    (notes / "menu.csv").write_text("text\nkiwi\n")
     index.sync(notes)
-    (notes / "lunch.txt").write_bytes(bytes(range(256)) * 9)
+    (notes / "menu.csv").write_text('text\n"half sa')
     (notes / "paper.pdf").write_bytes(b"%PDF-1.7 and then nothing")
     (notes / "new.txt").write_text("Bread.")
     for added in (1, 0):
         report = index.sync()
         assert counts(report) == (added, 0, 0, 2)
-        assert "binary" in report.skipped[str(notes / "lunch.txt")]
-    assert len(index.search("soup")) == len(index.search("bread")) == 1
-    (notes / "lunch.txt").write_text("Stew.")
+        assert "its earlier documents stay" in report.skipped[str(notes / "menu.csv")]
+    assert len(index.search("kiwi")) == len(index.search("bread")) == 1
+    (notes / "menu.csv").write_text("text\nstew\n")
     assert counts(index.sync()) == (0, 1, 0, 1)
-    assert index.search("soup") == []
+    assert index.search("kiwi") == []
     with pytest.raises(salton.SourceError, match=r"paper\.pdf"):
         index.sync(notes / "paper.pdf")
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.csv", "a.jsonl", "a.xlsx", "a.parquet"])
+def test_a_file_that_has_become_binary_loses_its_text(index, notes, name):
+    frame, path = pd.DataFrame({"text": ["kiwi"]}), notes / name
+    save = {".xlsx": frame.to_excel, ".parquet": frame.to_parquet}.get(path.suffix)
+    save(path) if save else path.write_text('{"text": "kiwi"}' if "json" in name else "text\nkiwi")
+    index.sync(notes)
+    assert len(index.search("kiwi")) == 1
+    path.write_bytes(b"age-encryption.org/v1\n" + bytes(range(256)) * 9)
+    for _ in range(2):
+        assert list(index.sync().skipped) == [str(path)]
+        assert index.search("kiwi") == []
+
+
+def test_a_table_that_is_emptied_loses_its_rows(index, notes):
+    (notes / "a.csv").write_text("id,text\n1,kiwi\n")
+    index.sync(notes)
+    (notes / "a.csv").write_text("id,text\n")
+    index.sync()
+    assert index.search("kiwi") == []
+
+
+@pytest.mark.parametrize("largest_copied", [1 << 20, 0])
+def test_a_file_that_changes_during_a_sync_and_changes_back(
+    index, tmp_path, monkeypatch, largest_copied
+):
+    monkeypatch.setattr(versions, "_MAX_COPIED_BYTES", largest_copied)
+    (folder := tmp_path / "docs").mkdir()
+    (folder / "a.csv").write_text("text\nfirst\n")
+    (late := folder / "z.txt").write_text("kiwi")
+    index.sync(folder, progress=lambda *_: late.write_text("plum"))
+    assert len(index.search("plum")) == 1
+    late.write_text("kiwi")
+    index.sync()
+    assert (len(index.search("kiwi")), len(index.search("plum"))) == (1, 0)
+
+
+@pytest.mark.parametrize("litter", [".DS_Store", "Thumbs.db", "lost+found/x", "team/.keep"])
+def test_litter_does_not_pass_for_a_mounted_disk(index, notes, litter):
+    index.sync(notes)
+    shutil.rmtree(notes)
+    (notes / litter).parent.mkdir(parents=True)
+    (notes / litter).write_text("x")
+    with pytest.raises(salton.SourceError, match="not mounted"):
+        index.sync()
+
+
+@pytest.mark.parametrize("is_outer_first", [True, False])
+@pytest.mark.parametrize("synced", ["", "team"])
+def test_nested_sources(index, notes, is_outer_first, synced):
+    (notes / "team" / "gone.txt").write_text("kiwi")
+    for source in [notes, notes / "team"][:: 1 if is_outer_first else -1]:
+        index.sync(source)
+    (notes / "team" / "gone.txt").unlink()
+    index.sync(notes / synced)
+    assert index.search("kiwi") == []
+    index.sync(notes / synced, forget=True)
+    assert len(index.search("redis")) == 1
+    assert len(index.search("soup")) == bool(synced)
+    assert counts(index.sync()) == (0, 0, 0, 0)
+
+
+def test_a_kubernetes_mount(index, tmp_path):
+    mount = tmp_path / "mount"
+
+    def publish(version, text):
+        (mount / version / "more").mkdir(parents=True)
+        (mount / version / "a.md").write_text(text)
+        (mount / version / "more" / "b.md").write_text("plum")
+        (mount / "..data_tmp").symlink_to(version)
+        (mount / "..data_tmp").replace(mount / "..data")
+
+    publish("..2027_01", "kiwi")
+    for name in ("a.md", "more"):
+        (mount / name).symlink_to(f"..data/{name}")
+    assert counts(index.sync(mount)) == (2, 0, 0, 0)
+    publish("..2027_02", "lime")
+    assert counts(index.sync()) == (0, 1, 0, 0)
+    assert index.search("kiwi lime plum").ids == ["mount/a.md#1", "mount/more/b.md#1"]
+
+
+def test_a_row_never_replaces_a_document_that_was_added_by_hand(index, tmp_path):
+    (table := tmp_path / "a.csv").write_text("id,text\n1,kiwi\n2,plum\n")
+    index.add([{"id": "2", "text": "mine"}])
+    with pytest.raises(salton.InputError, match="added by hand: '2'"):
+        index.sync(table)
+    assert index.get("2").text == "mine"
+    index.delete(["2"])
+    index.sync(table)
+    index.add([{"id": "1", "text": "edited by hand"}])
+    assert "undid the edits by hand of '1'" in index.sync().notes[-1]
+    assert index.get("1").text == "kiwi"
 
 
 def test_other_sources_and_added_documents_are_left_alone(index, notes, tmp_path):

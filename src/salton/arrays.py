@@ -8,6 +8,8 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
+from salton.errors import InputError
+
 Array = npt.NDArray[Any]
 TEXT = pa.large_string()
 
@@ -29,6 +31,18 @@ def flat(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     if not isinstance(column, pa.ChunkedArray):
         return column
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def plain_numpy(value: np.generic | Array) -> Any:
+    """NumPy's values as Python's. A narrow float becomes the one that is printed alike."""
+    if value.dtype in (np.float16, np.float32):
+        return value.astype(str).astype(np.float64).tolist()
+    if value.dtype.kind == "M":
+        years = np.asarray(value.astype("datetime64[Y]"))
+        if ((years < np.datetime64("0001")) | (years > np.datetime64("9999"))).any():
+            raise InputError(f"{value} lies outside the years 1 to 9999")
+        return value.astype("datetime64[us]").tolist()
+    return (value.astype("timedelta64[us]") if value.dtype.kind == "m" else value).tolist()
 
 
 class Strings(NamedTuple):

@@ -1,7 +1,7 @@
 """A fitted probability of relevance, and the searches that it is valid for."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,12 @@ from salton.arrays import Array
 from salton.errors import CalibrationError
 from salton.request import VECTOR_MODES, SearchRequest
 from salton.store.snapshot import Snapshot
+
+# The most that a query could score by BM25. It has no weight: alone, it says nothing of a hit.
+CEILING = "ceiling"
+_KEYWORD_SIDES = ("bm25", "boolean")
+
+Ranges = Mapping[str, Sequence[float]]  # the least and the most of each evidence that was fitted
 
 
 @dataclass(frozen=True)
@@ -23,9 +29,10 @@ class Calibration:
     weights: dict[str, float]  # by the name of the evidence
     cutoff: float
     target: str  # what the cut-off was chosen for, in words
+    ranges: Ranges = field(default_factory=dict)
 
     def probabilities(self, evidence: Mapping[str, Array]) -> Array:
-        return logistic(self.intercept, self.weights, evidence)
+        return logistic(self.intercept, self.weights, self.ranges, evidence)
 
     def refusal(self, probabilities: Array) -> str:
         if not len(probabilities):
@@ -37,9 +44,21 @@ class Calibration:
 
 
 def logistic(
-    intercept: float, weights: Mapping[str, float], evidence: Mapping[str, Array]
+    intercept: float, weights: Mapping[str, float], ranges: Ranges, evidence: Mapping[str, Array]
 ) -> Array:
-    log_odds = intercept + sum(weight * evidence[name] for name, weight in weights.items())
+    """Evidence outside its fitted range may lower a probability, and never raises one."""
+    # One matching word is a large share of a short query's ceiling. So for a query that is shorter
+    # than any that was fitted, shares are taken of the least ceiling that was.
+    shrinking = np.minimum(1, evidence[CEILING] / ranges[CEILING][0]) if CEILING in ranges else 1
+    log_odds = np.full(len(next(iter(evidence.values()))), intercept)
+    for name, weight in weights.items():
+        value = known = evidence[name]
+        if name.startswith(_KEYWORD_SIDES) and not name.endswith("in full"):
+            known = value * shrinking
+        if name in ranges:
+            low, high = ranges[name]
+            known = np.clip(known, low, high)
+        log_odds += np.minimum(weight * value, weight * known)
     return np.asarray(np.exp(-np.logaddexp(0, -log_odds)))
 
 
@@ -72,16 +91,10 @@ def calibration_for(
             raise CalibrationError(f"abstain needs a {name}, and there is none; run calibrate")
         return None, ()
     calibration = Calibration(**snapshot.learned[name])
-    now = identity_of(snapshot, mode, request, reranker)
-    for setting, fitted in calibration.identity.items():
-        if now.get(setting) != fitted:
-            fault = (
-                f"the {name} is for {setting} {fitted!r}, not {now.get(setting)!r}; "
-                "search with that, or calibrate again"
-            )
-            if request.abstain:
-                raise CalibrationError(fault)
-            return None, (f"no probabilities: {fault}",)
+    if fault := _misfit(name, calibration, identity_of(snapshot, mode, request, reranker)):
+        if request.abstain:
+            raise CalibrationError(fault)
+        return None, (f"no probabilities: {fault}",)
     if calibration.corpus_version == snapshot.corpus_version:
         return calibration, ()
     drift = (
@@ -90,3 +103,15 @@ def calibration_for(
         f"{snapshot.count:,}; calibrate again if much has changed"
     )
     return calibration, (drift,)
+
+
+def _misfit(name: str, calibration: Calibration, now: Mapping[str, Any]) -> str | None:
+    if "query weight" in calibration.weights:
+        return f"the {name} is from a release that favoured any short query; calibrate again"
+    for setting, fitted in calibration.identity.items():
+        if now.get(setting) != fitted:
+            return (
+                f"the {name} is for {setting} {fitted!r}, not {now.get(setting)!r}; "
+                "search with that, or calibrate again"
+            )
+    return None

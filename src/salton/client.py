@@ -14,8 +14,15 @@ import numpy as np
 
 from salton import wire
 from salton.arrays import Array
+from salton.batches import OpenBatches
 from salton.documents import Document
-from salton.errors import AccessError, InputError, ServerError, StorageError, TruncationWarning
+from salton.errors import (
+    AccessError,
+    InputError,
+    ServerError,
+    StorageError,
+    TruncationWarning,
+)
 from salton.explanation import Explanation
 from salton.labels import Labels
 from salton.options import options_from, texts_of
@@ -27,6 +34,7 @@ from salton.store.rows import as_id, ids_in, mappings_of
 from salton.unit_vectors import given_rows, real_array
 
 _CONNECT_SECONDS = 10
+_ASKED_TOO_MUCH = (413, 504)  # the statuses for an answer that is too large, or too slow
 _SNIPPETS = {"highlight": True}  # only the server can work them out
 
 
@@ -36,7 +44,7 @@ class Client:
     def __init__(self, url: str, token: str | None, timeout: float) -> None:
         self.path = url.rstrip("/")
         self._timeout = timeout
-        self._thread = threading.local()
+        self._batches = OpenBatches[list[dict[str, Any]]]()
         headers = {wire.TYPES_HEADER: wire.TAGGED, "content-type": "application/json"}
         if token := token or os.environ.get("SALTON_TOKEN"):
             headers["authorization"] = f"Bearer {token}"
@@ -63,12 +71,9 @@ class Client:
     @contextmanager
     def batch(self) -> Iterator[Self]:
         """The block's changes are sent, and checked, when it ends."""
-        outer = getattr(self._thread, "changes", None)
-        self._thread.changes = changes = list[dict[str, Any]]()
-        try:
+        outer, changes = self._batches.current(), list[dict[str, Any]]()
+        with self._batches.opened(changes):
             yield self
-        finally:
-            self._thread.changes = outer
         if outer is not None:
             outer += changes
         elif changes:
@@ -96,13 +101,17 @@ class Client:
             raise InputError(f"{len(rows):,} vectors came for {count:,} queries")
         size = max(1, min(MOST_BATCH_QUERIES // 4, MOST_BATCH_HITS // request.effort))
         found: list[Results] = []
-        for start in range(0, count or 1, size):
-            some = slice(start, start + size)
+        while True:
+            some = slice(len(found), len(found) + size)
             own = spelt and spelt | {"values": spelt["values"][some]}
             body = {"queries": texts and texts[some], "vectors": own, **_options(options)}
-            answers = self._call("POST", "/search/batch", body | _SNIPPETS)["results"]
-            found += (_results(answer, options) for answer in answers)
-        return found
+            response = self._send("POST", "/search/batch", body | _SNIPPETS)
+            if response.status_code in _ASKED_TOO_MUCH and min(size, count) > 1:
+                size = min(size, count) // 2
+                continue
+            found += (_results(answer, options) for answer in self._read(response)["results"])
+            if len(found) >= count:
+                return found
 
     def explain(
         self, query: str | None, id: str, *, vector: Vectors | None = None, **options: Any
@@ -211,7 +220,7 @@ class Client:
         return f"<salton.Client of {self.path}>"
 
     def _change(self, change: dict[str, Any]) -> int | None:
-        if (waiting := getattr(self._thread, "changes", None)) is not None:
+        if (waiting := self._batches.current()) is not None:
             waiting.append(change)
             return None
         return int(self._call("POST", "/changes", {"changes": [change]}, is_long=True)["counts"][0])
@@ -220,14 +229,19 @@ class Client:
         from salton.evaluation.judgements import read_judgements
         from salton.evaluation.options import LabelOptions
 
-        reading = {n: options.pop(n, None) for n in ("encoding", "delimiter", "sheet", "progress")}
+        local = "encoding", "delimiter", "sheet", "progress", "fingerprints"
+        reading = {name: options.pop(name, None) for name in local}
         body = {"vectors": _spelt(options.pop("vectors", None)), **wire.tagged(options)}
         if queries is not None or qrels is not None:
             found = read_judgements(self, queries, qrels, options_from(LabelOptions, reading))
             body |= {"queries": found.texts, "qrels": found.qrels}
+            body["fingerprints"] = found.document_fingerprints
         return self._call("POST", path, body, is_long=True)
 
     def _call(self, method: str, path: str, body: Any = None, is_long: bool = False) -> Any:
+        return self._read(self._send(method, path, body, is_long))
+
+    def _send(self, method: str, path: str, body: Any, is_long: bool = False) -> httpx2.Response:
         """A long call, such as one that embeds, is waited for without a limit."""
         if self._http.is_closed:
             raise StorageError(f"{self.path} is closed; open it again")
@@ -246,8 +260,10 @@ class Client:
             pause = response.headers.get("retry-after", "")
             is_busy = response.status_code == 503 and pause.isdecimal()
             if not is_busy or time.monotonic() + int(pause) > deadline:
-                break
+                return response
             time.sleep(int(pause))
+
+    def _read(self, response: httpx2.Response) -> Any:
         try:
             answer = response.json()
             if response.is_success:

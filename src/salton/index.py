@@ -1,6 +1,7 @@
 """The one object that does the whole job."""
 
 import copy
+import logging
 import os
 import shutil
 import warnings
@@ -17,13 +18,14 @@ from salton.documents import Document
 from salton.embedding.embedder import Embedder, space_for
 from salton.errors import InputError, StorageError, TruncationWarning
 from salton.explanation import Explanation
+from salton.labelling.kept import KeptLabels
 from salton.labels import Labels
 from salton.location import UNTITLED
 from salton.options import options_from, texts_of
 from salton.pairs import Pairs
 from salton.querying import Querying
 from salton.ranking.columns import Columns
-from salton.ranking.contents import Contents
+from salton.ranking.contents import Readers
 from salton.ranking.searcher import Searcher
 from salton.ranking.shard import Shard
 from salton.request import PairsRequest, SearchRequest
@@ -32,10 +34,9 @@ from salton.space import DEFAULT_MODEL, DEFAULT_RECALL, Vectors, VectorSpace
 from salton.store.checkpoints import checkpoints_in
 from salton.store.covering import approximation_of, checked_recall
 from salton.store.folder import Folder
-from salton.store.label_file import LabelFile
 from salton.store.manifest import FORMAT
 from salton.store.rows import as_id, ids_in, tables_of
-from salton.store.snapshot import Snapshot
+from salton.store.snapshot import Snapshot, moves_of
 from salton.sync.ledger import Ledger
 from salton.sync.report import SyncReport
 from salton.workers import Workers
@@ -50,14 +51,18 @@ if TYPE_CHECKING:
 class Index:
     """Safe to share between threads. Each search sees the latest commit, whoever made it."""
 
-    def __init__(self, path: Path, workers: Workers, embedder: Embedder, timeout: float) -> None:
+    def __init__(
+        self, path: Path, workers: Workers, device: str, reranker: str | None, timeout: float
+    ) -> None:
         self.path = path
         self._workers = workers
-        self._opened: Folder | None = Folder(path, workers, timeout)
-        self._embedder = embedder
+        folder = Folder(path, workers, timeout)
+        self._opened: Folder | None = folder
+        self._kept_labels: KeptLabels | None = KeptLabels(folder, timeout)
+        self._embedder = Embedder(device, reranker, workers, partial(moves_of, path))
         self._timeout = timeout
         self._latest: Querying | None = None
-        self._readers: weakref.WeakSet[Contents] = weakref.WeakSet()
+        self._readers = Readers()
         self._discard: Callable[[], object] | None = None
 
     def add(
@@ -97,6 +102,7 @@ class Index:
 
             elsewhere = partial(read_on_ray, ray)
         with self._folder.writing() as transaction:
+            transaction.around_commit = self._labels.following
             writing = Writing(transaction, self._embedder, progress)
             return writing.sync(sources, options, allow_empty, forget, elsewhere)
 
@@ -109,16 +115,17 @@ class Index:
         with self._folder.writing() as transaction:
             if ids is not None:
                 return transaction.delete_ids(ids_in(ids))
-            from salton.ranking.filters import filter_mask
+            from salton.ranking.filters import filter_mask, filter_notes
 
             where = options_from(SearchRequest, {"where": where}).where or ""
-            return transaction.delete_mask(
-                filter_mask(Columns(transaction.snapshot), where, params)
-            )
+            columns = Columns(transaction.snapshot)
+            for note in filter_notes(columns, where, params):
+                logging.getLogger("salton").warning("salton: %s", note)
+            return transaction.delete_mask(filter_mask(columns, where, params))
 
     @contextmanager
     def batch(self) -> Iterator[Self]:
-        """Commit this thread's changes in the block at once, or none if it raises."""
+        """Commit the block's changes at once, or none if it raises. No other task joins it."""
         with self._folder.writing():
             yield self
 
@@ -139,8 +146,10 @@ class Index:
 
         With the model that the index has, the settings that are not given stay as they are.
         """
-        if (now := self.space) and now.built_in and model in (now.model, Path(now.model)):
-            model_options = now.options_with(model_options)
+        if (now := self.space) and now.built_in:
+            own = self._embedder.present_name(now)
+            if model in (now.model, Path(now.model), own, Path(own)):
+                model, model_options = own, now.options_with(model_options)
         space = space_for(model, model_options, self._embedder.device)
         with self._folder.writing() as transaction:
             Writing(transaction, self._embedder, progress).reembed(space)
@@ -219,8 +228,6 @@ class Index:
 
     def label(self, query: str, id: str, grade: int | None) -> None:
         """Keep a judgement: 0 is not relevant, more is more so, and None withdraws it."""
-        if grade is not None and id not in self:
-            raise InputError(f"the index has no document with the id {id!r}")
         self._labels.judge(query, as_id(id), grade)
 
     def label_unanswerable(self, query: str, unanswerable: bool = True) -> None:
@@ -286,12 +293,10 @@ class Index:
 
     def close(self) -> None:
         """Release files, threads and memory. Results that are still held stay readable."""
-        self._opened = self._latest = None
+        self._opened = self._latest = self._kept_labels = None
         self._embedder.release()
         self._workers.close()
-        copies: dict[Any, Any] = {}
-        for contents in list(self._readers):
-            contents.detach(copies)
+        self._readers.detach()
         if self._discard:
             self._discard()
 
@@ -316,12 +321,17 @@ class Index:
     @property
     def _folder(self) -> Folder:
         if (folder := self._opened) is None:
-            raise StorageError(f"{self.path} is closed; open it again")
+            raise self._closed()
         return folder
 
     @property
-    def _labels(self) -> LabelFile:
-        return LabelFile(self._folder.path, self._timeout)
+    def _labels(self) -> KeptLabels:
+        if (labels := self._kept_labels) is None:
+            raise self._closed()
+        return labels
+
+    def _closed(self) -> StorageError:
+        return StorageError(f"{self.path} is closed; open it again")
 
     def _embedded(self, texts: Iterable[str], role: str) -> tuple[Array, list[str]]:
         return self._embedder.whole_texts(self.space, texts_of(texts), role)

@@ -28,6 +28,12 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         _tell_once("compiling for this machine, which happens once")
         return None
 
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except OSError as error:
+            _tell_once(f"cannot keep what is compiled ({error.strerror}); set NUMBA_CACHE_DIR")
+
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         # Numba's own would miss a change to a function that a kernel in another file calls.
         return super()._index_key(sig, codegen), _fingerprint()

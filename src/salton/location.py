@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 LOCATION_FIELDS = ("_file", "_headings", "_line", "_end_line", "_page", "_row", "_untitled")
 FILE, HEADINGS, LINE, END_LINE, PAGE, ROW, UNTITLED = LOCATION_FIELDS
+FILE_COLUMN = f"string:{FILE}"  # as a segment names it
 
 
 class Location(NamedTuple):

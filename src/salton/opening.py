@@ -2,16 +2,18 @@
 
 import os
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from salton.embedding.embedder import Embedder, space_for
+from salton.embedding.embedder import space_for
 from salton.errors import InputError
 from salton.index import Index
 from salton.space import DEFAULT_MODEL, DEFAULT_RECALL, DEFAULT_RERANKER
 from salton.store.covering import checked_recall
 from salton.store.folder import create_folder, require_vacant
 from salton.store.manifest import Manifest
+from salton.store.relocation import Bearing
 from salton.store.sharding import MOST_SHARDS
 from salton.text.analyzer import Analysis
 from salton.wire import is_url
@@ -52,6 +54,8 @@ def create(
         analysis, space_for(model, model_options, device), shards=shards or 0, recall=recall
     )
     folder = Path(tempfile.mkdtemp(".salton") if path is None else path)
+    if manifest.space and (model_folder := manifest.space.folder):
+        manifest = replace(manifest, bearings={model_folder: Bearing.of(model_folder, folder)})
     create_folder(folder, manifest, timeout)
     index = open(folder, threads=threads, device=device, timeout=timeout, reranker=reranker)
     if path is None:
@@ -78,9 +82,8 @@ def open(
         from salton.client import Client
 
         return cast(Index, Client(str(path), token, timeout))
-    workers = Workers(threads)
-    embedder = Embedder(device, None if reranker is None else str(reranker), workers)
-    return Index(Path(path).absolute(), workers, embedder, timeout)
+    reranker = None if reranker is None else str(reranker)
+    return Index(Path(path).absolute(), Workers(threads), device, reranker, timeout)
 
 
 def _check_settings(threads: object, timeout: object) -> None:

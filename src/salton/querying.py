@@ -143,9 +143,8 @@ class Querying:
             readable = ["" if number in idle else text for number, text in enumerate(texts)]
             vectors, blank, long = self._embedder.texts(space, readable, "query")
             idle = dict.fromkeys(blank, "the query has nothing that the model can read") | idle
-            note = (
-                f"the query was cut: the model read its first {space and space.max_tokens} tokens"
-            )
+            most = self._embedder.model(space).max_tokens("query")
+            note = f"the query was cut: the model read its first {most} tokens"
             cut = [(number, note) for number in long]
         judge = None
         if request.rerank:

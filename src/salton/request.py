@@ -13,6 +13,7 @@ VECTOR_MODES = ("dense", "hybrid")
 WEIGHTINGS = ("sublinear", "raw", "binary", "textbook")
 MOST_QUERY_CHARACTERS = 10_000_000
 REORDERED = 30
+MAX_PAIRS = 20_000_000
 MOST_DIVERSIFIED = 2000
 # In one request to a server.
 MOST_BATCH_QUERIES = 1000
@@ -110,5 +111,8 @@ class PairsRequest:
     )
     min_score: float | None = option(None, "Only pairs that score this much.", least=-1, most=1)
     k: int | None = option(None, "Only each document's k nearest.", whole=True, least=1)
+    max_pairs: int = option(
+        MAX_PAIRS, "Stop with an error past this many pairs.", whole=True, least=1, most=MAX_PAIRS
+    )
     where: str | None = option(None, "Only among the documents that pass this filter.")
     params: Mapping[str, Any] | Sequence[Any] | None = None

@@ -1,5 +1,6 @@
 """What fixes the meaning of an index's vectors."""
 
+import os
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -62,11 +63,18 @@ class VectorSpace:
     def built_in(self) -> bool:
         return self.revision is not None
 
+    @property
+    def folder(self) -> str | None:
+        """Where a model that is not from the hub was when the index was made."""
+        return self.model if self.built_in and os.path.isabs(self.model) else None  # noqa: PTH117
+
     def options_with(self, changes: dict[str, Any]) -> dict[str, Any]:
         """The `ModelOptions` that give this space, but for some."""
         changes = {name: value for name, value in changes.items() if value is not None}
         kept = {each.name: getattr(self, each.name) for each in fields(ModelOptions)}
-        if "passage_tokens" in changes:
+        if self.passage_tokens == self.max_tokens:  # It follows the model's own limit.
+            del kept["passage_tokens"]
+        if "passage_tokens" in changes or self.passage_overlap == self.passage_tokens // 8:
             del kept["passage_overlap"]
         return kept | changes
 

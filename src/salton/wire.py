@@ -45,9 +45,9 @@ def tagged(value: Any) -> Any:
     if isinstance(value, list | tuple | set | frozenset | range):
         return list(map(tagged, value))
     if hasattr(value, "dtype"):  # NumPy's
-        return tagged(
-            (value.astype("datetime64[us]") if value.dtype.kind == "M" else value).tolist()
-        )
+        from salton.arrays import plain_numpy
+
+        return tagged(plain_numpy(value))
     for tag, (kind, spell, _) in _TAGS.items():
         if isinstance(value, kind):
             return {tag: spell(value)}
@@ -79,7 +79,8 @@ def _tag_of(members: dict[Any, Any]) -> str | None:
 def error_to_dict(error: SaltonError) -> dict[str, Any]:
     place = {"position": error.position} if isinstance(error, QuerySyntaxError) else {}
     message = str(error).encode(errors="replace").decode()
-    return {"error": message, "type": type(error).__name__, **place}
+    public = next(kind for kind in type(error).__mro__ if kind.__module__ == errors.__name__)
+    return {"error": message, "type": public.__name__, **place}
 
 
 def error_from_dict(members: Mapping[str, Any]) -> SaltonError:

@@ -5,8 +5,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
+from contextlib import suppress
+from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
+
+from salton.budget import spend
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -53,8 +57,8 @@ class Workers:
 
     def map(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
         """`work` on each item. The caller takes part, so a busy pool delays nobody."""
-        if len(items) == 1 or self.threads == 1:
-            return [work(item) for item in items]
+        if len(items) == 1:
+            return [work(items[0])]
         waiting = deque(enumerate(items))
         outcomes: dict[int, Outcome] = {}
 
@@ -65,11 +69,15 @@ class Workers:
                         number, item = waiting.popleft()
                     except IndexError:
                         return
+                    spend()
                     outcomes[number] = work(item)
             finally:
                 waiting.clear()
 
-        helpers = [self._pool.submit(drain) for _ in range(min(self.threads, len(items)) - 1)]
+        helpers = []
+        with suppress(RuntimeError):  # Once the pool is closed, the caller finishes the work alone.
+            for _ in range(min(self.threads, len(items)) - 1):
+                helpers.append(self._pool.submit(copy_context().run, drain))
         try:
             drain()
         finally:
@@ -85,7 +93,8 @@ class Workers:
         running: set[Future[Outcome]] = set()
         with ThreadPoolExecutor(width, "salton") as pool:
             for item in items:
-                running.add(pool.submit(work, item))
+                spend()
+                running.add(pool.submit(copy_context().run, work, item))
                 del item  # or it would live until the next one is whole
                 if len(running) == width:
                     done, running = wait(running, return_when=FIRST_COMPLETED)

@@ -16,8 +16,8 @@ from salton.sync.report import SyncReport
 from salton.unit_vectors import given_rows
 
 if TYPE_CHECKING:
+    from salton.sync.jobs import Job
     from salton.sync.pieces import Piece
-    from salton.sync.planning import Job
 
 # Told how many documents are done, and of about how many, if that is known.
 Progress = Callable[[int, int | None], object]
@@ -59,25 +59,36 @@ class Writing:
         from salton.sync.planning import Plan
         from salton.sync.reading import Reading
 
-        plan = Plan(self._transaction.snapshot, sources, options, allow_empty, forget)
-        reading = Reading(plan)
-        report, transaction = reading.report, self._transaction
-        if plan.jobs and elsewhere:
-            tables = reading.tables(elsewhere(plan.jobs, transaction, report))
+        transaction = self._transaction
+        plan = Plan(transaction.folder, transaction.snapshot)
+        if forget:
+            plan.forget(sources)
+        else:
+            plan.sync(sources, options, allow_empty)
+        reading, jobs = Reading(plan, transaction), list(plan.jobs.values())
+        report, has_moved = reading.report, transaction.record_moves(plan.naming.moved_files)
+        if jobs and elsewhere:
+            tables = reading.tables(elsewhere(jobs, transaction, report))
             tables = self._reported(tables, reading.expected)
             report.documents = transaction.add(tables, transaction.snapshot.space, reading.retire)
-        elif plan.jobs or plan.removed:
-            tables = reading.tables(read_jobs(plan.jobs))
+        elif jobs or plan.removed:
+            tables = reading.tables(read_jobs(jobs))
             report.documents = self._add(tables, reading.expected, reading.retire)
             report.embedded = self._embedded
-        if plan.changes_ledger:
-            plan.ledger.corpus_version = self._transaction.snapshot.corpus_version
-            self._transaction.remember_sources(plan.ledger.to_bytes())
+        bearings = plan.ledger.bearings(transaction.folder)
+        is_same = bearings.items() <= transaction.snapshot.bearings.items()
+        if plan.changes_ledger or has_moved or not is_same:
+            plan.ledger.corpus_version = transaction.snapshot.corpus_version
+            transaction.remember_sources(plan.ledger.to_bytes(), bearings)
         return report
 
     def reembed(self, space: VectorSpace | None) -> None:
         transaction = self._transaction
-        with self._known() as known:
+        # A vector's key names its model but not the pooling, which partial files once got wrong.
+        now = transaction.snapshot.space
+        is_same_model = now and space and (now.model, now.revision) == (space.model, space.revision)
+        is_repair = bool(is_same_model and now and space and now.pooling != space.pooling)
+        with self._known(start_afresh=is_repair) as known:
             tables = transaction.documents()
             if space:
                 tables = self._embedder.documents(space, tables, known)
@@ -98,10 +109,10 @@ class Writing:
             self._embedded = known.computed
             return added
 
-    def _known(self) -> KnownVectors:
+    def _known(self, start_afresh: bool = False) -> KnownVectors:
         transaction = self._transaction
         parts = (*transaction.snapshot.parts, *transaction.base.parts)
-        return KnownVectors(transaction.folder, parts, transaction.spent)
+        return KnownVectors(transaction.folder, parts, transaction.spent, start_afresh)
 
     def _reported(
         self, tables: Iterable[pa.Table], total: Callable[[], int | None]

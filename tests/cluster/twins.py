@@ -29,6 +29,7 @@ SEARCHES = [
     {"mode": "tfidf", "query_terms_only": True, "k": 500},
     {"mode": "bm25", "where": "n < ?", "params": [3], "facets": ["n", "day"], "offset": 2},
     {"mode": "bm25", "where": "n > 99"},
+    {"mode": "bm25", "where": "odd < 9 OR odd = 'unknown'"},
     {"mode": "jaccard", "distinct": "n", "min_score": 0.2, "facets": ["n"]},
     {"mode": "boolean", "facets": ["day"], "where": "day IS NOT NULL", "explain": True, "k": 2},
     {"mode": "hybrid", "where": "n != 1", "facets": ["n"], "explain": True, "k": 2},
@@ -51,6 +52,9 @@ def edit(indexes, seed, count=160):
     vectors, doomed = rng.integers(1, 5, (count, 4)), [f"d{n}" for n in rng.integers(240, size=20)]
     for index in indexes:
         index.add([*rows, {"id": f"z{seed}", "day": dt.date(2020, 1, 1)}], own([*vectors, [1] * 4]))
+        # Each is alone in its shard, which cannot tell by itself whether a comparison is an error.
+        odd = [{"id": "x", "text": "cat", "odd": 1}, {"id": "v", "text": "cat", "odd": "unknown"}]
+        index.add(odd, own([[1] * 4] * 2))
         index.delete(doomed)
 
 

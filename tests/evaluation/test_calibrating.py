@@ -3,10 +3,11 @@ import json
 import numpy as np
 import pytest
 import scifact_splits
-from helpers import SHARED, index_of, needs_shared, own
+from helpers import EXAMPLE, SHARED, index_of, needs_shared, own
 from labelled import noisy_collection
 
 import salton
+from salton.calibration import Calibration
 from salton.evaluation import fitting
 from salton.evaluation.calibrating import CalibrationReport
 from salton.evaluation.folds import folds_of
@@ -169,3 +170,53 @@ def test_precision_holds_on_unseen_scifact_queries(scifact, precision):
     assert figures["refused"] <= 15
     assert figures["precision"] == pytest.approx(precision, abs=0.05)
     assert figures["ece"] < 0.05
+
+
+def test_hopeless_short_queries_get_no_answer():
+    index = salton.create()
+    index.sync(EXAMPLE)
+    files = (EXAMPLE.with_name(f"help-desk-{name}.csv") for name in ("queries", "qrels"))
+    index.calibrate(*files, precision=0.8)
+    for query in ("when is Christmas?", "what should I do?", "why?", "hello", "the", "football"):
+        assert index.search(query, abstain=True).abstained, query
+    for query in ("vpn", "printer", "forgot my password"):
+        assert index.search(query, abstain=True)[0].probability > 0.8
+
+
+def test_evidence_outside_the_fitted_range_never_raises_a_probability(noisy):
+    index, queries, qrels = noisy
+    index.calibrate(queries, qrels)
+    calibration = Calibration(**index.info()["learned"]["calibration of bm25"])
+    chance = np.random.default_rng(0)
+    wild = {
+        name: chance.normal(np.mean(ends), 3 * np.ptp(ends), 500)
+        for name, ends in calibration.ranges.items()
+    }
+    tame = {name: np.clip(wild[name], *ends) for name, ends in calibration.ranges.items()}
+    wild["ceiling"] = abs(wild["ceiling"])
+    tame["ceiling"] = np.clip(wild["ceiling"], *calibration.ranges["ceiling"])
+    for name in wild:
+        beyond = calibration.probabilities(tame | {name: wild[name]})
+        assert (beyond <= calibration.probabilities(tame) + 1e-12).all(), name
+
+
+def test_a_calibration_that_favoured_short_queries_must_be_fitted_again(noisy):
+    index, queries, qrels = noisy
+    index.calibrate(queries, qrels)
+    stored = index.info()["learned"]["calibration of bm25"]
+    del stored["ranges"]
+    index._learn("calibration of bm25", stored | {"weights": {"bm25": 1, "query weight": -3}})
+    results = index.search("word1")
+    assert (results.probabilities, "calibrate again" in results.notes[0]) == (None, True)
+
+
+def test_the_regression_is_that_of_scikit_learn():
+    from sklearn.linear_model import LogisticRegression
+
+    chance = np.random.default_rng(0)
+    table = chance.normal(size=(300, 3)) * [1, 10, 0.1]
+    labels = table @ [2, 0.1, -5] + chance.normal(size=300) > 1
+    standard = (table - table.mean(axis=0)) / table.std(axis=0)
+    peer = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(standard, labels)
+    intercept, slopes = fitting.logistic_regression(table, labels)
+    assert intercept + table @ slopes == pytest.approx(peer.decision_function(standard), abs=1e-6)

@@ -7,14 +7,15 @@ from helpers import index_of, python
 from labelled import FRUIT
 
 import salton
+from salton.labelling import kept
 from salton.store import disk, label_file
 
 WRITER = """
 import sys
-from pathlib import Path
-from salton.store.label_file import LabelFile
+import salton
+index = salton.open(sys.argv[1])
 for number in range(20):
-    LabelFile(Path(sys.argv[1]), 60).judge(f"{sys.argv[2]} {number}", "a", 1)
+    index.label(f"{sys.argv[2]} {number}", "a", 1)
 """
 
 
@@ -55,7 +56,7 @@ def test_a_bad_label_changes_nothing(fruit, query, id, grade):
 
 
 def test_the_limit_is_named(fruit, monkeypatch):
-    monkeypatch.setattr(label_file, "MOST_LABELS", 1)
+    monkeypatch.setattr(kept, "MOST_LABELS", 1)
     fruit.label("pie", "a", 1)
     with pytest.raises(salton.InputError, match="keep more in a qrels file"):
         fruit.label("pie", "c", 1)
@@ -83,14 +84,18 @@ def test_a_failed_write_keeps_the_earlier_labels(fruit, monkeypatch, step):
     assert fruit.labels().grades == {"pie": {"a": 1, "c": 1}}
 
 
-def test_concurrent_writers_lose_nothing(fruit):
+@pytest.mark.parametrize("earlier", [0, 250])
+def test_concurrent_writers_lose_nothing(fruit, earlier):
+    """With enough labels, the writers go on from whole rewrites to the journal."""
+    for number in range(earlier):
+        fruit.label(f"earlier {number}", "a", 1)
     writers = [python(WRITER, fruit.path, name) for name in ("left", "right")]
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda number: fruit.label(f"thread {number}", "a", 1), range(40)))
     while any(writer.poll() is None for writer in writers):
         fruit.label("meanwhile", "a", 1)
     assert [(writer.communicate()[0], writer.returncode) for writer in writers] == [("", 0)] * 2
-    assert len(fruit.labels().grades.keys() - {"meanwhile"}) == 80
+    assert len(fruit.labels().grades.keys() - {"meanwhile"}) == 80 + earlier
 
 
 def test_a_long_build_does_not_delay_a_label(fruit):
@@ -111,3 +116,42 @@ def test_damage_is_named_and_never_overwritten(fruit, harm):
             action()
     assert path.read_bytes() == damaged
     assert fruit.search("plum").ids == ["007"]
+
+
+def test_the_bytes_written_grow_in_step_with_the_labels(fruit, monkeypatch):
+    written, write, append = [], disk.write, disk.append
+    monkeypatch.setattr(disk, "sync", lambda path: None)
+    monkeypatch.setattr(disk, "write", lambda p, own: (written.extend(own), write(p, own)))
+    monkeypatch.setattr(disk, "append", lambda *own: (written.append(own[2]), append(*own)))
+    for number in range(3000):
+        if number == 300:
+            written.clear()
+        fruit.label(f"query {number % 1000}", "abc"[number // 1000], number % 3)
+    assert sum(map(len, written)) < 2700 * 200
+    expected = {f"query {n}": {d: (n + i) % 3 for i, d in enumerate("abc")} for n in range(1000)}
+    assert salton.open(fruit.path).labels().grades == expected
+
+
+@pytest.fixture
+def journal(fruit):
+    for number in range(260):
+        fruit.label(f"query {number}", "a", 1)
+    (path,) = fruit.path.glob("*.journal")
+    return path
+
+
+@pytest.mark.parametrize("tail", [b'0123 [["set_gr', b"\0" * 40 + b"1]]\n"])
+def test_a_label_that_was_cut_off_loses_no_other(fruit, journal, tail):
+    journal.write_bytes(journal.read_bytes() + tail)
+    assert len(fruit.labels().grades) == 260
+    fruit.label("next", "a", 1)
+    assert len(salton.open(fruit.path).labels().grades) == 261
+
+
+def test_a_damaged_or_missing_journal_is_named(fruit, journal):
+    journal.write_bytes(journal.read_bytes().replace(b"query 259", b"query 959"))
+    with pytest.raises(salton.DamagedIndexError, match="journal fails its checksum"):
+        fruit.labels()
+    journal.unlink()
+    with pytest.raises(salton.DamagedIndexError, match="journal is missing"):
+        fruit.verify()

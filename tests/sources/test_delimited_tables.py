@@ -32,7 +32,7 @@ SAVED_AS = {
     "header spelling": CLEAN.replace("id,title,text,price", " ID ,Title,TEXT , price"),
     "repeated header": CLEAN.replace("\nb", "\nid,title,text,price,day\nb"),
     "total": CLEAN + "Total,,,3.5,\n",
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
 }
 
@@ -106,7 +106,7 @@ def test_a_cell_of_many_megabytes(read):
         (b"id,text\n1,a\n2,\xe9\n", {"encoding": "utf-8"}, "line 3: not valid utf-8.*--encoding"),
         ("id,text\n1,a\n", {"encoding": "klingon"}, "--encoding 'klingon'"),
         ("id,text\n1,a\n", {"delimiter": "::"}, "--delimiter cannot"),
-        (gzip.compress(CLEAN.encode())[:-12], {}, "damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, "damaged gzip"),
         ("", {}, "no records"),
         ("id,text\n", {}, "no records"),
         (Path("absent.csv"), {}, "absent.csv: cannot be opened"),
@@ -131,7 +131,9 @@ def test_limits(read, monkeypatch, limit, message):
         read(gzip.compress(b"id,text\n1," + b"a" * 500_000))
 
 
-@pytest.mark.parametrize("content", [b"text\nhi\n", b'{"text": "hi"}', gzip.compress(b"text\nhi")])
+@pytest.mark.parametrize(
+    "content", [b"text\nhi\n", b'{"text": "hi"}', gzip.compress(b"text\nhi", mtime=0)]
+)
 def test_standard_input(read, monkeypatch, content):
     monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=io.BytesIO(content)))
     assert read(Path("-")).texts == ["hi"]

@@ -195,7 +195,7 @@ def test_an_empty_file_has_no_sections(sections, name):
         ("p.pdf", b"", "damaged"),
         ("p.docx", b"PK\3\4 cut", "damaged"),
         ("p.docx", b"\xd0\xcf\x11\xe0", "encrypted"),
-        ("big.txt.gz", gzip.compress(b"a" * 2000), "over 1,000 characters"),
+        ("big.txt.gz", gzip.compress(b"a" * 2000, mtime=0), "over 1,000 characters"),
     ],
 )
 def test_an_unreadable_file_names_its_cause(sections, monkeypatch, name, content, cause):

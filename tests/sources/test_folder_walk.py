@@ -79,6 +79,7 @@ def test_what_is_skipped_and_what_is_reported(tmp_path):
     assert {name: reason.split(";")[0] for name, reason in found.skipped.items()} == {
         "p.png": "a picture",
         "\\xff.txt": "its name is not valid Unicode",
+        "env": "a link to .env, which is left out",
         "out": "a link that leaves the folder",
         "loop": "a broken link",
         "pipe": "a pipe, socket or device",
@@ -103,3 +104,15 @@ def test_walking_imports_no_reader():
     code = "import sys, salton.sources.walk; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"chardet", "mammoth", "markdown_it", "pygments", "pypdfium2"} & set(loaded)
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_what_git_tracks_is_read_even_if_it_is_ignored(tmp_path):
+    make(tmp_path, "a.log", "b.log", "docs/build/c.md", "docs/build/d.md", "docs/build/e/f.md")
+    (tmp_path / ".gitignore").write_text("*.log\nbuild/\n")
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    subprocess.run(["git", "add", "-f", "a.log", "docs/build/c.md"], cwd=tmp_path, check=True)
+    assert listed(tmp_path) == ["a.log", "docs/build/c.md"]
+    assert listed(tmp_path / "docs") == ["build/c.md"]
+    (tmp_path / ".git/index").write_bytes(b"damaged")
+    assert "could not list its tracked files" in walk(tmp_path).notes[0]

@@ -62,12 +62,18 @@ def _name(*identity: object) -> str:
 
 def _home(source: Path, language: str, options: dict[str, Any]) -> Path:
     root = cache_folder()
-    root.mkdir(0o700, parents=True, exist_ok=True)
-    root.chmod(0o700)
     home = root / _name(str(source), language, sorted(options.items()))
-    home.mkdir(0o700, exist_ok=True)
-    if not (home / _NOTE).exists():
-        (home / _NOTE).write_bytes(os.fsencode(source))
+    try:
+        root.mkdir(0o700, parents=True, exist_ok=True)
+        root.chmod(0o700)
+        home.mkdir(0o700, exist_ok=True)
+        if not (home / _NOTE).exists():
+            (home / _NOTE).write_bytes(os.fsencode(source))
+    except OSError as error:
+        raise StorageError(
+            f"cannot write to the cache of indexes, {root} ({error.strerror}); set SALTON_CACHE to "
+            "a folder that you can write to"
+        ) from None
     return home
 
 

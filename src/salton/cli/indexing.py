@@ -59,7 +59,10 @@ class Settings:
         wanted = dict(self.model_options)
         wanted |= {"model": self.chosen_model} if self.model else {}
         for name, value in wanted.items():
-            if (own := getattr(index.space, name, None)) != value:
+            own = getattr(index.space, name, None)
+            if name == "model" and index.space:
+                own = own if own == value else index._embedder.present_name(index.space)
+            if own != value:
                 raise InputError(
                     f"{path} has {name} {own!r}, not {value!r}; change that with salton reembed"
                 )

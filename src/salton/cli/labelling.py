@@ -38,20 +38,36 @@ def labels(path: Path, export: Path | None, force: bool, as_json: bool, as_csv: 
     if export:
         _export(kept, export, force)
     elif as_json:
-        show_json({"queries": kept.queries, "qrels": qrels})
+        show_json(kept.to_export())
     elif as_csv:
-        write_csv([("query_id", "query", "doc_id", "grade")])
-        for id, query in kept.queries.items():
-            write_csv((id, query, *label) for label in qrels[id].items() or [(None, None)])
+        _show_csv(kept)
     else:
-        for id, query in kept.queries.items():
-            print(tidy(query) + "  (unanswerable)" * (query in kept.unanswerable))
-            for doc, grade in qrels[id].items():
-                print(f"  {grade:3}  {tidy(doc)}")
+        unanswerable = set(kept.unanswerable)
+        for query in dict.fromkeys([*kept.grades, *kept.unanswerable, *kept.stale]):
+            print(tidy(query) + "  (unanswerable)" * (query in unanswerable))
+            for grades, remark in ((kept.grades, ""), (kept.stale, "  (stale)")):
+                for doc, grade in grades.get(query, {}).items():
+                    print(f"  {grade:3}  {tidy(doc)}{remark}")
+    for note in kept.stale_note():
+        say(note)
     say(
         f"queries: {len(qrels):,}, of them unanswerable: {len(kept.unanswerable):,}; "
         f"labels: {sum(map(len, qrels.values())):,}"
     )
+
+
+def _show_csv(kept: salton.Labels) -> None:
+    qrels, width = kept.qrels, 5 if kept.fingerprints else 4
+    write_csv([("query_id", "query", "doc_id", "grade", "fingerprint")[:width]])
+    for id, query in kept.queries.items():
+        for doc, grade in qrels[id].items() or [(None, None)]:
+            write_csv([(id, query, doc, grade, kept.fingerprints.get(doc or ""))[:width]])
+
+
+def _query_line(id: str, text: str, kept: salton.Labels) -> str:
+    docs = kept.grades.get(text, ())
+    own = {doc: kept.fingerprints[doc] for doc in docs if doc in kept.fingerprints}
+    return json.dumps({"_id": id, "text": text} | ({"fingerprints": own} if own else {}))
 
 
 def _export(kept: salton.Labels, folder: Path, force: bool) -> None:
@@ -59,9 +75,7 @@ def _export(kept: salton.Labels, folder: Path, force: bool) -> None:
     if not kept.queries:
         raise InputError("this index keeps no labels; label some hits first")
     files = {
-        folder / "queries.jsonl": [
-            json.dumps({"_id": i, "text": t}) for i, t in kept.queries.items()
-        ],
+        folder / "queries.jsonl": [_query_line(*query, kept) for query in kept.queries.items()],
         folder / "qrels.json": [json.dumps(kept.qrels, indent=2)],
     }
     if not force and (taken := next(filter(Path.exists, files), None)):

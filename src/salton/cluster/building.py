@@ -8,6 +8,7 @@ import logging
 import pickle
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,10 +20,10 @@ from salton.errors import ClusterError, InputError, SaltonError
 from salton.space import VectorSpace
 from salton.store.checkpoints import KnownVectors, checkpoints_in
 from salton.store.rows import bounded, text_bytes
-from salton.store.snapshot import load_snapshot
+from salton.store.snapshot import load_snapshot, moves_of
 from salton.store.transaction import Transaction
+from salton.sync.jobs import STREAM, Job
 from salton.sync.pieces import Piece, read_jobs
-from salton.sync.planning import STREAM, Job
 from salton.sync.report import SyncReport
 from salton.workers import Workers
 
@@ -128,7 +129,8 @@ def _read(row: pa.Table, size: int) -> Iterator[pa.Table]:
                 for some in bounded(piece.table, text_bytes(piece.table) + 1, size):
                     share = piece.size * len(some) / len(piece.table)
                     # A slice would be pickled with all of its table.
-                    yield _row(Message(Piece(some.take(list(range(len(some)))), share)))
+                    own = some.take(list(range(len(some))))
+                    yield _row(Message(Piece(own, share, piece.forbidden)))
     except SaltonError as error:
         yield _row(Message(error))
 
@@ -138,7 +140,7 @@ class EmbeddingWorker:
 
     def __init__(self, folder: Path, space: VectorSpace, device: str) -> None:
         self._folder, self._space = folder, space
-        self._embedder = Embedder(device, None, Workers(1))
+        self._embedder = Embedder(device, None, Workers(1), partial(moves_of, folder))
         self._spent: set[Path] = set()
         self._known: KnownVectors | None = None
 

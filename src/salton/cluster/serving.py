@@ -12,7 +12,6 @@ from salton.cluster.connecting import cause_of, connected, import_ray, keep_repl
 from salton.cluster.messages import Stale
 from salton.cluster.replica import Replica
 from salton.cluster.scattering import Scattered
-from salton.embedding.embedder import Embedder
 from salton.errors import ClusterError, InputError
 from salton.index import Index
 from salton.opening import DEFAULT_TIMEOUT, open
@@ -107,9 +106,7 @@ class ClusterIndex(Index):
     ) -> None:
         from ray import serve
 
-        workers = Workers(threads)
-        embedder = Embedder(device, reranker, workers)
-        super().__init__(Path(path).absolute(), workers, embedder, DEFAULT_TIMEOUT)
+        super().__init__(Path(path).absolute(), Workers(threads), device, reranker, DEFAULT_TIMEOUT)
         self._names = names
         self._handles = [serve.get_app_handle(name) for name in names]
 

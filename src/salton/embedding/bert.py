@@ -17,7 +17,7 @@ import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, normalizers
 
 from salton.arrays import Array
 from salton.embedding.contract import Contract, first_position
@@ -83,19 +83,31 @@ class Bert:
     def __init__(self, folder: Path, contract: Contract, precision: str) -> None:
         self._contract = contract
         self._encoder = Encoder(folder, contract, precision, contract.pooling == "cls")
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._cutting = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._cutting.no_padding()
-        self._cutting.enable_truncation(contract.max_tokens)
+        self.tokenizer = _tokenizer(folder, contract)
+        self.dimensions = contract.dimensions
+        self.max_tokens = {"document": contract.max_tokens, "query": contract.query_tokens}
+        self._cutting = {most: _tokenizer(folder, contract) for most in {*self.max_tokens.values()}}
+        for most, tokenizer in self._cutting.items():
+            tokenizer.enable_truncation(most)
 
-    def encode(self, prompt: str, texts: Sequence[str], workers: Workers) -> Array:
-        return np.array(workers.map(lambda text: self._encode(prompt + text), texts))
+    def encode(self, role: str, prompt: str, texts: Sequence[str], workers: Workers) -> Array:
+        return np.array(workers.map(lambda text: self._encode(role, prompt + text), texts))
 
-    def _encode(self, text: str) -> Array:
-        tokens = self._cutting.encode(text.lower() if self._contract.lower_case else text).ids
+    def _encode(self, role: str, text: str) -> Array:
+        tokens = self._cutting[self.max_tokens[role]].encode(text).ids
         states = self._encoder.states(tokens)
         pooled: Array = states.max(0) if self._contract.pooling == "max" else states.mean(0)
         return pooled
+
+
+def _tokenizer(folder: Path, contract: Contract) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    if contract.lower_case:
+        # In the tokenizer, lower-casing spares special tokens, and passages are counted with it.
+        steps = [normalizers.Lowercase(), tokenizer.normalizer]
+        tokenizer.normalizer = normalizers.Sequence([step for step in steps if step is not None])
+    return tokenizer
 
 
 def _read_weights(path: Path) -> dict[str, Array]:

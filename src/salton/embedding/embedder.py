@@ -2,17 +2,19 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from salton.arrays import Array
+from salton.embedding.files import has_revision
 from salton.errors import InputError, VectorSpaceError, listing
 from salton.options import options_from
 from salton.space import ModelOptions, VectorSpace
 from salton.store.checkpoints import KnownVectors
+from salton.store.relocation import Moves
 from salton.text.analyzer import Analyzer
 from salton.workers import Workers
 
@@ -28,7 +30,11 @@ class Embedded(NamedTuple):
 
 
 class Embedder:
-    def __init__(self, device: str, reranker: str | None, workers: Workers) -> None:
+    def __init__(
+        self, device: str, reranker: str | None, workers: Workers, moves: Callable[[], Moves]
+    ) -> None:
+        """`moves` tells where a model folder is that has moved together with the index."""
+        self._moves = moves
         self.device = device
         self._reranker_name = reranker
         self._reranker: Reranker | None = None
@@ -52,10 +58,16 @@ class Embedder:
 
         with self._loading:
             if space not in self._models:
+                model = Model(space, self.present_name(space), self.device, self._workers)
                 # During `reembed` the earlier model still serves.
                 latest = dict(list(self._models.items())[-1:])
-                self._models = latest | {space: Model(space, self.device, self._workers)}
+                self._models = latest | {space: model}
             return self._models[space]
+
+    def present_name(self, space: VectorSpace) -> str:
+        """The space's model, or the folder that it has moved to."""
+        moved = self._moves().get(space.model) if space.folder else None
+        return moved if moved and has_revision(moved, space.revision) else space.model
 
     def reranker(self, analyzer: Analyzer) -> "Reranker":
         from salton.embedding.reranker import Reranker
@@ -88,8 +100,9 @@ class Embedder:
         vectors, blank, cut = self.texts(space, texts, role)
         if blank:
             raise InputError(f"there is nothing to embed in the texts at {listing(blank)}")
+        most = self.model(space).max_tokens(role)
         note = (
-            f"the model reads {space and space.max_tokens} tokens, so the texts at {listing(cut)} "
+            f"the model reads {most} tokens, so the texts at {listing(cut)} "
             "were cut; `add` embeds all of a long text, as passages"
         )
         return vectors, [note] if cut else []

@@ -1,18 +1,21 @@
 """A model's files, from a folder or from the Hugging Face Hub's cache."""
 
+import errno
 import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from xxhash import xxh3_128
 
-from salton.errors import ModelError
+from salton.errors import ModelError, listing
 
 SETTINGS = ["*.json", "*.txt", "*.model"]
 WEIGHTS = "model.safetensors"
 _EXPORTS = ["onnx/*", "openvino/*"]
+_UNWRITABLE = (errno.EACCES, errno.EROFS, errno.ENOSPC, errno.ENOTDIR, errno.EEXIST)
 _HUB_NAME = re.compile(r"[\w-][\w.-]*(/[\w-][\w.-]*)?")
 
 
@@ -34,12 +37,19 @@ def fetch(model: str, revision: str, wanted: list[str]) -> Path:
     if not Path(model).is_absolute():
         return _download(model, revision, wanted)
     if not Path(model).is_dir():
-        raise ModelError(f"the index's model was in {model}, which is gone; put it back")
-    if _fingerprint(Path(model)) != revision:
+        raise ModelError(
+            f"the index's model was in {model}, which is gone; put it back, or reembed with its "
+            "new folder"
+        )
+    if not has_revision(model, revision):
         raise ModelError(
             f"the model in {model} has changed since the index was made; restore it, or reembed"
         )
     return Path(model)
+
+
+def has_revision(folder: str, revision: str | None) -> bool:
+    return _fingerprint(Path(folder)) == revision
 
 
 def read_json(path: Path, absent: Any) -> Any:
@@ -66,17 +76,61 @@ def _download(model: str, revision: str | None, wanted: list[str]) -> Path:
         )
 
     try:
-        try:
-            # This checks the cached files against the cached list of the revision's files.
-            return snapshot(offline=True)
-        except LocalEntryNotFoundError:
-            return snapshot(offline=False)
+        with suppress(LocalEntryNotFoundError):
+            if not _unaccounted(model, folder := snapshot(offline=True), wanted):
+                return folder
+            revision = folder.name  # The cached revision is completed, and not replaced.
+        folder = snapshot(offline=False)
+    except ModelError:
+        raise
     except Exception as error:  # The hub's client also lets its HTTP library's errors through.
-        cause = str(error).strip().partition("\n")[0]
+        raise ModelError(f"cannot download the model {model!r}: {_advice(error)}") from error
+    # Where the hub cannot be reached, its client returns whatever is cached.
+    if missing := _unaccounted(model, folder, wanted):
         raise ModelError(
-            f"cannot download the model {model!r} ({cause}); check its name and the network, "
-            "or give a folder"
-        ) from error
+            f"the model {model!r} is only partly cached, without {listing(missing, 3)}, and the "
+            "hub did not give the rest; check the network or, if it is gated, run `hf auth login`"
+        )
+    return folder
+
+
+def _unaccounted(model: str, folder: Path, wanted: list[str]) -> list[str]:
+    """The files that the model may have and that the cache lacks.
+
+    The hub's client checks a cached revision against its list of files, if it has that list. Other
+    libraries download one file at a time, and leave only a record of those that do not exist.
+    """
+    from huggingface_hub import get_cached_repo_tree, try_to_load_from_cache
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
+
+    with suppress(CachedRepoTreeNotFoundError):
+        get_cached_repo_tree(model, revision=folder.name)
+        return []
+    needed = ["config.json", "modules.json", "tokenizer.json", "tokenizer_config.json"]
+    if modules := read_json(folder / "modules.json", []):
+        needed += ["sentence_bert_config.json", "config_sentence_transformers.json"]
+        needed += [f"{m['path']}/config.json" for m in modules if m["type"].endswith("Pooling")]
+    if wanted != SETTINGS and not any(folder.glob("*.safetensors")):
+        needed.append("pytorch_model.bin" if "*.bin" in wanted else WEIGHTS)
+    return [n for n in needed if try_to_load_from_cache(model, n, revision=folder.name) is None]
+
+
+def _advice(error: Exception) -> str:
+    from huggingface_hub import constants
+    from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
+
+    login = "log in with `hf auth login`, or set HF_TOKEN"
+    if isinstance(error, GatedRepoError):
+        return f"it is gated; accept its terms on its page on the hub, then {login}"
+    if isinstance(error, RepositoryNotFoundError):
+        return f"the hub has no such public model; check its name or, if it is private, {login}"
+    if isinstance(error, OSError) and error.errno in _UNWRITABLE:
+        return (
+            f"the cache {constants.HF_HUB_CACHE} cannot be written ({error.strerror}); "
+            "set HF_HOME to a folder that can"
+        )
+    cause = str(error).strip().partition("\n")[0]
+    return f"{cause}; check its name and the network, or give a folder"
 
 
 def _fingerprint(folder: Path) -> str:

@@ -20,8 +20,10 @@ from salton.workers import Workers
 
 class Network(Protocol):
     tokenizer: Tokenizer
+    dimensions: int
+    max_tokens: dict[str, int]  # by role
 
-    def encode(self, prompt: str, texts: Sequence[str], workers: Workers) -> Array:
+    def encode(self, role: str, prompt: str, texts: Sequence[str], workers: Workers) -> Array:
         """Each text's pooled vector, from as many of its tokens as the model reads."""
 
 
@@ -29,6 +31,11 @@ def resolve_space(model: str, options: ModelOptions, device: str) -> VectorSpace
     """Settle everything about a new index's vectors. A plain BERT's weights are not needed yet."""
     name, revision, folder = files.locate(model, options.revision)
     contract = read_contract(name, folder)
+    if contract.similarity != "cosine":
+        raise ModelError(
+            f"{name!r} was trained for the {contract.similarity} similarity of vectors of any "
+            "length, and Salton ranks by cosine; choose a model that was trained for that"
+        )
     runs_on_onnx = contract.is_plain_bert and device == "cpu"
     # int8 is measured to rank as well for the default model. Others may not bear it.
     is_measured = name == DEFAULT_MODEL and runs_on_onnx
@@ -39,7 +46,7 @@ def resolve_space(model: str, options: ModelOptions, device: str) -> VectorSpace
         dimensions, max_tokens = contract.dimensions, contract.max_tokens
     else:
         network = _torch_model(name, revision, device)
-        dimensions, max_tokens = network.dimensions, network.max_tokens
+        dimensions, max_tokens = network.dimensions, network.max_tokens["document"]
 
     size = options.passage_tokens or max_tokens
     if size > max_tokens:
@@ -69,34 +76,51 @@ def _torch_model(name: str, revision: str, device: str) -> TorchModel:
     return TorchModel(folder, name, device)
 
 
-def _load(space: VectorSpace, device: str) -> Network:
+def _load(space: VectorSpace, name: str, device: str) -> Network:
     revision = space.revision or ""
-    folder = files.fetch(space.model, revision, [*files.SETTINGS, files.WEIGHTS])
-    contract = read_contract(space.model, folder)
+    folder = files.fetch(name, revision, [*files.SETTINGS, files.WEIGHTS])
+    contract = read_contract(name, folder)
     has_weights = (folder / files.WEIGHTS).is_file()
+    network: Network
     if contract.is_plain_bert and device == "cpu" and (has_weights or space.precision == "int8"):
         from salton.embedding.bert import Bert
 
-        return Bert(folder, contract, space.precision)
-    if space.precision == "int8":
+        network = Bert(folder, contract, space.precision)
+    elif space.precision == "int8":
         raise ModelError(
             f"the index's vectors are int8, which runs on the CPU only; for {device}, reembed it "
             "with precision float32"
         )
-    network = _torch_model(space.model, revision, device)
-    _torch_model.cache_clear()
+    else:
+        network = _torch_model(name, revision, device)
+        _torch_model.cache_clear()
+    own = {
+        "pooling": contract.pooling,
+        "dimensions": network.dimensions,
+        "max_tokens": network.max_tokens["document"],
+    }
+    for setting, value in own.items():
+        if value != getattr(space, setting):
+            raise ModelError(
+                f"the index's vectors were made with {setting} {getattr(space, setting)!r}, but "
+                f"the files of {name!r} say {value!r}; reembed the index"
+            )
     return network
 
 
 class Model:
-    def __init__(self, space: VectorSpace, device: str, workers: Workers) -> None:
+    def __init__(self, space: VectorSpace, name: str, device: str, workers: Workers) -> None:
+        """`name` is the space's model, or the folder that it has moved to."""
         self.space = space
         self._workers = workers
-        self._network = _load(space, device)
+        self._network = _load(space, name, device)
         self.splitter = Splitter(self._network.tokenizer)
 
     def prompt(self, role: str) -> str:
         return self.space.query_prompt if role == "query" else self.space.document_prompt
+
+    def max_tokens(self, role: str) -> int:
+        return self._network.max_tokens[role]
 
     def passages(self, title: str, text: str) -> list[tuple[int, int, str]]:
         space = self.space
@@ -105,13 +129,13 @@ class Model:
 
     def fit(self, text: str, role: str) -> tuple[str, bool]:
         """As much of a text as can matter, "" if it has no tokens; and whether it is cut."""
-        return self.splitter.fit(self.prompt(role), text, self.space.max_tokens)
+        return self.splitter.fit(self.prompt(role), text, self.max_tokens(role))
 
     def embed(self, texts: Sequence[str], role: str) -> Array:
         """Unit vectors of texts that have tokens."""
         if not texts:
             return np.empty((0, self.space.dimensions), np.float32)
-        vectors = self._network.encode(self.prompt(role), texts, self._workers)
+        vectors = self._network.encode(role, self.prompt(role), texts, self._workers)
         return in_space(
             vectors, self.space.dimensions, lambda row: f"the embedding of {texts[row][:60]!r}"
         )

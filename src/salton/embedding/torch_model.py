@@ -22,20 +22,27 @@ class TorchModel:
                 'run: pip install ".[sentence-transformers]"'
             ) from None
         try:
-            self._model = SentenceTransformer(str(folder), device=device).float()
+            self._model = SentenceTransformer(
+                str(folder), device=device, model_kwargs={"dtype": "float32"}
+            ).float()
             self.tokenizer = Tokenizer.from_str(self._model.tokenizer.backend_tokenizer.to_str())
         except Exception as error:  # PyTorch reports a missing device as an AssertionError.
             cause = str(error).strip().partition("\n")[0]
             raise ModelError(f"cannot load {name!r} on {device}: {cause}") from error
         self.dimensions: int = self._model.get_embedding_dimension()
-        self.max_tokens: int = self._model.max_seq_length
+        self.max_tokens: dict[str, int] = {
+            role: getattr(self._model[0], f"{role}_length", None) or self._model.max_seq_length
+            for role in ("document", "query")
+        }
         # Alone, a text's vector cannot depend on its batch; a GPU is idle without batches.
         self._batch_size = 1 if device == "cpu" else 64
         self._lock = threading.Lock()  # the model's tokenizer changes its settings as it runs
 
-    def encode(self, prompt: str, texts: Sequence[str], workers: Workers) -> Array:
+    def encode(self, role: str, prompt: str, texts: Sequence[str], workers: Workers) -> Array:
+        # These two also pick the model's own route and length for the role.
+        encode = self._model.encode_query if role == "query" else self._model.encode_document
         with self._lock:
-            vectors = self._model.encode(
+            vectors = encode(
                 list(texts), prompt=prompt, batch_size=self._batch_size, show_progress_bar=False
             )
         return np.asarray(vectors)

@@ -110,8 +110,16 @@ def calibrate(
     )
     if report.saved:
         identity = identity_of(snapshot, prepared.mode, prepared.request, reranker)
-        model = fitted.intercept, fitted.weights, fitted.cutoff
-        calibration = Calibration(identity, snapshot.corpus_version, snapshot.count, *model, target)
+        calibration = Calibration(
+            identity=identity,
+            corpus_version=snapshot.corpus_version,
+            documents=snapshot.count,
+            intercept=fitted.intercept,
+            weights=fitted.weights,
+            ranges=fitted.ranges,
+            cutoff=fitted.cutoff,
+            target=target,
+        )
         learn(name, asdict(calibration))
     return report
 

@@ -156,7 +156,7 @@ def _of_lines(source: Source, layout: Layout) -> Iterator[Record]:
 
 
 def _of_chunks(source: Source, chunks: Iterable[Chunk], layout: Layout) -> Iterator[Record]:
-    for columns, rows in chunks:
+    for columns, rows, _ in chunks:
         values = (each if isinstance(each, list) else each.to_pylist() for each in columns.values())
         for row, *cells in zip(rows, *values, strict=True):
             yield record_of(source.place(row), dict(zip(columns, cells, strict=True)), layout)

@@ -4,18 +4,20 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
 
 from salton.arrays import Array
-from salton.calibration import logistic
+from salton.calibration import CEILING, Ranges, logistic
 
 LEAST_KEPT = 10
+# A ceiling only scales other evidence, and the plain lead of a cosine rewards chance.
+_UNWEIGHTED = (CEILING, "dense ahead of the second")
+_MAX_STEPS, _TOLERANCE = 100, 1e-10
 
 
 class Fit(NamedTuple):
     intercept: float
     weights: dict[str, float]
+    ranges: Ranges
     cutoff: float
     reach: float  # the highest precision that these hits support
 
@@ -28,14 +30,48 @@ class HeldOut(NamedTuple):
 
 
 def fit(evidence: Mapping[str, Array], relevant: Array, precision: float | None) -> Fit:
-    table = np.column_stack(list(evidence.values()))
-    scaler = StandardScaler().fit(table)
-    model = LogisticRegression(solver="newton-cholesky").fit(scaler.transform(table), relevant)
-    slopes = model.coef_[0] / scaler.scale_
-    intercept = float(model.intercept_[0] - slopes @ scaler.mean_)
-    weights = dict(zip(evidence, slopes.tolist(), strict=True))
-    probabilities = logistic(intercept, weights, evidence)
-    return Fit(intercept, weights, *_cutoff(probabilities, relevant, precision))
+    """Better evidence never lowers a probability: a weight of the wrong sign is dropped."""
+    names = [name for name in evidence if name not in _UNWEIGHTED]
+    while True:
+        table = np.array([evidence[name] for name in names]).reshape(-1, len(relevant)).T
+        intercept, slopes = logistic_regression(table, relevant)
+        signs = [-1 if name.endswith("behind the best") else 1 for name in names]
+        strengths = signs * slopes * table.std(axis=0)
+        if (strengths >= 0).all():
+            break
+        del names[strengths.argmin()]
+    weights = dict(zip(names, slopes.tolist(), strict=True))
+    ranges = {name: [float(own.min()), float(own.max())] for name, own in evidence.items()}
+    probabilities = logistic(intercept, weights, ranges, evidence)
+    return Fit(intercept, weights, ranges, *_cutoff(probabilities, relevant, precision))
+
+
+def logistic_regression(table: Array, labels: Array) -> tuple[float, Array]:
+    """The intercept and slopes, by Newton's method with a unit L2 penalty on standard scores."""
+    means, scales = table.mean(axis=0), table.std(axis=0)
+    scales[scales < 1e-12] = 1
+    design = np.column_stack([np.ones(len(table)), (table - means) / scales])
+    penalty = np.append(0.0, np.ones(table.shape[1]))  # The intercept is free.
+
+    def loss(weights: Array) -> float:
+        log_odds = design @ weights
+        return float(
+            np.sum(np.logaddexp(0, log_odds) - labels * log_odds) + penalty @ weights**2 / 2
+        )
+
+    weights = np.zeros(len(penalty))
+    for _ in range(_MAX_STEPS):
+        chances = np.exp(-np.logaddexp(0, -design @ weights))
+        gradient = design.T @ (chances - labels) + penalty * weights
+        hessian = (design.T * (chances * (1 - chances))) @ design + np.diag(penalty + _TOLERANCE)
+        step = np.linalg.solve(hessian, gradient)
+        while loss(weights - step) > loss(weights) and abs(step).max() > _TOLERANCE:
+            step /= 2
+        weights -= step
+        if abs(step).max() <= _TOLERANCE:
+            break
+    slopes = weights[1:] / scales
+    return float(weights[0] - slopes @ means), slopes
 
 
 def cross_validate(
@@ -45,7 +81,9 @@ def cross_validate(
     for fold in np.unique(folds):
         held = folds == fold
         fitted = fit({n: v[~held] for n, v in evidence.items()}, relevant[~held], precision)
-        probabilities[held] = logistic(fitted.intercept, fitted.weights, evidence)[held]
+        probabilities[held] = logistic(fitted.intercept, fitted.weights, fitted.ranges, evidence)[
+            held
+        ]
         kept[held] = probabilities[held] >= fitted.cutoff
     return HeldOut(probabilities, kept)
 

@@ -13,6 +13,7 @@ from salton.evaluation.files import is_path, records_of, source_of
 from salton.evaluation.layouts import QRELS, QUERIES
 from salton.evaluation.options import LabelOptions
 from salton.evaluation.records import Record, as_number
+from salton.evaluation.staleness import follow, unverified_note
 from salton.labels import query_id, query_key
 from salton.space import Vectors
 from salton.unit_vectors import given_rows
@@ -32,6 +33,12 @@ class Judgements:
     qrels: dict[str, dict[str, int]] = field(default_factory=dict)
     tags: dict[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    document_fingerprints: dict[str, str] = field(default_factory=dict)  # where ids can shift
+    _given_order: list[str] | None = None  # of the queries, with those that were left out
+
+    def leave_out(self, queries: set[str]) -> None:
+        self._given_order = list(self.texts)
+        self.texts = {query: text for query, text in self.texts.items() if query not in queries}
 
     def relevant(self, query: str) -> list[str]:
         grades = self.qrels.get(query, {})
@@ -47,12 +54,13 @@ class Judgements:
         """The rows for some queries, from those for all."""
         if given is None:
             return None
-        if len(rows := given_rows(given)) != len(self.texts):
+        order = self._given_order or list(self.texts)
+        if len(rows := given_rows(given)) != len(order):
             raise InputError(
-                f"{len(rows):,} vectors came for {len(self.texts):,} queries; give one for each, "
+                f"{len(rows):,} vectors came for {len(order):,} queries; give one for each, "
                 "in their order"
             )
-        by_query = dict(zip(self.texts, rows, strict=True))
+        by_query = dict(zip(order, rows, strict=True))
         return Vectors([by_query[query] for query in queries], given.model)
 
 
@@ -60,8 +68,16 @@ def read_judgements(index: Any, queries: Any, qrels: Any, options: LabelOptions)
     if queries is None and qrels is None:
         own = index.labels()
         if not own.queries:
-            raise InputError("this index keeps no labels; give queries and qrels, or label hits")
-        return Judgements("the index's labels", options.relevance_level, own.queries, own.qrels)
+            lack = "labels that are not stale" if own.stale else "labels"
+            raise InputError(f"this index keeps no {lack}; give queries and qrels, or label hits")
+        return Judgements(
+            "the index's labels",
+            options.relevance_level,
+            own.queries,
+            dict(own.qrels),
+            notes=own.stale_note(),
+            document_fingerprints=own.fingerprints,
+        )
 
     source = source_of(queries if qrels is None else qrels)
     reader = _Reader(Judgements(source, options.relevance_level))
@@ -86,7 +102,15 @@ def read_judgements(index: Any, queries: Any, qrels: Any, options: LabelOptions)
             if qrels is None
             else f"{source}: holds no labels; add a row with a query, a document and a grade"
         )
-    return reader.finished()
+    reader.finish()
+    fingerprints = found.document_fingerprints
+    fingerprints.update(_fingerprints(options.fingerprints or getattr(qrels, "fingerprints", {})))
+    if found.texts:  # Without them only other systems' runs are measured, and not this index.
+        labelled = set(found.qrels)
+        found.notes += follow(index, found.qrels, fingerprints)
+        found.notes += unverified_note(found.qrels, fingerprints)
+        found.leave_out(labelled - found.qrels.keys())
+    return found
 
 
 class _Reader:
@@ -107,6 +131,7 @@ class _Reader:
         query = _id_in(record, "query_id") if "query_id" in record.cells else query_id(text)
         if query_key(self.found.texts.setdefault(query, text)) != query_key(text):
             raise record.error(f"the id {query!r} is another query's too; give each its own")
+        self.found.document_fingerprints |= _fingerprints(record.cells.get("fingerprints") or {})
         self._by_text.setdefault(query_key(text), query)
         if tags := _items(record, "tags"):
             self.found.tags[query] = list(dict.fromkeys([*self.found.tags.get(query, ()), *tags]))
@@ -135,6 +160,8 @@ class _Reader:
             if not doc and grade not in (None, "") and "grade" in cells and _grade(record, grade):
                 raise record.error("a grade without a document; fill in its id, or remove the row")
             labels = {doc: _grade(record, grade)} if doc else {}
+            if doc and cells.get("fingerprint"):
+                self.found.document_fingerprints[doc] = str(cells["fingerprint"])
         elif "relevant" in cells:
             labels = dict.fromkeys(_items(record, "relevant"), 1)
         else:
@@ -146,7 +173,7 @@ class _Reader:
                     f"document {doc!r} has grade {grade} here and {grades[doc]} above; keep one"
                 )
 
-    def finished(self) -> Judgements:
+    def finish(self) -> None:
         found = self.found
         if self._ungraded:
             count, first = len(self._ungraded), self._ungraded[0]
@@ -162,7 +189,14 @@ class _Reader:
         for query in strays:
             del found.qrels[query]
         found.notes[:] = dict.fromkeys(found.notes)
-        return found
+
+
+def _fingerprints(given: object) -> dict[str, str]:
+    if not (
+        isinstance(given, Mapping) and all(type(each) is str for each in (*given, *given.values()))
+    ):
+        raise InputError("fingerprints map each document's id to the text that an export gave")
+    return dict(given)
 
 
 def _lacks(record: Record, what: str, column: str) -> InputError:

@@ -14,6 +14,8 @@ _LABELS = {
     "grade": ("grade", "relevance", "rel", "score", "label", "rating", "judgement", "judgment"),
     "relevant": ("relevant", "relevantids", "relevantid", "relevantdocs", "docids", "isrelevant"),
     "tags": ("tags", "tag", "category", "type"),
+    "fingerprint": ("fingerprint",),
+    "fingerprints": ("fingerprints",),
 }
 _TOPIC = re.compile(r"<top(?:ic)?\b(?P<attributes>[^<>]*)>", re.IGNORECASE)
 

@@ -20,6 +20,7 @@ class LabelOptions:
     delimiter: str | None = option(None, "What separates a CSV file's cells.")
     sheet: str | None = option(None, "The sheet of a workbook.")
     vectors: Vectors | None = None  # a row for each query, in their order
+    fingerprints: Mapping[str, str] | None = None  # by document id, as an export gives them
     progress: Callable[[int, int | None], object] | None = None
 
 

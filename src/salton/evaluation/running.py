@@ -9,12 +9,13 @@ from typing import Any, TypedDict
 import numpy as np
 
 from salton.documents import for_json
-from salton.errors import QuerySyntaxError
+from salton.errors import InputError, QuerySyntaxError, listing
 from salton.evaluation.about import model_in, spelt, unknown_documents, unknown_note
 from salton.evaluation.files import source_of
 from salton.evaluation.judgements import Judgements
 from salton.evaluation.options import EvalOptions
 from salton.evaluation.runs import Run
+from salton.evaluation.staleness import shifted
 from salton.evaluation.systems import System
 from salton.space import Vectors
 
@@ -62,6 +63,13 @@ class Runner:
             judgements.notes += unknown_note(
                 unknown, repr(name), "so it misses any that are relevant"
             )
+            if other_text := sorted(
+                set(shifted(index, judgements.document_fingerprints)) - set(unknown)
+            ):
+                raise InputError(
+                    f"in {name!r}, ids such as {listing(other_text, 3)} name other text than was "
+                    "labelled; sync both indexes with the same files"
+                )
 
     def take(self, name: str, run: Run, given: object) -> None:
         """Another system's."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.arrays import Array, read_only
+from salton.budget import spend
 from salton.ranking.boolean_syntax import Node, Text, parse, syntax_error, texts_in
 from salton.ranking.lexical import Lexical
 from salton.ranking.phrases import Phrases
@@ -33,6 +34,9 @@ class BooleanQuery:
         self._query, self._analyzer = query, analyzer
         self._phrases, self._terms_of_prefix = phrases, terms_of_prefix
         self.terms: list[str] = []
+        # A query may repeat a word, a phrase or a prefix any number of times, at no further cost.
+        self._found: dict[tuple[str, bool, bool], Array] = {}
+        self._expanded: set[str] = set()
         tree = parse(query)
         self._weights = bm25.having([t for text in texts_in(tree) for t in analyzer.terms(text)])
         docs, is_complement = self._matches(tree, True)
@@ -53,11 +57,12 @@ class BooleanQuery:
             return _Set(docs, not is_complement)
         # By De Morgan's law, OR is AND with the operands and the result turned over.
         is_or = node.operator == "OR"
-        within: list[Array] = []
-        without: list[Array] = []
+        distinct: tuple[dict[int, Array], dict[int, Array]] = {}, {}
         for operand in node.operands:
+            spend()
             docs, is_complement = self._matches(operand, wanted)
-            (within if is_complement == is_or else without).append(docs)
+            distinct[is_complement != is_or][id(docs)] = docs
+        within, without = (list(each.values()) for each in distinct)
         if not within:
             return _Set(union(without), not is_or)
         docs, *others = sorted(within, key=len)
@@ -74,9 +79,15 @@ class BooleanQuery:
             raise syntax_error(self._query, node.position, fault)
         if wanted:
             self.terms += terms
-            if node.is_prefix:
+            if node.is_prefix and words[-1] not in self._expanded:
+                self._expanded.add(words[-1])
                 found = self._terms_of_prefix(words[-1])
                 self.terms += [term for term in found if term not in terms]
-        if len(words) == 1 and terms and not (node.is_phrase or node.is_prefix):
-            return self._weights.documents(terms[0])
-        return self._phrases.documents(words, node.is_prefix)
+        is_term = len(words) == 1 and bool(terms) and not (node.is_phrase or node.is_prefix)
+        if (key := (" ".join(words), is_term, node.is_prefix)) not in self._found:
+            self._found[key] = (
+                self._weights.documents(terms[0])
+                if is_term
+                else self._phrases.documents(words, node.is_prefix)
+            )
+        return self._found[key]

@@ -1,18 +1,28 @@
 """Fields by name, across the segments of a snapshot."""
 
+import os
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from salton.arrays import Array, flat
+from salton.arrays import TEXT, Array, flat
 from salton.errors import InputError, suggest
+from salton.location import FILE
+from salton.store.fields import field_value
+from salton.store.relocation import ancestors
 from salton.store.rows import OWN_COLUMNS
 from salton.store.segment import Segment
 from salton.store.snapshot import EVERYTHING, Snapshot
 
 _MOST_COLUMNS = 16
+
+
+class Example(NamedTuple):
+    id: str
+    value: Any
 
 
 class Columns:
@@ -21,6 +31,7 @@ class Columns:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot, self.size = snapshot, snapshot.bases[-1]
         self._joined: dict[tuple[str, str], pa.Array | pa.ChunkedArray] = {}
+        self._examples: dict[tuple[str, str], Example | None] = {}
 
     @cached_property
     def live(self) -> Array:
@@ -32,7 +43,7 @@ class Columns:
         """Of a kind that some document has."""
         if (joined := self._joined.get((name, kind))) is None:
             segments = [part.segment for part in self.snapshot.parts]
-            own = [values_in(segment, name, kind) for segment in segments]
+            own = [values_in(self.snapshot, segment, name, kind) for segment in segments]
             type = next(values.type for values in own if values is not None)
             joined = pa.chunked_array(
                 pa.nulls(segment.size, type) if values is None else values
@@ -43,6 +54,58 @@ class Columns:
                 (name, kind): joined
             }
         return joined
+
+    def example(self, name: str, kind: str) -> Example | None:
+        """The first live document with such a value. An empty list does not count."""
+        if (name, kind) not in self._examples:
+            self._examples[name, kind] = self._find_example(name, kind)
+        return self._examples[name, kind]
+
+    def spellings_of_files(self) -> pa.Array:
+        """For each document, its file's absolute path and its paths within the sources."""
+        return self._spellings_of_files
+
+    @cached_property
+    def _spellings_of_files(self) -> pa.Array:
+        sources = self.snapshot.source_paths
+
+        def spellings(path: str) -> list[str]:
+            _, *folders = ancestors(path)
+            starts = [len(folder.rstrip(os.sep)) + 1 for folder in folders if folder in sources]
+            starts += [path.rindex(os.sep) + 1] * (path in sources)
+            return [path, *(path[start:].replace(os.sep, "/") for start in starts)]
+
+        coded = flat(self.values(FILE, "string")).dictionary_encode()
+        distinct = list(map(spellings, coded.dictionary.to_pylist()))
+        return pa.array(distinct, pa.large_list(TEXT)).take(coded.indices)
+
+    def _find_example(self, name: str, kind: str) -> Example | None:
+        kind = "string" if name == FILE else kind
+        values = flat(self.values(name, kind))
+        if kind.endswith("[]"):
+            members, docs = members_of(values)
+            docs = docs[members.is_valid().to_numpy(False)]
+        else:
+            docs = np.flatnonzero(values.is_valid())
+        for doc in (docs[self.live[docs]] if len(self.live) else docs)[:1].tolist():
+            segment, row = self.snapshot.place(doc)
+            return Example(segment.readers[0](row), field_value(kind, values[doc]))
+        return None
+
+
+class NoRows:
+    """The same fields without any documents, on which a filter can be checked at no cost."""
+
+    size = 0
+
+    def __init__(self, columns: Columns) -> None:
+        self.snapshot, self.example, self._columns = columns.snapshot, columns.example, columns
+
+    def values(self, name: str, kind: str) -> pa.Array:
+        return pa.nulls(0, self._columns.values(name, kind).type)
+
+    def spellings_of_files(self) -> pa.Array:
+        return pa.nulls(0, pa.large_list(TEXT))
 
 
 def field_named(snapshot: Snapshot, name: str, advice: str = "") -> str:
@@ -58,9 +121,11 @@ def kinds_of(snapshot: Snapshot, name: str) -> list[str]:
     return ["string"] if name in OWN_COLUMNS else snapshot.fields.get(name, [])
 
 
-def values_in(segment: Segment, name: str, kind: str) -> pa.Array | None:
+def values_in(snapshot: Snapshot, segment: Segment, name: str, kind: str) -> pa.Array | None:
     column = name if name in OWN_COLUMNS else f"{kind}:{name}"
-    return segment.column(column) if column in (*OWN_COLUMNS, *segment.columns) else None
+    if column not in (*OWN_COLUMNS, *segment.columns):
+        return None
+    return snapshot.files_in(segment) if name == FILE else segment.column(column)
 
 
 def members_of(lists: pa.Array) -> tuple[pa.Array, np.ndarray]:

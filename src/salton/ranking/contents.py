@@ -1,6 +1,6 @@
 """The documents behind a search's hits."""
 
-from weakref import WeakSet
+from weakref import ref
 
 from salton.arrays import Array
 from salton.documents import Document
@@ -17,10 +17,10 @@ class Contents:
     def __init__(
         self, snapshot: Snapshot, docs: Array, analyzer: Analyzer, readers: "Readers"
     ) -> None:
-        readers.add(self)
         self._snapshot: Snapshot | None = snapshot
         self._docs = docs
         self.analyzer = analyzer
+        readers.add(self)
 
     def document(self, doc: int) -> Document:
         return snapshot.document(doc) if (snapshot := self._snapshot) else self._copies[doc]
@@ -38,5 +38,19 @@ class Contents:
             self._copies, self._snapshot = copies, None
 
 
-# Those that are still held, to be detached when their index closes.
-Readers = WeakSet[Contents]
+class Readers:
+    """The contents that callers still hold, to be detached when their index closes."""
+
+    def __init__(self) -> None:
+        # A WeakSet cannot be listed while another thread's search adds to it. A plain set can.
+        self._references: set[ref[Contents]] = set()
+        self._forget = self._references.discard
+
+    def add(self, contents: Contents) -> None:
+        self._references.add(ref(contents, self._forget))
+
+    def detach(self) -> None:
+        copies: dict[Snapshot, dict[int, Document]] = {}
+        for reference in list(self._references):
+            if contents := reference():
+                contents.detach(copies)

@@ -9,6 +9,7 @@ Saved calibrations refer to evidence by name, so a name must keep its meaning.
 import numpy as np
 
 from salton.arrays import Array
+from salton.calibration import CEILING
 from salton.ranking.retrievers import ranking_of
 from salton.ranking.search import Search
 
@@ -25,12 +26,17 @@ def evidence_of(search: Search, unfiltered: Search, query: int, docs: Array) -> 
         found = ranking_of(scorer, query, min(_CONTEXT, search.shard.snapshot.count))[1]
         best[: len(found)] = found / ceiling
         own = np.maximum(scorer.scores(query, docs), 0) / ceiling
+        lead = np.maximum(own - best[1], 0)
         evidence[side] = own
         evidence[f"{side} behind the best"] = best[0] - own
-        evidence[f"{side} ahead of the second"] = np.maximum(own - best[1], 0)
+        evidence[f"{side} ahead of the second"] = lead
         evidence[f"{side} above the tenth"] = own - best[-1]
+        if side == "dense":
+            # Among documents that are all unlike the query, one leads by chance.
+            evidence["dense lead by its score"] = lead * own
         if side in ("bm25", "boolean"):
-            evidence["query weight"] = np.full(len(docs), np.log1p(ceiling))
+            evidence[f"{side} in full"] = np.log1p(own * ceiling)
+            evidence[CEILING] = np.full(len(docs), ceiling)
     if search.reranked:
         evidence["cross-encoder"] = search.reranked.scores(query, docs)
     return evidence

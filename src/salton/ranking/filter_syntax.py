@@ -13,6 +13,7 @@ import numpy as np
 import sqlglot
 from sqlglot import exp
 
+from salton.arrays import plain_numpy
 from salton.errors import InputError, QuerySyntaxError
 
 MOST_CHARACTERS = 100_000
@@ -93,10 +94,11 @@ def constant(node: exp.Expr, params: Params) -> Any:
         except (ValueError, ArithmeticError):
             raise unsupported(node) from None
     if isinstance(node, exp.Neg) and node.this.is_number:
-        return -constant(node.this, params)
+        number = constant(node.this, params)
+        # A Decimal's own minus would round it to 28 digits.
+        return number.copy_negate() if isinstance(number, Decimal) else -number
     if isinstance(node, exp.Cast) and node.to.is_type(*exp.DataType.TEMPORAL_TYPES):
-        value = constant(node.this, params)
-        return as_moment(value) if isinstance(value, str) else value
+        return _cast(constant(node.this, params), node.to)
     if not isinstance(node, exp.Placeholder):
         raise unsupported(node)
     if node.this and not (isinstance(params, Mapping) and node.name in params):
@@ -115,8 +117,10 @@ def constants(nodes: list[exp.Expr], params: Params) -> list[Any]:
 
 def typed(text: str) -> Any:
     """The number or the truth value that a text spells, or else the text."""
-    if re.fullmatch(r"[-+]?\d+(\.\d+)?", text):
-        return Decimal(text) if "." in text else int(text)
+    if re.fullmatch(r"[-+]?\d{1,18}", text):
+        return int(text)
+    if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,9})?", text):
+        return Decimal(text)
     return {"true": True, "false": False}.get(text.lower(), text)
 
 
@@ -129,7 +133,29 @@ def as_moment(text: str) -> dt.datetime:
         ) from None
 
 
+def as_time(text: str) -> dt.time:
+    try:
+        time = dt.time.fromisoformat("0" * (text[1:2] == ":") + text)
+    except ValueError:
+        time = None
+    if time is None or time.tzinfo:
+        raise InputError(f"{text!r} is not a time of day; write it as 09:30 or 23:59:59")
+    return time
+
+
+def is_word(value: object) -> bool:
+    """Whether it is a text that could not have been meant as a number, a date or a truth value."""
+    return isinstance(value, str) and typed(value) is value and not re.search(r"\d", value)
+
+
+def _cast(value: Any, to: exp.DataType) -> Any:
+    if to.is_type("time"):
+        if isinstance(value, str):
+            value = as_time(value) if ":" in value[:3] else as_moment(value)
+        return value.time() if isinstance(value, dt.datetime) else value
+    value = as_moment(value) if isinstance(value, str) else value
+    return value.date() if isinstance(value, dt.datetime) and to.is_type("date") else value
+
+
 def _plain(value: Any) -> Any:
-    if isinstance(value, np.datetime64):
-        value = value.astype("datetime64[us]")
-    return value.item() if isinstance(value, np.generic) else value
+    return plain_numpy(value) if isinstance(value, np.generic) else value

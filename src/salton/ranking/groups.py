@@ -7,11 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from salton.arrays import Array
+from salton.budget import spend
 from salton.errors import InputError
 from salton.location import FILE, ROW
 from salton.ranking.columns import field_named, kinds_of, members_of, values_in
-from salton.store.fields import field_value
+from salton.store.fields import field_value, reader_of
 from salton.store.snapshot import Snapshot
+
+_BYTES_PER_COUNT = 24  # in JSON, besides the value
 
 
 def facet_counts(snapshot: Snapshot, field: str, matches: Array) -> dict[Any, int]:
@@ -20,13 +23,15 @@ def facet_counts(snapshot: Snapshot, field: str, matches: Array) -> dict[Any, in
     counts: Counter[Any] = Counter()
     for kind in _groupable_kinds(snapshot, name, lists=True):
         for base, part in zip(snapshot.bases, snapshot.parts, strict=False):
-            if (values := values_in(part.segment, name, kind)) is None:
+            if (values := values_in(snapshot, part.segment, name, kind)) is None:
                 continue
             values = values.filter(matches[base : base + len(values)])
             if kind.endswith("[]"):
                 pairs = pa.table(members_of(values), ["value", "doc"])
                 values = pairs.group_by(["value", "doc"], use_threads=False).aggregate([])["value"]
-            for value, count in zip(*values.drop_null().value_counts().flatten(), strict=True):
+            distinct, sizes = values.drop_null().value_counts().flatten()
+            spend(distinct.nbytes + _BYTES_PER_COUNT * len(distinct))
+            for value, count in zip(distinct, sizes, strict=True):
                 counts[field_value(kind, value)] += count.as_py()
     return most_first(counts)
 
@@ -42,8 +47,12 @@ def values_of(snapshot: Snapshot, field: str, docs: Array) -> list[Any]:
     for kind in _groupable_kinds(snapshot, name, lists=False):
         for base, part in zip(snapshot.bases, snapshot.parts, strict=False):
             places = np.flatnonzero((docs >= base) & (docs < base + part.segment.size))
-            if len(places) and (values := values_in(part.segment, name, kind)) is not None:
+            if (
+                len(places)
+                and (values := values_in(snapshot, part.segment, name, kind)) is not None
+            ):
                 taken = values.take(docs[places] - base).to_pylist()
+                taken = map(reader_of(kind), taken)
                 for place, value in zip(places.tolist(), taken, strict=True):
                     if value is not None:
                         keys[place] = (kind == "boolean", value)  # True is not 1

@@ -3,6 +3,7 @@
 import numpy as np
 
 from salton.arrays import Array
+from salton.budget import spend
 from salton.ranking.groups import files_of_sections, first_of_each, values_of
 from salton.ranking.retrievers import ALL, Retriever, ranking_of
 from salton.ranking.top import Ranking, Rankings, apart, joined
@@ -39,6 +40,7 @@ class Paging:
         for query, ranking in enumerate(apart(retriever.top(ALL, first))):
             asked = first
             while True:
+                spend()
                 docs, scores = at_least(ranking, self._request.min_score)
                 is_all = len(docs) < asked or asked == count
                 kept = self._kept(query, docs, is_all)

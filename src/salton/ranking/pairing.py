@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from salton.arrays import Array, read_only
+from salton.budget import spend
 from salton.errors import InputError
 from salton.pairs import MOST_IN_TABLE, Pairs
 from salton.ranking.ids import ids_of
@@ -15,7 +16,6 @@ from salton.ranking.tiles import Found, pairs_of_vectors
 from salton.ranking.top import apart
 from salton.request import PairsRequest, SearchRequest
 
-MOST_PAIRS = 20_000_000
 _DOCUMENTS_AT_ONCE = 64
 _FIRST_DEPTH = 16
 _DEEPER = 16
@@ -36,8 +36,8 @@ def find_pairs(shard: Shard, request: PairsRequest) -> Pairs:
     if k is None and request.min_score is None and len(docs) > MOST_IN_TABLE:
         raise InputError(f"for over {MOST_IN_TABLE:,} documents, give min_score, k, or both")
     k = k and min(k, len(docs))
-    if k and k * len(docs) > MOST_PAIRS:
-        raise _too_many()
+    if k and k * len(docs) > request.max_pairs:
+        raise _too_many(request)
     # Numbered in the order of their ids, which then breaks ties.
     ids = pa.array(ids_of(shard.ids, docs), pa.large_string())
     order = pc.sort_indices(ids).to_numpy()
@@ -51,15 +51,17 @@ def find_pairs(shard: Shard, request: PairsRequest) -> Pairs:
     found, count = [(docs[:0], docs[:0], np.empty(0))], 0
     for batch in batches:
         found.append(batch)
-        if (count := count + len(batch[0])) > MOST_PAIRS:
-            raise _too_many()
+        if (count := count + len(batch[0])) > request.max_pairs:
+            raise _too_many(request)
     a, b, scores = map(np.concatenate, zip(*found, strict=True))
     order = np.lexsort((b, -scores, a) if k else (b, a, -scores))
     return Pairs(mode, names[a[order]].tolist(), names[b[order]].tolist(), scores[order].tolist())
 
 
-def _too_many() -> InputError:
-    return InputError(f"that is over {MOST_PAIRS:,} pairs; raise min_score, or give a smaller k")
+def _too_many(request: PairsRequest) -> InputError:
+    return InputError(
+        f"that is over {request.max_pairs:,} pairs; raise min_score, or give a smaller k"
+    )
 
 
 def _by_terms(
@@ -73,6 +75,7 @@ def _by_terms(
 
     def partners(start: int) -> Found:
         some = read_only(docs[start : start + _DOCUMENTS_AT_ONCE])
+        spend()
         queries = [shard.analyzer.terms(snapshot.text(doc)) for doc in some.tolist()]
         first, found = k + 1 if k else _FIRST_DEPTH, []
         for row, (hits, scores) in enumerate(apart(lexical.top(queries, first, allowed, floor))):

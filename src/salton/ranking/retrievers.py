@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from salton.arrays import Array
+from salton.budget import spend
 from salton.explanation import Part, TermShare, counts_of
 from salton.ranking.boolean import BooleanQuery
 from salton.ranking.dense import Dense
@@ -17,6 +18,7 @@ from salton.ranking.top import Ranking, Rankings, joined
 from salton.store.snapshot import Snapshot
 
 ALL = slice(None)
+_BYTES_PER_SHARE = 200  # of an explanation in JSON, for each term
 
 
 class Tally(NamedTuple):
@@ -111,6 +113,7 @@ class ByTerms:
         scope, terms = self._scope, self._terms[query]
         counts = Counter(scope.terms_of(scope.snapshot.text(doc)))
         formula, shares = self._lexical.shares(terms, doc, counts)
+        spend(_BYTES_PER_SHARE * len(shares))
         parts = [Part(term.term, term.share, counts_of(term)) for term in shares]
         absence = None
         if not any(term.share for term in shares):

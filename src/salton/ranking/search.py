@@ -40,6 +40,7 @@ class Search:
         self.paging: Paging | None = None
         self._scorers: dict[str, Scorer] = {}
         texts, _, mode, request, judge, without = queries
+        self.notes = shard.filter_notes(request)
         retriever: Retriever
         if mode == "hybrid":
             has_names = any(identifiers_in(text, shard.analyzer.terms) for text in texts)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from salton.arrays import Array
+from salton.budget import spend
 from salton.calibration import Calibration, calibration_for
 from salton.explanation import Explanation
 from salton.hits import Page
@@ -43,9 +44,11 @@ class Searcher:
             self._explain_hits(found[number], search, number, docs)
         is_approximate = vectors is not None and bool(self.snapshot.graphs) and not request.exact
         for number, results in enumerate(found):
+            spend()
             results.approximate, results.page.highlight = is_approximate, request.highlight
             if request.facets or mode == "boolean":
                 self._count(results, search, number)
+            results.notes += search.notes
             if search.paging and number in search.paging.crowded:
                 results.notes += (search.paging.crowding_note,)
             if not results.ids and not results.reason:

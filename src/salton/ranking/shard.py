@@ -1,7 +1,7 @@
 """Retrieval from one snapshot's segments, with what it derives from them kept for next time."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -76,11 +76,18 @@ class Shard:
         from salton.ranking.filters import filter_mask  # its parser is slow to import
 
         where, params = request.where, request.params
+        mask = partial(filter_mask, self._columns, where, params, is_whole=self._whole is None)
         if params is not None:  # may be changed in place, so it is no key
-            return filter_mask(self._columns, where, params)
-        return _remembered(
-            self._filters, _MOST_FILTERS, where, lambda: filter_mask(self._columns, where, None)
-        )
+            return mask()
+        return _remembered(self._filters, _MOST_FILTERS, where, mask)
+
+    def filter_notes(self, request: SearchRequest) -> tuple[str, ...]:
+        """Names the values that the filter cannot compare, or refuses it if none fits."""
+        if request.where is None or (self.is_local and not self.snapshot.has_mixed_fields):
+            return ()  # `allowed` raises any error, and no value is left out.
+        from salton.ranking.filters import filter_notes
+
+        return filter_notes(self._columns, request.where, request.params)
 
     def counts(self, terms: Collection[str] | None) -> pa.Table:
         return Vocabulary.of(self.snapshot, terms).counts()

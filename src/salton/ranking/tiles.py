@@ -37,7 +37,8 @@ def pairs_of_vectors(
 
     with one_blas_thread:
         for tiles in _rounds(dense, docs):
-            yield from workers.map(pairs_in, tiles)
+            # A stream lets the caller stop before the pairs of a whole round are in memory.
+            yield from workers.map(pairs_in, tiles) if k else workers.stream(pairs_in, tiles)
     if k:
         is_found = nearest >= 0
         yield np.nonzero(is_found)[0], nearest[is_found], scores[is_found]

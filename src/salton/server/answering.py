@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from salton import wire
+from salton.budget import Budget, current_budget
 from salton.documents import for_json
 from salton.errors import AccessError, SaltonError, ServerError
 from salton.index import Index
@@ -19,6 +20,10 @@ from salton.server.operation import Operation
 from salton.server.options import ServeOptions
 from salton.server.refusals import Refusal
 
+_SLOW_FACTOR = 20
+# Most requests are over sooner, and are spared the cost of watching for their caller's leaving.
+_UNWATCHED_SECONDS = 0.05
+_STALLED_SECONDS = 5
 _BRIEF_OPTIONS = {"query", "mode", "k"}
 _BRIEF_CHARACTERS, _BRIEF_HITS = 2000, 100
 
@@ -28,8 +33,9 @@ class Answering:
         self.metrics = Metrics(index)
         self._index, self._options, self._is_in_process = index, options, is_in_process
         self._held = 0
+        self._queued: dict[int, float] = {}  # when each search that has no thread yet came
         # Apart, so that writes and evaluations never leave a search without a thread.
-        self._pools = ThreadPoolExecutor(4 if is_in_process else 32), ThreadPoolExecutor(2)
+        self._pools = ThreadPoolExecutor(16 if is_in_process else 32), ThreadPoolExecutor(2)
 
     async def answer(self, operation: Operation, request: Request) -> Response:
         started = time.perf_counter()
@@ -46,6 +52,11 @@ class Answering:
             self._held -= 1
         self.metrics.record(operation.path, response.status_code, time.perf_counter() - started)
         return response
+
+    def is_stalled(self) -> bool:
+        """Whether searches are waiting long for a thread."""
+        now = time.perf_counter()
+        return now - min(list(self._queued.values()), default=now) > _STALLED_SECONDS
 
     def close(self) -> None:
         for pool in self._pools:
@@ -64,16 +75,42 @@ class Answering:
             body = await bodies.read_body(request, most)
         is_tagged = request.headers.get(wire.TYPES_HEADER) == wire.TAGGED
 
+        budget = self._budget(operation)
+
         def run() -> bytes:
-            given = {name: wire.untagged(v) for name, v in body.items()} if is_tagged else body
-            answer = operation(self._index, given, wire.tagged if is_tagged else for_json)
-            return to_json(answer, inf_nan_mode="null")
+            self._queued.pop(id(budget), None)
+            token = current_budget.set(budget)
+            try:
+                budget.spend()
+                given = {name: wire.untagged(v) for name, v in body.items()} if is_tagged else body
+                answer = operation(self._index, given, wire.tagged if is_tagged else for_json)
+                return to_json(answer, inf_nan_mode="null")
+            finally:
+                current_budget.reset(token)
 
         if operation is searching.search and self._is_brief(body):
             await asyncio.sleep(0)  # so that those that came with it count against the queue
             return run()
-        pool = self._pools[operation.is_slow]
-        return await asyncio.get_running_loop().run_in_executor(pool, run)
+        if not operation.is_slow:
+            self._queued[id(budget)] = budget.started
+        loop = asyncio.get_running_loop()
+        work = loop.run_in_executor(self._pools[operation.is_slow], run)
+        try:
+            if not operation.writes:
+                await asyncio.wait([work], timeout=_UNWATCHED_SECONDS)
+                if not work.done():
+                    watch = loop.create_task(_abandon_on_leaving(request, budget))
+                    work.add_done_callback(lambda _: watch.cancel())
+            return await work
+        finally:
+            self._queued.pop(id(budget), None)
+
+    def _budget(self, operation: Operation) -> Budget:
+        """A write runs to its end: only a holder of the token can ask for one."""
+        if operation.writes:
+            return Budget()
+        seconds = self._options.time_limit * (_SLOW_FACTOR if operation.is_slow else 1)
+        return Budget(seconds, bodies.MAX_ANSWER_BYTES, time.perf_counter())
 
     def _is_brief(self, body: dict[str, Any]) -> bool:
         """Whether a search would be over before a thread woke up for it."""
@@ -85,3 +122,9 @@ class Answering:
             and (type(query) is str and len(query) <= _BRIEF_CHARACTERS)
             and (type(k) is int and k <= _BRIEF_HITS)
         )
+
+
+async def _abandon_on_leaving(request: Request, budget: Budget) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+    budget.is_abandoned = True

@@ -38,7 +38,11 @@ _ERROR = {
 }
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"description": meaning, "content": {"application/json": {"schema": _ERROR}}}
-    for status, meaning in (("4XX", "Refused"), (503, "Busy, or the index cannot be read"))
+    for status, meaning in (
+        ("4XX", "Refused"),
+        (503, "Busy, or the index cannot be read"),
+        (504, "Out of time"),
+    )
 }
 
 
@@ -66,7 +70,9 @@ def create_app(index: Index, options: ServeOptions, is_in_process: bool = True) 
 
     @app.get("/health")
     async def health() -> Response:
-        """Answers once searches are fast."""
+        """Answers once searches are fast, and with 503 while they wait long for their turn."""
+        if answering.is_stalled():
+            return Response(b'{"status":"overloaded"}', 503, media_type="application/json")
         return Response(b'{"status":"ok"}', media_type="application/json")
 
     for module in (searching, changing, judging):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from salton.server.bodies import IDS, PARAMS, TEXT, VECTORS, Schema
-from salton.server.operation import Call, at
+from salton.server.operation import Call, at, limited
 
 _DOCUMENTS: Schema = {"type": "array", "items": {"type": "object", "required": ["id"]}}
 _DELETION = {"ids": IDS, "where": TEXT, "params": PARAMS}
@@ -19,6 +19,7 @@ def add(call: Call, documents: Any, vectors: Any) -> Any:
 @at("POST", "/documents/delete", members=_DELETION, writes=True, is_slow=True)
 def delete(call: Call, ids: Any, where: Any, params: Any) -> Any:
     """Delete by id or by filter."""
+    limited({"where": where})
     return {"count": call.index.delete(ids, where=where, params=params)}
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from salton.budget import spend
 from salton.errors import InputError
 from salton.evaluation.options import CalibrateOptions, EvalOptions, TuneOptions
 from salton.index import Index
@@ -10,7 +11,8 @@ from salton.server.bodies import ID, TEXT, VECTORS
 from salton.server.operation import Call, at, limited
 
 _MOST_SYSTEMS = 12
-_LABELLED = {"queries": {"type": "object"}, "qrels": {"type": "object"}, "vectors": VECTORS}
+_OBJECT = {"type": "object"}
+_LABELLED = {"queries": _OBJECT, "qrels": _OBJECT, "vectors": VECTORS, "fingerprints": _OBJECT}
 
 
 @at("GET", "/labels")
@@ -22,8 +24,7 @@ def labels(call: Call) -> Any:
 @at("GET", "/labels/export")
 def export_labels(call: Call) -> Any:
     """The labels as the `queries` and the `qrels` that evaluation takes."""
-    kept = call.index.labels()
-    return {"queries": kept.queries, "qrels": kept.qrels}
+    return call.index.labels().to_export()
 
 
 @at(
@@ -62,6 +63,7 @@ class _Limited:
             return method
 
         def checked(*queries: Any, **options: Any) -> Any:
+            spend()
             limited({n: value for n, value in options.items() if not n.startswith("vector")})
             return method(*queries, **options)
 
@@ -75,14 +77,14 @@ class _Limited:
 
 
 @at("POST", "/evaluate", members=_LABELLED, options=(SearchRequest, EvalOptions), is_slow=True)
-def evaluate(call: Call, queries: Any, qrels: Any, vectors: Any) -> Any:
+def evaluate(call: Call, queries: Any, qrels: Any, vectors: Any, fingerprints: Any) -> Any:
     """Measure modes against labelled queries; by default, those kept with the index."""
     from salton.evaluation.evaluating import evaluate
 
     for name in ("modes", "metrics"):
         if isinstance(listed := call.options.get(name), list) and len(listed) > _MOST_SYSTEMS:
             raise InputError(f"a server takes up to {_MOST_SYSTEMS} {name} at once")
-    options = call.options | {"vectors": vectors}
+    options = call.options | {"vectors": vectors, "fingerprints": fingerprints}
     return evaluate(_Limited(call.index), queries, qrels, options).to_dict()
 
 
@@ -90,15 +92,17 @@ _LEARNING = {"members": _LABELLED, "writes": True, "is_slow": True}
 
 
 @at("POST", "/calibrate", options=(SearchRequest, CalibrateOptions), **_LEARNING)
-def calibrate(call: Call, queries: Any, qrels: Any, vectors: Any) -> Any:
+def calibrate(call: Call, queries: Any, qrels: Any, vectors: Any, fingerprints: Any) -> Any:
     """Fit and keep a probability of relevance, and the cut-off that `abstain` uses."""
-    return call.index.calibrate(queries, qrels, vectors=vectors, **call.options).to_dict()
+    options = call.options | {"vectors": vectors, "fingerprints": fingerprints}
+    return call.index.calibrate(queries, qrels, **options).to_dict()
 
 
 @at("POST", "/tune", options=(SearchRequest, TuneOptions), **_LEARNING)
-def tune(call: Call, queries: Any, qrels: Any, vectors: Any) -> Any:
+def tune(call: Call, queries: Any, qrels: Any, vectors: Any, fingerprints: Any) -> Any:
     """Pick a mode's settings by cross-validation, and keep them if they gain."""
-    return call.index.tune(queries, qrels, vectors=vectors, **call.options).to_dict()
+    options = call.options | {"vectors": vectors, "fingerprints": fingerprints}
+    return call.index.tune(queries, qrels, **options).to_dict()
 
 
 @at("POST", "/unlearn", writes=True, is_slow=True)

@@ -1,18 +1,24 @@
 """One thing that the server does. None takes the name of a file or of a model."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import filterfalse
 from typing import Any
 
-from salton.documents import Spelling
+from salton.budget import spend
+from salton.documents import Document, Spelling
 from salton.errors import InputError, suggest
 from salton.index import Index
 from salton.querying import checked_request
 from salton.request import MOST_BATCH_HITS, MOST_BATCH_QUERIES
+from salton.results import Results
 from salton.server import bodies
 from salton.server.bodies import Schema
+
+# Quoted text is matched only to pass over it.
+_PATTERN = re.compile(r"""'[^']*'|"[^"]*"|(\bI?LIKE\b|~~)""", re.IGNORECASE)
 
 
 @dataclass(slots=True)
@@ -20,6 +26,23 @@ class Call:
     index: Index
     options: dict[str, Any]
     spell: Spelling
+    _documents: int = 0
+
+    def document(self, document: Document) -> dict[str, Any]:
+        self._spend_on(document)
+        return document.to_dict(self.spell)
+
+    def results(self, results: Results) -> dict[str, Any]:
+        for hit in results:
+            self._spend_on(hit.document)
+        return results.to_dict(self.spell)
+
+    def _spend_on(self, document: Document) -> None:
+        """An answer's first document is free, so that each can be fetched, however large."""
+        if self._documents:
+            fields = len(repr(document.fields)) if document.fields else 0
+            spend(len(document.id) + len(document.title) + len(document.text) + fields)
+        self._documents += 1
 
 
 @dataclass(frozen=True)
@@ -49,12 +72,18 @@ def at(method: str, path: str, **facts: Any) -> Callable[[Callable[..., Any]], O
     return partial(Operation, method, path, **facts)
 
 
+def _patterns_in(where: str) -> int:
+    """Each pattern reads a whole column of text. This counts them before any time is spent."""
+    return sum(map(bool, _PATTERN.findall(where)))
+
+
 def limited(options: Mapping[str, Any], queries: int = 1) -> Mapping[str, Any]:
     request = checked_request(options)
     for name, size, most in (
         ("offset + k", request.offset + request.k, bodies.MOST_HITS),
         ("the number of facets", len(request.facets), bodies.MOST_FACETS),
         ("the length of where", len(request.where or ""), bodies.MOST_QUERY_CHARACTERS),
+        ("the number of LIKE patterns", _patterns_in(request.where or ""), bodies.MAX_PATTERNS),
         ("the number of queries", queries, MOST_BATCH_QUERIES),
         (
             "the number of hits, a reranked one counting 20,",

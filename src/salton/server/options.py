@@ -21,6 +21,11 @@ class ServeOptions:
         None, "Processes. Default: one for each core, up to 8.", whole=True, least=1, most=256
     )
     queue: int = option(256, "Requests that a process holds at once.", whole=True, least=1)
+    time_limit: float = option(
+        30.0,
+        "Seconds that a search may take. Evaluations and the like get 20 times that.",
+        least=0.01,
+    )
 
     def __post_init__(self) -> None:
         token = self.token

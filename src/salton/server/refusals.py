@@ -3,6 +3,7 @@
 from pydantic_core import to_json
 from starlette.responses import Response
 
+from salton.budget import AnswerTooLargeError, OutOfTimeError
 from salton.errors import InputError, LockTimeoutError, SaltonError
 from salton.wire import error_to_dict
 
@@ -18,6 +19,10 @@ class Refusal(Exception):
     def of(cls, error: SaltonError) -> "Refusal":
         if isinstance(error, LockTimeoutError):
             return cls(503, error, retry_after="5")
+        if isinstance(error, AnswerTooLargeError):
+            return cls(413, error)
+        if isinstance(error, OutOfTimeError):
+            return cls(504, error)
         return cls(400 if isinstance(error, InputError) else 503, error)
 
     def response(self) -> Response:

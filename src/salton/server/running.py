@@ -21,6 +21,7 @@ from uvicorn.supervisors import Multiprocess
 
 from salton.errors import ServerError
 from salton.index import Index
+from salton.server.connections import BoundedProtocol
 from salton.server.options import ServeOptions
 from salton.warming import warm_up
 from salton.workers import usable_cores
@@ -56,6 +57,7 @@ def serve(site: Site) -> None:
             access_log=False,
             server_header=False,
             proxy_headers=False,
+            http=BoundedProtocol,
             ws="none",
             timeout_keep_alive=75,
             timeout_graceful_shutdown=_GRACE_SECONDS,

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from salton.budget import spend
 from salton.errors import InputError
+from salton.options import options_from
 from salton.querying import checked_request
-from salton.request import MOST_BATCH_HITS, PairsRequest, SearchRequest
-from salton.server.bodies import ID, IDS, TEXT, TEXTS, VECTORS
+from salton.request import PairsRequest, SearchRequest
+from salton.server.bodies import ID, IDS, MAX_PAIRS, TEXT, TEXTS, VECTORS
 from salton.server.operation import Call, at, limited
 from salton.server.refusals import Refusal
 
@@ -15,7 +17,7 @@ _MOST_PAIRED_DOCUMENTS = 50_000
 @at("POST", "/search", members={"query": TEXT, "vector": VECTORS}, options=(SearchRequest,))
 def search(call: Call, query: Any, vector: Any) -> Any:
     """The best documents for a text, a vector, or both."""
-    return call.index.search(query, vector=vector, **limited(call.options)).to_dict(call.spell)
+    return call.results(call.index.search(query, vector=vector, **limited(call.options)))
 
 
 @at(
@@ -30,7 +32,7 @@ def search_batch(call: Call, queries: Any, vectors: Any) -> Any:
     is_matrix = isinstance(rows, list) and rows and isinstance(rows[0], list)
     options = limited(call.options, len(queries or (rows if is_matrix else [None])))
     found = call.index.search_many(queries, vectors=vectors, **options)
-    return {"results": [results.to_dict(call.spell) for results in found]}
+    return {"results": list(map(call.results, found))}
 
 
 @at("POST", "/facets", members={"query": TEXT, "vector": VECTORS}, options=(SearchRequest,))
@@ -48,7 +50,7 @@ def facets(call: Call, query: Any, vector: Any) -> Any:
 @at("POST", "/similar", members={"id": ID}, required=("id",), options=(SearchRequest,))
 def similar(call: Call, id: str) -> Any:
     """The documents most like one."""
-    return call.index.similar(id, **limited(call.options)).to_dict(call.spell)
+    return call.results(call.index.similar(id, **limited(call.options)))
 
 
 @at(
@@ -70,9 +72,10 @@ def pairs(call: Call) -> Any:
         raise InputError(
             f"a server pairs up to {_MOST_PAIRED_DOCUMENTS:,} documents; run salton pairs beside it"
         )
-    found = call.index.pairs(**call.options)
-    if len(found) > 10 * MOST_BATCH_HITS:
-        raise InputError(f"a server sends up to {10 * MOST_BATCH_HITS:,} pairs; raise min_score")
+    request = options_from(PairsRequest, call.options)
+    limited({"where": request.where})
+    found = call.index.pairs(**call.options | {"max_pairs": min(request.max_pairs, MAX_PAIRS)})
+    spend(sum(map(len, found.a)) + sum(map(len, found.b)))
     return found.to_dict()
 
 
@@ -87,7 +90,7 @@ def document(call: Call, id: str) -> Any:
 @at("POST", "/documents/get", members={"ids": IDS}, required=("ids",))
 def documents(call: Call, ids: list[str]) -> Any:
     """A document for each id, or null."""
-    return {"documents": [d and d.to_dict(call.spell) for d in map(call.index.get, ids)]}
+    return {"documents": [d and call.document(d) for d in map(call.index.get, ids)]}
 
 
 @at("POST", "/verify", is_slow=True)

@@ -37,7 +37,7 @@ def read_delimited(source: Source, usual: str) -> Iterator[Chunk]:
     quoted = delimiter != "\t" or _follows_quoting(source)
     with source.text() as text:
         rows = _rows(source, _lines(text), delimiter, quoted)
-        yield from read_grid(source, islice(rows, bool(declared), None), ragged=False)
+        yield from read_grid(source, islice(rows, bool(declared), None), is_sheet=False)
 
 
 def _lines(text: Iterator[str]) -> Iterator[str]:

@@ -19,6 +19,10 @@ LONGEST_NAME = 80
 TOTALS = ("total", "totals", "grandtotal", "sum", "summe", "gesamt", "totale", "合计")
 
 
+class NumberCell(str):
+    """A sheet's number, spelt with a decimal point and with no thousands mark."""
+
+
 def is_filled(cells: list[str]) -> bool:
     return any(map(str.strip, cells))
 
@@ -56,8 +60,8 @@ def find_header(head: list[Row], expected: set[str]) -> int:
     )
 
 
-def read_grid(source: Source, rows: Iterator[Row], *, ragged: bool) -> Iterator[Chunk]:
-    """The records under the header. With `ragged`, a row may leave out its last empty cells."""
+def read_grid(source: Source, rows: Iterator[Row], *, is_sheet: bool) -> Iterator[Chunk]:
+    """The records under the header. A sheet's row may leave out its last empty cells."""
     head = take_head(rows)
     if not head:
         return
@@ -72,10 +76,10 @@ def read_grid(source: Source, rows: Iterator[Row], *, ragged: bool) -> Iterator[
     if at:
         above = listing((" ".join(cells).strip()[:40] for _, cells in head[:at]), 3)
         source.note(f"taken as the header; skipped above it: {above}", header_row)
-    if ragged:
+    if is_sheet:
         header = header + [""] * (max(extent(cells) for _, cells in head[at:]) - len(header))
     names = _name_columns(source, header, header_row)
-    width, needed = len(names), 0 if ragged else extent(header)
+    width, needed = len(names), 0 if is_sheet else extent(header)
     # Files joined end to end repeat their header; in a single column, that may be a value.
     repeated = header if extent(header) > 1 else None
 
@@ -87,7 +91,7 @@ def read_grid(source: Source, rows: Iterator[Row], *, ragged: bool) -> Iterator[
             continue
         if len(cells) != width:
             if len(cells) < needed or extent(cells) > width:
-                cure = "name every column" if ragged else "check its quotes, or pass --delimiter"
+                cure = "name every column" if is_sheet else "check its quotes, or pass --delimiter"
                 found = len(cells) if len(cells) < needed else extent(cells)
                 raise source.error(f"expected {width} cells, found {found}; {cure}", start)
             cells = (cells + [""] * width)[:width]
@@ -95,7 +99,7 @@ def read_grid(source: Source, rows: Iterator[Row], *, ragged: bool) -> Iterator[
             repeats += 1
             continue
         if len(starts) == limits.BATCH_ROWS or size > limits.BATCH_CHARACTERS:
-            yield _chunk(names, records, starts)
+            yield _chunk(names, records, starts, is_sheet)
             records, starts, size = [], [], 0
         records.append(cells)
         starts.append(start)
@@ -103,7 +107,7 @@ def read_grid(source: Source, rows: Iterator[Row], *, ragged: bool) -> Iterator[
     if records and _is_total(records[-1]):
         source.note(f"skipped the closing {records.pop()[0].strip()!r} row", starts.pop())
     if starts:
-        yield _chunk(names, records, starts)
+        yield _chunk(names, records, starts, is_sheet)
     if repeats:
         source.note(f"skipped repeats of the header: {repeats}")
 
@@ -132,11 +136,13 @@ def _name_columns(source: Source, header: list[str], row: int) -> list[str]:
     return list(names.values())
 
 
-def _chunk(names: list[str], records: list[list[str]], starts: list[int]) -> Chunk:
-    columns = {}
+def _chunk(names: list[str], records: list[list[str]], starts: list[int], is_sheet: bool) -> Chunk:
+    columns, numbers = {}, {}
     for name, cells in zip(names, zip(*records, strict=True), strict=True):
         values = pc.utf8_trim_whitespace(pa.array(cells, pa.string()))
         if b"\r" in bytes(values.buffers()[2]):
             values = pc.replace_substring_regex(values, r"\r\n?", "\n")
         columns[name] = pc.if_else(pc.equal(values, ""), None, values)
-    return Chunk(columns, starts)
+        if is_sheet and NumberCell in set(map(type, cells)):
+            numbers[name] = pa.array([type(cell) is NumberCell for cell in cells])
+    return Chunk(columns, starts, numbers)

@@ -14,7 +14,10 @@ from salton.sources.source import Chunk, Source
 def read_parquet(source: Source) -> Iterator[Chunk]:
     source.unit = "row"
     try:
-        file = pq.ParquetFile(source.file, buffer_size=1 << 20, pre_buffer=False)
+        # In nanoseconds, Spark's INT96 times would wrap around outside the years 1677 to 2262.
+        file = pq.ParquetFile(
+            source.file, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit="us"
+        )
         groups = map(file.metadata.row_group, range(file.num_row_groups))
         size = sum(group.total_byte_size for group in groups)
         source.check_size(size)
@@ -39,6 +42,10 @@ def _plain(values: pa.Array) -> pa.Array:
     """One type for text, however it was stored, and null for NaN."""
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
+    if values.type == pa.uuid():
+        return pa.array([id and str(id) for id in values.to_pylist()], pa.string())
+    if isinstance(values.type, pa.JsonType):
+        values = values.storage
     if values.type in (pa.large_string(), pa.string_view()):
         return values.cast(pa.string())
     if values.type in (pa.float32(), pa.float64()):

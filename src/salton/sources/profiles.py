@@ -30,6 +30,13 @@ def _without_missing(values: pa.Array) -> pa.Array:
     return pc.if_else(pc.match_substring_regex(values, MISSING), None, values)
 
 
+def _read(reading: str, values: pa.Array, numbers: pa.Array | None) -> pa.Array:
+    """A sheet's number cells mean the same, whichever decimal mark its text cells use."""
+    if reading == "," and numbers is not None:
+        values = pc.if_else(numbers, pc.replace_substring(values, ".", ","), values)
+    return READINGS[reading](values)
+
+
 def _first(mask: pa.Array, values: pa.Array, rows: list[int]) -> Cell | None:
     at = pc.index(mask, True).as_py()
     return Cell(rows[at], values[at].as_py()[:40]) if at >= 0 else None
@@ -61,7 +68,7 @@ class Profile:
     def mean_bytes(self) -> float:
         return self.text_bytes / max(self.filled, 1)
 
-    def add(self, values: Values, rows: list[int]) -> None:
+    def add(self, values: Values, rows: list[int], numbers: pa.Array | None) -> None:
         if isinstance(values, list):
             self.filled += sum(value is not None for value in values)
             self.text_bytes += sum(len(value) for value in values if isinstance(value, str))
@@ -72,9 +79,9 @@ class Profile:
             return
         self.text_bytes += pc.sum(pc.binary_length(values)).as_py() or 0
         if self.readings:
-            self._narrow(_without_missing(values), rows)
+            self._narrow(_without_missing(values), rows, numbers)
 
-    def _narrow(self, values: pa.Array, rows: list[int]) -> None:
+    def _narrow(self, values: pa.Array, rows: list[int], numbers: pa.Array | None) -> None:
         present = len(values) - values.null_count
         if not present:
             return
@@ -82,7 +89,7 @@ class Profile:
             self.unit = first_unit(values)
         read, stripped = {}, bare(values, self.unit)
         for name in self.readings:
-            read[name] = READINGS[name](stripped)
+            read[name] = _read(name, stripped, numbers)
             if name == "," and min(each.null_count for each in read.values()) == values.null_count:
                 break  # They are numbers or truth values, and trying dates is slow.
         self.readings = [name for name in read if read[name].null_count == values.null_count]
@@ -129,12 +136,12 @@ class Profile:
             raise source.error(f"{value!r} in column {name!r} {doubt}", self.ambiguous.row)
         self.readings = [choice]
 
-    def convert(self, values: Values) -> Values:
+    def convert(self, values: Values, numbers: pa.Array | None) -> Values:
         """A part of the column, in the type that was settled for the whole."""
         if not self.is_typed:
             return values
         reading = self.readings[0]
-        standard = READINGS[reading](bare(values, self.unit))
+        standard = _read(reading, bare(values, self.unit), numbers)
         if reading == "boolean":
             return standard.cast(pa.bool_())
         if reading in DECIMAL_MARKS:

@@ -5,7 +5,7 @@ import io
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from itertools import chain, zip_longest
@@ -25,8 +25,14 @@ ENCODINGS = (
     *("ascii", "cp1252", "cp1251", "cp932", "gb18030"),
 )
 BLOCK_BYTES = 1 << 16
+_ZIP = b"PK\x03\x04"
+_SIGNATURES = {".pdf": b"%PDF", ".parquet": b"PAR1", ".docx": _ZIP, ".docm": _ZIP, ".xlsx": _ZIP}
 
 Values: TypeAlias = pa.Array | list[object]
+
+
+class NoTextError(SourceError):
+    """A file that is not damaged, but is binary, encrypted or otherwise without text to index."""
 
 
 class Chunk(NamedTuple):
@@ -34,6 +40,11 @@ class Chunk(NamedTuple):
 
     columns: dict[str, Values]
     rows: list[int]
+    # For a sheet's columns: which cells hold numbers, whose point is a decimal point for certain.
+    numbers: Mapping[str, pa.Array] | None = None
+
+    def number_cells(self, name: str) -> pa.Array | None:
+        return self.numbers.get(name) if self.numbers else None
 
 
 class Source:
@@ -58,6 +69,9 @@ class Source:
 
     def error(self, message: str, row: int | None = None) -> SourceError:
         return SourceError(f"{self.place(row)}: {' '.join(message.splitlines())}")
+
+    def no_text(self, message: str, row: int | None = None) -> NoTextError:
+        return NoTextError(*self.error(message, row).args)
 
     def note(self, message: str, row: int | None = None) -> None:
         self.notes.append(f"{self.place(row)}: {message}")
@@ -100,6 +114,11 @@ class Source:
             return "\0" in self._decode("replace").read(8000)
         return False
 
+    def is_opaque(self) -> bool:
+        """Whether it does not even start as its format does, as after encryption."""
+        signature = _SIGNATURES.get(Path(self.name).suffix.lower())
+        return not signature.startswith(self.magic) if signature else self.is_binary()
+
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
         """The text from its start, with line ends as they are in the file."""
@@ -107,7 +126,7 @@ class Source:
             with self._decode("strict") as text:
                 yield text
         except UnicodeError as error:
-            raise self.error(
+            raise self.no_text(
                 f"not valid {self.encoding}; name the file's encoding with --encoding",
                 self._undecodable_line() if isinstance(error, UnicodeDecodeError) else None,
             ) from None
@@ -160,16 +179,22 @@ class _Unpacked(io.RawIOBase):
 
 
 @contextmanager
-def open_source(path: Path, options: TableOptions) -> Iterator[Source]:
-    """Open `path`, or standard input for "-". A pipe is copied to a temporary file."""
+def open_source(
+    path: Path, options: TableOptions, opened: IO[bytes] | None = None
+) -> Iterator[Source]:
+    """Open `path`, unless it is `opened`; or standard input for "-", through a temporary file."""
     piped = str(path) == "-"
     with ExitStack() as stack:
         try:
-            file: IO[bytes] = sys.stdin.buffer if piped else stack.enter_context(path.open("rb"))
+            file = opened or (sys.stdin.buffer if piped else stack.enter_context(path.open("rb")))
         except OSError as error:
             raise SourceError(f"{path}: cannot be opened ({error.strerror})") from None
         if piped or not file.seekable():
             pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
             while file.tell() <= limits.MAX_FILE_BYTES and (block := pipe.read(BLOCK_BYTES)):
                 file.write(block)
-        yield Source("standard input" if piped else str(path), file, options)
+        source = Source("standard input" if piped else str(path), file, options)
+        try:
+            yield source
+        except SourceError as error:
+            raise (NoTextError(*error.args) if source.is_opaque() else error) from None

@@ -15,6 +15,7 @@ from typing import IO, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from salton.sources.credentials import holds_private_key
 from salton.sources.delimited import read_delimited
 from salton.sources.options import DATE_ORDERS, FORMATS, TableOptions
 from salton.sources.picking import name_fields, pick_columns
@@ -46,18 +47,21 @@ class Table:
     def __init__(self, source: Source, file_format: str, spool: IO[bytes]) -> None:
         self._source = source
         self._spool = spool
+        self.holds_private_key = False
         self._offsets: list[int] = []
         self._profiles: dict[str, Profile] = {}
         for chunk in _read(source, file_format):
             for name, values in chunk.columns.items():
                 if name not in self._profiles:
                     self._profiles[name] = Profile(UNTYPED.get(file_format, READINGS))
-                self._profiles[name].add(values, chunk.rows)
+                self._profiles[name].add(values, chunk.rows, chunk.number_cells(name))
             self._offsets.append(spool.tell())
-            pickle.dump(chunk, spool, pickle.HIGHEST_PROTOCOL)
+            # A pickle holds every string of every column, nested ones too, as plain UTF-8.
+            spool.write(pickled := pickle.dumps(chunk, pickle.HIGHEST_PROTOCOL))
+            self.holds_private_key = self.holds_private_key or holds_private_key(pickled)
         self._size = spool.tell()
         if not self._offsets:
-            raise source.error("holds no records; a table needs column names and a row of values")
+            raise source.no_text("holds no records; a table needs column names and a row of values")
         self.columns = pick_columns(source, self._profiles)
         self.notes = source.notes
         self._fields = name_fields(source, self._profiles, self.columns)
@@ -75,7 +79,9 @@ class Table:
                 titles=_strings(chunk, self.columns.title).fill_null(""),
                 texts=self._texts(chunk),
                 fields={
-                    self._fields[name]: self._profiles[name].convert(values)
+                    self._fields[name]: self._profiles[name].convert(
+                        values, chunk.number_cells(name)
+                    )
                     for name, values in chunk.columns.items()
                     if name in self._fields
                 },
@@ -108,9 +114,11 @@ def is_table(path: Path) -> bool:
 
 
 @contextmanager
-def open_table(path: Path, options: TableOptions) -> Iterator[Table]:
+def open_table(
+    path: Path, options: TableOptions, opened: IO[bytes] | None = None
+) -> Iterator[Table]:
     """Read the table at `path`, or on standard input for "-". Raises `SourceError`."""
-    with open_source(path, options) as source, tempfile.TemporaryFile() as spool:
+    with open_source(path, options, opened) as source, tempfile.TemporaryFile() as spool:
         file_format = options.format or SIGNATURES.get(source.magic) or _format_by_suffix(path)
         if file_format is None:
             file_format = "json" if first_character(source) in ("[", "{") else "csv"

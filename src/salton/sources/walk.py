@@ -3,15 +3,17 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from salton.errors import SourceError
 from salton.layout import MANIFEST
+from salton.sources.credentials import CREDENTIALS_REASON, is_credential_file
 from salton.sources.documents.binaries import binary_reason
 from salton.sources.documents.patterns import Patterns
+from salton.sources.git import IgnoreRules, prefix_of
 
-# Ignore files, strongest first, each with the length of its folder's path and last separator.
-Ignores: TypeAlias = tuple[tuple[int, Patterns], ...]
+# Operating systems leave these in any folder, even in the mount point of an absent disk.
+_LITTER = {"thumbs.db", "desktop.ini", "lost+found", "$recycle.bin", "system volume information"}
 
 
 class Found(NamedTuple):
@@ -26,12 +28,13 @@ class Walk(NamedTuple):
     files: list[Found]
     skipped: dict[str, str]
     unreadable: dict[str, str]
+    notes: list[str]
 
 
 class _Folder(NamedTuple):
     path: str
     prefix: str
-    ignores: Ignores
+    rules: IgnoreRules
     is_included: bool
 
 
@@ -40,7 +43,8 @@ def walk(root: Path, include: Sequence[str] = (), exclude: Sequence[str] = ()) -
     real_root = Path(os.path.realpath(root))
     walker = _Walker(real_root, Patterns(include), Patterns(exclude))
     try:
-        pending = walker.visit(_Folder(str(root), "", _inherited(real_root), not include))
+        rules = IgnoreRules.above(real_root, walker.found.notes)
+        pending = walker.visit(_Folder(str(root), "", rules, not include))
     except OSError as error:
         raise SourceError(
             f"{error.filename or root}: cannot be read ({error.strerror});"
@@ -52,17 +56,31 @@ def walk(root: Path, include: Sequence[str] = (), exclude: Sequence[str] = ()) -
             pending += walker.visit(folder)
         except OSError as error:
             walker.found.unreadable[folder.prefix.removesuffix("/")] = _unreadable(error)
+    walker.report_links()
     walker.found.files.sort(key=lambda found: found.relative)
     return walker.found
+
+
+def is_bare(root: Path) -> bool:
+    """Whether a folder holds only hidden files, litter, indexes and empty folders."""
+    for _, folders, files in os.walk(root):
+        if MANIFEST in files:
+            folders.clear()
+        elif not all(map(_is_hidden, files)):
+            return False
+        folders[:] = [name for name in folders if not _is_hidden(name)]
+    return True
 
 
 class _Walker:
     def __init__(self, root: Path, include: Patterns, exclude: Patterns) -> None:
         self.root = root
-        self.root_prefix = _prefix(root)
+        self.root_prefix = prefix_of(root)
         self.include = include
         self.exclude = exclude
-        self.found = Walk([], {}, {})
+        self.found = Walk([], {}, {}, [])
+        self._visited: set[str] = set()
+        self._links: dict[str, str] = {}  # each with its target, both relative to the root
 
     def visit(self, folder: _Folder) -> list[_Folder]:
         """Record a folder's files, and return its sub-folders."""
@@ -70,20 +88,22 @@ class _Walker:
             entries = {entry.name: entry for entry in listing}
         if MANIFEST in entries:
             return []
-        ignores = folder.ignores
+        self._visited.add(folder.prefix.removesuffix("/") or ".")
+        rules = folder.rules
         if ".git" in entries or ".gitignore" in entries:
-            ignores = _ignores_in(self.root / folder.prefix, ignores)
+            rules = rules.within(self.root / folder.prefix, self.found.notes)
         folders = []
         for name, entry in entries.items():
-            # Word and Excel keep a lock file named so beside an open document.
-            if name.startswith((".", "~$")):
+            if _is_hidden(name):
                 continue
             relative = folder.prefix + name
             try:
-                is_folder = entry.is_dir(follow_symlinks=False)
-                if self.exclude.match(relative, name, is_folder) or _is_ignored(
-                    ignores, self.root_prefix + relative, name, is_folder
-                ):
+                follows = entry.is_symlink() and _is_projected(entry.path)
+                is_folder = entry.is_dir(follow_symlinks=follows)
+                if self.exclude.match(relative, name, is_folder):
+                    continue
+                is_ignored = rules.match(self.root_prefix + relative, name, is_folder)
+                if is_ignored and not rules.tracks(self.root_prefix + relative):
                     continue
                 picked = self.include.match(relative, name, is_folder)
                 is_included = folder.is_included if picked is None else picked
@@ -93,32 +113,62 @@ class _Walker:
                 if shown != relative:
                     self.found.skipped[shown] = "its name is not valid Unicode; rename it"
                 elif is_folder:
-                    folders.append(_Folder(entry.path, relative + "/", ignores, is_included))
+                    inner = rules._replace(is_ignored=is_ignored)
+                    folders.append(_Folder(entry.path, relative + "/", inner, is_included))
+                elif entry.is_symlink() and not follows:
+                    self._record_link(entry.path, relative)
                 else:
                     self._record(entry, relative)
             except OSError as error:
                 self.found.unreadable[_printable(relative)] = _unreadable(error)
         return folders
 
-    def _record(self, entry: os.DirEntry[str], relative: str) -> None:
-        if entry.is_symlink():
-            reason = self._link_reason(entry.path)
-        elif not entry.is_file():
-            reason = "a pipe, socket or device; exclude it"
-        elif not (reason := binary_reason(entry.name)):
-            self.found.files.append(Found(entry.path, relative, entry.stat()))
-        if reason:
-            self.found.skipped[relative] = reason
+    def report_links(self) -> None:
+        """A link is passed over in silence only if its target is found under its own name."""
+        listed = self._visited.union(found.relative for found in self.found.files)
+        for link, target in self._links.items():
+            if target not in listed:
+                reason = f"a link to {_printable(target)}, which is left out; name it as a source"
+                self.found.skipped[link] = reason
 
-    def _link_reason(self, path: str) -> str | None:
-        """No link is followed: a target inside the folder is found under its own name."""
+    def _record(self, entry: os.DirEntry[str], relative: str) -> None:
+        if not entry.is_file():
+            self.found.skipped[relative] = "a pipe, socket or device; exclude it"
+        elif is_credential_file(entry.name):
+            self.found.skipped[relative] = CREDENTIALS_REASON
+        elif reason := binary_reason(entry.name):
+            self.found.skipped[relative] = reason
+        else:
+            self.found.files.append(Found(entry.path, relative, entry.stat()))
+
+    def _record_link(self, path: str, relative: str) -> None:
         try:
             target = Path(os.path.realpath(path, strict=True))
         except OSError:
-            return "a broken link; repair or remove it"
+            self.found.skipped[relative] = "a broken link; repair or remove it"
+            return
         if target.is_relative_to(self.root):
-            return None
-        return "a link that leaves the folder; name its target as a source"
+            self._links[relative] = target.relative_to(self.root).as_posix()
+        else:
+            reason = "a link that leaves the folder; name its target as a source"
+            self.found.skipped[relative] = reason
+
+
+def _is_hidden(name: str) -> bool:
+    # Word and Excel keep a lock file named "~$…" beside an open document.
+    return name.startswith((".", "~$")) or name.lower() in _LITTER
+
+
+def _is_projected(link: str) -> bool:
+    """Kubernetes mounts each file as a link into a hidden folder beside it, such as `..data`.
+
+    No other link is followed, since one could lead to a hidden file such as `.git/config`.
+    """
+    target, folder = Path(os.path.realpath(link)), Path(os.path.realpath(Path(link).parent))
+    if not (target.is_relative_to(folder) and target.exists()):
+        return False
+    parts = target.relative_to(folder).parts
+    return len(parts) > 1 and parts[0].startswith("..") and not any(map(_is_hidden, parts[1:]))
 
 
 def _printable(path: str) -> str:
@@ -128,47 +178,3 @@ def _printable(path: str) -> str:
 def _unreadable(error: OSError) -> str:
     cause = f"{Path(error.filename or '').name}: {error.strerror}"
     return f"cannot be read ({_printable(cause)}); check its permissions"
-
-
-def _prefix(folder: Path) -> str:
-    return folder.as_posix().removesuffix("/") + "/"
-
-
-def _is_ignored(ignores: Ignores, path: str, name: str, is_folder: bool) -> bool:
-    for start, patterns in ignores:
-        if (ignored := patterns.match(path[start:], name, is_folder)) is not None:
-            return ignored
-    return False
-
-
-def _inherited(root: Path) -> Ignores:
-    """The rules that reach `root` from above, unless they ignore it: it was asked for by name."""
-    chain = [root, *root.parents]
-    top = next((at for at, folder in enumerate(chain) if os.path.lexists(folder / ".git")), 0)
-    ignores: Ignores = ()
-    for at in range(top, 0, -1):
-        ignores, below = _ignores_in(chain[at], ignores), chain[at - 1]
-        if _is_ignored(ignores, below.as_posix(), below.name, is_folder=True):
-            ignores = ()
-    return ignores
-
-
-def _ignores_in(folder: Path, inherited: Ignores) -> Ignores:
-    files = [folder / ".gitignore"]
-    if (git := folder / ".git").exists():
-        inherited = ()
-        # In a submodule or a linked work tree, .git is a file that names the real folder.
-        for pointer in _lines(git)[:1]:
-            git = folder / pointer.removeprefix("gitdir: ")
-        for pointer in _lines(git / "commondir")[:1]:
-            git = git / pointer
-        files.append(git / "info" / "exclude")
-    start = len(_prefix(folder))
-    return (*((start, Patterns(lines)) for lines in map(_lines, files) if lines), *inherited)
-
-
-def _lines(path: Path) -> list[str]:
-    # Git follows no link to a .gitignore either.
-    if path.is_symlink() or not path.is_file():
-        return []
-    return path.read_text("utf-8-sig", "surrogateescape").split("\n")

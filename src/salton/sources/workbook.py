@@ -13,7 +13,15 @@ import openpyxl
 from openpyxl.utils.escape import unescape
 
 from salton.errors import SourceError, listing, suggest
-from salton.sources.grid import Row, count_expected, extent, find_header, read_grid, take_head
+from salton.sources.grid import (
+    NumberCell,
+    Row,
+    count_expected,
+    extent,
+    find_header,
+    read_grid,
+    take_head,
+)
 from salton.sources.names import expected_names, fold
 from salton.sources.source import Chunk, Source
 
@@ -37,7 +45,7 @@ def read_workbook(source: Source) -> Iterator[Chunk]:
             book = openpyxl.load_workbook(source.file, read_only=True, data_only=True)
             with closing(book):
                 sheet = _pick_sheet(source, book.worksheets)
-                yield from read_grid(source, _rows(source, sheet), ragged=True)
+                yield from read_grid(source, _rows(sheet), is_sheet=True)
     except SourceError:
         raise
     except DAMAGE as error:
@@ -56,7 +64,7 @@ def _pick_sheet(source: Source, sheets: list[Any]) -> Any:
     expected = expected_names(source.options)
     fits = {}
     for sheet in sheets:
-        if head := take_head(_rows(source, sheet)):
+        if head := take_head(_rows(sheet)):
             at = find_header(head, expected)
             header = head[at][1]
             has_records = len(head) > at + 1
@@ -73,15 +81,14 @@ def _pick_sheet(source: Source, sheets: list[Any]) -> Any:
     return best
 
 
-def _rows(source: Source, sheet: Any) -> Iterator[Row]:
+def _rows(sheet: Any) -> Iterator[Row]:
     # Some programs record a wrong size, and openpyxl would stop reading there.
     sheet.reset_dimensions()
-    decimal = source.options.decimal or "."
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        yield number, [_spell(cell, decimal) for cell in cells]
+        yield number, list(map(_spell, cells))
 
 
-def _spell(cell: Any, decimal: str) -> str:
+def _spell(cell: Any) -> str:
     """A cell as a clean CSV file would hold it, so that both are typed by the same rules."""
     value = cell.value
     if value is None:
@@ -92,7 +99,7 @@ def _spell(cell: Any, decimal: str) -> str:
         return value.isoformat(" ").removesuffix(" 00:00:00")
     if isinstance(value, float):
         if not value.is_integer() or abs(value) >= 1e15:
-            return repr(value).replace(".", decimal)
+            return NumberCell(repr(value))
         value = int(value)
     if type(value) is int and value >= 0 and CODE_FORMAT.fullmatch(cell.number_format):
         pattern = cell.number_format.replace("\\", "")

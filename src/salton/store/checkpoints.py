@@ -24,7 +24,9 @@ def checkpoints_in(folder: Path) -> list[Path]:
 
 
 class KnownVectors:
-    def __init__(self, folder: Path, parts: Iterable[Part], spent: set[Path]) -> None:
+    def __init__(
+        self, folder: Path, parts: Iterable[Part], spent: set[Path], start_afresh: bool = False
+    ) -> None:
         """Adds to `spent` the checkpoints that a commit of this run makes needless."""
         self._folder, self._spent = folder, spent
         segments = dict.fromkeys(part.segment for part in parts)
@@ -36,6 +38,9 @@ class KnownVectors:
                 self._files.append(file)
             except DamagedIndexError:  # cut short by a kill
                 spent.add(path)
+        if start_afresh:
+            self._files = []
+            spent.update(checkpoints_in(folder))
         self.computed = 0
         self._unsaved: list[tuple[Array, Array]] = []
         self._started = self._saved = time.monotonic()

@@ -10,12 +10,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from salton.arrays import TEXT, flat
+from salton.arrays import TEXT, flat, plain_numpy, starts_of
 from salton.errors import InputError
 
 MOST_NESTING = 100
@@ -46,6 +47,18 @@ _KIND_OF_TYPE = {
 }
 # Kinds that are stored as text, and how each is read back.
 _SPELT: dict[str, Callable[[str], Any]] = {"json": json.loads, "decimal": Decimal, "bigint": int}
+_MICROSECONDS = {"s": 10**6, "ms": 10**3, "us": 1}
+_DAY = 86_400 * 10**6
+_EPOCH = dt.datetime(1970, 1, 1)
+_YEARS = tuple(
+    (end - _EPOCH) // dt.timedelta.resolution for end in (dt.datetime.min, dt.datetime.max)
+)
+# The microseconds that Python can give back, for each kind that counts time.
+_RANGES = dict.fromkeys(("date", "datetime", "utc"), _YEARS) | {
+    "time": (0, _DAY - 1),
+    "duration": (1 - 2**63, 2**63 - 1),
+}
+_FAULTS = (TypeError, ValueError, ArithmeticError, RecursionError)
 _LISTS = (pa.types.is_list, pa.types.is_large_list, pa.types.is_fixed_size_list)
 
 
@@ -61,19 +74,20 @@ def field_columns(
     name: str, values: pa.Array | pa.ChunkedArray | Sequence[object], ids: pa.Array
 ) -> Iterator[tuple[str, pa.Array]]:
     """The columns that store a field. None and NaN stand for a missing value."""
-    if not isinstance(values, Sequence):
-        if stored := _from_arrow(flat(values)):
-            yield f"{stored[0]}:{name}", stored[1]
-            return
-        values = values.to_pylist()
     try:
-        for kind, column in _from_python(values):
+        for kind, column in _stored(values):
             yield f"{kind}:{name}", column
-    except (TypeError, ValueError, OverflowError, RecursionError):
-        for row, value in enumerate(values):
+    except _FAULTS:
+        for row in range(len(values)):
             try:
-                list(_from_python([value]))
-            except (TypeError, ValueError, OverflowError, RecursionError) as error:
+                list(
+                    _stored(
+                        values[row : row + 1]
+                        if isinstance(values, Sequence)
+                        else values.take([row])
+                    )
+                )
+            except _FAULTS as error:
                 raise InputError(
                     f"field {name!r} of document {ids[row].as_py()!r} cannot be stored: {error}"
                 ) from None
@@ -90,6 +104,17 @@ def reader_of(column: str) -> Callable[[Any], Any]:
     return lambda stored: read(stored) if read and stored is not None else stored
 
 
+def _stored(
+    values: pa.Array | pa.ChunkedArray | Sequence[object],
+) -> Iterator[tuple[str, pa.Array]]:
+    if isinstance(values, Sequence):
+        return _from_python(values)
+    values = flat(values)
+    values.validate(full=True)  # Arrow lets text that is not UTF-8 into an array.
+    stored = _from_arrow(values)
+    return iter([stored]) if stored else _from_python(values.to_pylist())
+
+
 def _from_arrow(values: pa.Array) -> tuple[str, pa.Array] | None:
     """None where the values have to be looked at one by one."""
     if pa.types.is_dictionary(values.type):
@@ -99,12 +124,43 @@ def _from_arrow(values: pa.Array) -> tuple[str, pa.Array] | None:
     kind = next((kind for kind, (takes, _) in _KINDS.items() if takes(type)), None)
     if kind is None or type == pa.uint64():
         return None
+    if not is_list:
+        values = _widened(kind, values)
+        return kind, pc.if_else(pc.is_nan(values), None, values) if kind == "float" else values
+    offsets = starts_of(pc.list_value_length(values).fill_null(0).to_numpy())
+    members = _widened(kind, values.flatten())
+    return f"{kind}[]", pa.LargeListArray.from_arrays(offsets, members, mask=values.is_null())
+
+
+def _widened(kind: str, values: pa.Array) -> pa.Array:
+    """The values in the type that stores their kind."""
     stored = _KINDS[kind][1]
+    if values.type == pa.float16():
+        floats = plain_numpy(values.to_numpy(zero_copy_only=False))
+        return pa.array(floats, stored, from_pandas=True)
+    if values.type == pa.float32():  # Through text, so that 0.1 does not become 0.10000000149.
+        return values.cast(pa.string()).cast(stored)
     # Not "safe", because Python's times have no nanoseconds to give back.
-    values = values.cast(pa.large_list(stored) if is_list else stored, safe=False)
-    if kind == "float" and not is_list:
-        values = pc.if_else(pc.is_nan(values), None, values)
-    return kind + "[]" * is_list, values
+    return (_in_range(kind, values) if kind in _RANGES else values).cast(stored, safe=False)
+
+
+def _in_range(kind: str, values: pa.Array) -> pa.Array:
+    """Refuses times that Python could not read back. An infinity becomes the first or the last."""
+    width, unit = values.type.bit_width, getattr(values.type, "unit", "ms")
+    if unit == "ns":  # Nanoseconds in 64 bits reach only from 1677 to 2262.
+        return values
+    ticks = values.view(pa.int64() if width == 64 else pa.int32())
+    # Databases such as PostgreSQL and DuckDB write "infinity" as the largest integer.
+    infinity = 2 ** (width - 1) - 1
+    is_infinite = pc.or_(pc.equal(ticks, infinity), pc.less_equal(ticks, -infinity))
+    tick = _DAY if values.type == pa.date32() else _MICROSECONDS[unit]
+    low, high = -(-_RANGES[kind][0] // tick), _RANGES[kind][1] // tick
+    ends = pc.min_max(ticks.filter(pc.invert(is_infinite))).as_py()
+    if ends["min"] is not None and not low <= ends["min"] <= ends["max"] <= high:
+        raise ValueError(f"its {values.type} is out of Python's range, such as the years 1 to 9999")
+    clipped = pc.min_element_wise(ticks, pa.scalar(high, ticks.type), skip_nulls=False)
+    clipped = pc.max_element_wise(clipped, pa.scalar(low, ticks.type), skip_nulls=False)
+    return clipped.view(values.type)
 
 
 def _from_python(values: Sequence[Any]) -> Iterator[tuple[str, pa.Array]]:
@@ -121,7 +177,7 @@ def _from_python(values: Sequence[Any]) -> Iterator[tuple[str, pa.Array]]:
             by_kind[_kind(value)][row] = value
     for kind, column in by_kind.items():
         if kind in _SPELT:
-            spell = str if kind != "json" else lambda value: json.dumps(value, default=_in_json)
+            spell = _as_json if kind == "json" else str
             yield kind, pa.array([None if v is None else spell(v) for v in column], TEXT)
         else:
             stored = _KINDS[kind.removesuffix("[]")][1]
@@ -129,13 +185,15 @@ def _from_python(values: Sequence[Any]) -> Iterator[tuple[str, pa.Array]]:
 
 
 def _plain(value: Any, depth: int = 0) -> Any:
-    """NumPy's values as Python's, and every sequence as a list."""
+    """NumPy's values as Python's, a UUID as text, and every sequence as a list."""
     if depth > MOST_NESTING:
         raise ValueError(f"it is nested over {MOST_NESTING} deep")
-    if isinstance(value, np.datetime64):
-        value = value.astype("datetime64[us]")
     if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
+        value = plain_numpy(value)
+    if isinstance(value, UUID):
+        return str(value)
+    if isinstance(value, dt.datetime) and value.tzinfo:
+        value.astimezone(dt.UTC)  # This overflows now if reading it back would.
     if isinstance(value, list | tuple | set | frozenset):
         return [_plain(member, depth + 1) for member in value]
     if isinstance(value, Mapping):
@@ -154,7 +212,14 @@ def _kind(value: object) -> str:
     return next((_KIND_OF_TYPE[t] for t in type(value).__mro__ if t in _KIND_OF_TYPE), "json")
 
 
+def _as_json(value: object) -> str:
+    # Unescaped, half of a surrogate pair is refused here, and not when someone prints it.
+    return json.dumps(value, ensure_ascii=False, default=_in_json)
+
+
 def _in_json(value: object) -> str:
-    if isinstance(value, dt.date | dt.time | Decimal):
+    if isinstance(value, dt.date | dt.time | dt.timedelta | Decimal):
         return str(value)
+    if isinstance(value, bytes):
+        return value.hex()
     raise TypeError(f"give its {type(value).__name__} as text, a number, a date, a list or a dict")

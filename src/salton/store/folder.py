@@ -1,19 +1,19 @@
 """An index's folder: its latest snapshot for any number of readers, and one writer at a time."""
 
 import re
-import threading
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from salton.errors import LockTimeoutError, StorageError
+from salton.batches import OpenBatches
+from salton.errors import StorageError
 from salton.layout import LOCK, MANIFEST
 from salton.store import disk
 from salton.store.array_file import ArrayFile
 from salton.store.disk import reporting
 from salton.store.graphs import Graph
+from salton.store.lock import Lease, WriteLock, replaced
 from salton.store.manifest import Manifest, read_manifest, read_stamp, replace_manifest
 from salton.store.sharding import folder_of
 from salton.store.snapshot import Snapshot, load_snapshot
@@ -46,36 +46,14 @@ def create_folder(path: Path, manifest: Manifest, timeout: float) -> None:
     with reporting("create", path):
         made = [folder for folder in (path, *path.parents) if not folder.exists()]
         path.mkdir(parents=True, exist_ok=True)
-        with locked(path / LOCK, timeout):
+        with WriteLock(path / LOCK, timeout).held() as lease:
             require_vacant(path)
             for shard in range(manifest.shards):
                 (home := folder_of(path, manifest.shards, shard)).mkdir(exist_ok=True)
-                _publish(home, manifest.of_shard(shard))
-            replace_manifest(path, manifest)
+                _publish(home, manifest.of_shard(shard), lease)
+            replace_manifest(path, manifest, lease.require)
             for folder in (path, *(folder.parent for folder in made)):
                 disk.sync(folder)
-
-
-def _timed_out(path: Path, timeout: float) -> LockTimeoutError:
-    return LockTimeoutError(
-        f"another writer still holds {path} after {timeout:g} s; try later, or raise the timeout"
-    )
-
-
-@contextmanager
-def locked(path: Path, timeout: float, waited: float = 0) -> Iterator[None]:
-    """The operating system's lock, which dies with its process."""
-    import filelock  # slow to import, and a reader has no use for it
-
-    lock = filelock.FileLock(path, fallback_to_soft=False, preserve_lock_file=True)
-    try:
-        lock.acquire(max(0, timeout - waited), poll_interval=0.005)
-    except filelock.Timeout:
-        raise _timed_out(path.parent, timeout) from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 class Folder:
@@ -83,9 +61,8 @@ class Folder:
         self.path = path
         self._manifest = str(path / MANIFEST)
         self._workers = workers
-        self._timeout = timeout
-        self._writer = threading.RLock()
-        self._transaction: Transaction | None = None
+        self._lock = WriteLock(path / LOCK, timeout)
+        self._batches = OpenBatches[Transaction]()
         with reporting("open", path):
             self._snapshot = load_snapshot(path)
         self.analyzer = Analyzer(self._snapshot.analysis)
@@ -114,16 +91,8 @@ class Folder:
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
         """Commits on leaving. An inner use joins the outer one, and undoes only its own part."""
-        started = time.monotonic()
-        if not self._writer.acquire(timeout=min(self._timeout, threading.TIMEOUT_MAX)):
-            raise _timed_out(self.path, self._timeout)
-        try:
-            if self._transaction:
-                yield from self._nested(self._transaction)
-            else:
-                yield from self._outermost(time.monotonic() - started)
-        finally:
-            self._writer.release()
+        transaction = self._batches.current()
+        yield from self._nested(transaction) if transaction else self._outermost()
 
     def _nested(self, transaction: Transaction) -> Iterator[Transaction]:
         before = transaction.snapshot, set(transaction.spent)
@@ -133,52 +102,67 @@ class Folder:
             transaction.snapshot, transaction.spent = before
             raise
 
-    def _outermost(self, waited: float) -> Iterator[Transaction]:
+    def _outermost(self) -> Iterator[Transaction]:
         if self._snapshot.is_shard:
             raise StorageError(f"{self.path} is one shard; make changes through the whole index")
         with ExitStack() as stack:
             with reporting("write to", self.path):
-                stack.enter_context(locked(self.path / LOCK, self._timeout, waited))
+                lease = stack.enter_context(self._lock.held())
             transaction = Transaction(self.path, self.latest(), self.analyzer, self._workers)
-            stack.callback(self._sweep)
-            stack.callback(setattr, self, "_transaction", None)
-            self._transaction = transaction
-            yield transaction
+            stack.callback(self._sweep, transaction, lease)
+            with self._batches.opened(transaction):
+                yield transaction
             if transaction.snapshot is not transaction.base:
-                self._commit(transaction)
-            for checkpoint in transaction.spent:
+                self._commit(transaction, lease)
+            for checkpoint in transaction.spent if lease.is_valid() else ():
                 with suppress(OSError):
                     disk.remove(checkpoint)
 
-    def _commit(self, transaction: Transaction) -> None:
+    def _commit(self, transaction: Transaction, lease: Lease) -> None:
+        base = transaction.base
+        self._require(lease, base.stamp)
         snapshot = transaction.finish()
-        with reporting("commit to", self.path):
-            files = {(part.segment.file.path, part.deletions) for part in snapshot.parts}
-            files -= {(part.segment.file.path, part.deletions) for part in transaction.base.parts}
-            files |= {(graph.path, None) for graph in snapshot.graphs}
-            for folder in {self.path, *(path.parent for path, _ in files)}:
+        with transaction.around_commit(base, snapshot), reporting("commit to", self.path):
+            written = snapshot.paths() - base.paths()
+            if not all(map(Path.exists, written)):  # They went to a folder that was here meanwhile.
+                raise replaced(self.path)
+            for path in snapshot.paths():
+                disk.seal(path)
+            for folder in {self.path, *(path.parent for path in written)}:
                 disk.sync(folder)
-            stamp = replace_manifest(self.path, snapshot.manifest())
+            stamp = self._replace_manifest(snapshot, lease, base.stamp)
             try:
                 disk.sync(self.path)
             except OSError:
                 # The caller will hear that the commit failed, so it must not stand.
-                replace_manifest(self.path, transaction.base.manifest())
+                self._replace_manifest(base, lease, stamp)
                 raise
-        self._snapshot = replace(snapshot, stamp=stamp)
+        self._snapshot = transaction.committed = replace(snapshot, stamp=stamp)
 
-    def _sweep(self) -> None:
+    def _replace_manifest(self, snapshot: Snapshot, lease: Lease, expected: bytes) -> bytes:
+        return replace_manifest(
+            self.path, snapshot.manifest(), check=lambda: self._require(lease, expected)
+        )
+
+    def _require(self, lease: Lease, stamp: bytes) -> None:
+        """A backup that is copied into the folder changes its manifest without taking the lock."""
+        if not lease.is_valid() or read_stamp(self._manifest) != stamp:
+            raise replaced(self.path)
+
+    def _sweep(self, transaction: Transaction, lease: Lease) -> None:
         """Remove what the manifest on disk does not list. What resists is left for next time."""
         with suppress(OSError, StorageError):
-            manifest = read_manifest(self.path)[0]
+            manifest, stamp = read_manifest(self.path)
+            self._require(lease, transaction.committed.stamp)
             garbage = _unlisted(self.path, manifest)
             for shard in range(manifest.shards):
                 home, own = folder_of(self.path, manifest.shards, shard), manifest.of_shard(shard)
-                _publish(home, own)
+                _publish(home, own, lease)
                 garbage += _unlisted(home, own)
             if garbage:
                 disk.sync(self.path)  # so that no older manifest, which needs them, can return
             for path in garbage:
+                self._require(lease, stamp)
                 with suppress(OSError):
                     disk.remove(path)
 
@@ -188,10 +172,10 @@ def _unlisted(folder: Path, manifest: Manifest) -> list[Path]:
     return [folder / name for name in names if _DISPOSABLE.fullmatch(name)]
 
 
-def _publish(folder: Path, manifest: Manifest) -> None:
+def _publish(folder: Path, manifest: Manifest, lease: Lease) -> None:
     """A shard's own manifest, unless it is that already."""
     with suppress(StorageError):
         if read_manifest(folder)[0] == manifest:
             return
-    replace_manifest(folder, manifest)
+    replace_manifest(folder, manifest, lease.require)
     disk.sync(folder)

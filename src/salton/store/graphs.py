@@ -115,13 +115,13 @@ def build_graph(
     path = folder / f"{uuid.uuid4().hex}.graph"
     with disk.reporting("write to", folder):
         try:
-            graph.save(path)
+            disk.write_with(path, graph.save)
         except RuntimeError as error:
             raise OSError(error) from error
         disk.sync(path)
-    sizes = tuple((name, len(own)) for name, own in segments)
-    entry = GraphEntry(FileId(path.name, _checksum(path)), shard, sizes, live, efforts, recalls[0])
-    return Graph(folder, entry, graph)
+        file = FileId(path.name, _checksum(path))
+        sizes = tuple((name, len(own)) for name, own in segments)
+        return Graph(folder, GraphEntry(file, shard, sizes, live, efforts, recalls[0]), graph)
 
 
 def _measure(graph: Any, vectors: Array, target: float, threads: int) -> list[tuple[int, float]]:

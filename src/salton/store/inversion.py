@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from salton.arrays import TEXT, Array, Strings, starts_of
+from salton.errors import StorageError
 from salton.jit import kernel, loop, prefetch, step, u, wide
-from salton.store.postings import COUNT_BITS, MOST_COUNT
+from salton.store.postings import COUNT_BITS, MAX_SEGMENT_DOCUMENTS, MOST_COUNT
 from salton.text.analyzer import Analyzer
 from salton.text.scanner import GAP, scan
 from salton.text.tokens import prepared, tokenize
@@ -47,6 +48,10 @@ class _Lists(NamedTuple):
 
 
 def invert(batches: Sequence[tuple[Strings, Strings]], analyzer: Analyzer) -> Inverted:
+    if (count := sum(len(titles.offsets) - 1 for titles, _ in batches)) > MAX_SEGMENT_DOCUMENTS:
+        raise StorageError(
+            f"a segment's postings can number {MAX_SEGMENT_DOCUMENTS:,} documents, not {count:,}"
+        )
     pieces, stream = scan(batches)
     words, piece_words, terms, piece_terms = _analyze(pieces, analyzer)
     occurrences = np.zeros(len(pieces), np.int64)

@@ -3,7 +3,7 @@
 import json
 import os
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from salton.space import VectorSpace
 from salton.store import disk
 from salton.store.array_file import FileId, damaged
 from salton.store.graphs import GraphEntry
+from salton.store.relocation import Bearing
 from salton.text.analyzer import Analysis
 
 FORMAT = 1
@@ -37,6 +38,7 @@ class Manifest:
     is_shard: bool = False
     recall: float | None = None  # the target of approximate search, if that is on
     graphs: tuple[GraphEntry, ...] = ()
+    bearings: Mapping[str, Bearing] = field(default_factory=dict)  # of sources, and a model folder
 
     def of_shard(self, shard: int) -> "Manifest":
         """For the shard's own folder. It changes only when the shard does."""
@@ -45,7 +47,10 @@ class Manifest:
         )
         graphs = tuple(graph for graph in self.graphs if graph.shard == shard)
         shared = self.analysis, self.space, tuple(own), 0, self.field_names
-        return Manifest(*shared, is_shard=True, recall=self.recall, graphs=graphs)
+        bearings = {path: bearing.from_shard() for path, bearing in self.bearings.items()}
+        return Manifest(
+            *shared, is_shard=True, recall=self.recall, graphs=graphs, bearings=bearings
+        )
 
     def files(self) -> list[FileId]:
         others = self.sources, *(graph.file for graph in self.graphs)
@@ -64,26 +69,33 @@ def read_stamp(path: str) -> bytes:
         os.close(descriptor)
 
 
-def read_stamped(path: Path) -> tuple[dict[str, Any], bytes]:
+def read_stamped(path: Path, newest: int = FORMAT) -> tuple[dict[str, Any], bytes]:
     """A JSON object that starts with its checksum and its format, and that checksum."""
     content = path.read_bytes()
     stamp, body = content[:_STAMP_BYTES], content[_STAMP_BYTES:]
     if stamp != _stamp(body):
         raise damaged(path, "fails its checksum")
     stored = json.loads(content)
-    if stored["format"] > FORMAT:
+    if stored["format"] > newest:
         raise StorageError(
-            f"{path} has format {stored['format']}, and this Salton reads up to {FORMAT}; "
+            f"{path} has format {stored['format']}, and this Salton reads up to {newest}; "
             "upgrade Salton"
         )
     return stored, stamp
 
 
-def replace_stamped(path: Path, draft: Path, members: Mapping[str, Any]) -> bytes:
-    """Swap in such a file, and return its stamp. The swap lasts once the folder is synced."""
+def replace_stamped(
+    path: Path, draft: Path, members: Mapping[str, Any], check: Callable[[], None]
+) -> bytes:
+    """Swap in such a file, and return its stamp. The swap lasts once the folder is synced.
+
+    `check` raises if the folder is not the one that was locked. It runs after the draft is
+    written, so a folder that comes later lacks the draft, and the rename fails.
+    """
     body = json.dumps({"format": FORMAT, **members}, default=vars).encode()[1:]
     disk.write(draft, [_stamp(body), body])
     disk.sync(draft)
+    check()
     disk.rename(draft, path)
     return _stamp(body)
 
@@ -110,11 +122,16 @@ def read_manifest(folder: Path) -> tuple[Manifest, bytes]:
         stored.get("is_shard", False),
         stored.get("recall"),
         tuple(map(GraphEntry.from_json, stored.get("graphs", ()))),
+        {
+            path: Bearing(to, tuple(files))
+            for path, (to, files) in stored.get("bearings", {}).items()
+        },
     ), stamp
 
 
-def replace_manifest(folder: Path, manifest: Manifest) -> bytes:
-    return replace_stamped(folder / MANIFEST, folder / f"{uuid.uuid4().hex}.draft", vars(manifest))
+def replace_manifest(folder: Path, manifest: Manifest, check: Callable[[], None]) -> bytes:
+    draft = folder / f"{uuid.uuid4().hex}.draft"
+    return replace_stamped(folder / MANIFEST, draft, vars(manifest), check)
 
 
 def _stamp(body: bytes) -> bytes:

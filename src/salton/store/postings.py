@@ -8,6 +8,8 @@ from salton.jit import step, u
 
 COUNT_BITS = 12
 MOST_COUNT = (1 << COUNT_BITS) - 1
+# While postings are built, the highest number marks a slot that matches no document.
+MAX_SEGMENT_DOCUMENTS = (1 << 32 - COUNT_BITS) - 1
 
 
 @step

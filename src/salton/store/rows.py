@@ -5,6 +5,7 @@ from itertools import repeat
 from numbers import Integral
 from operator import length_hint
 from typing import Any, TypeAlias
+from uuid import UUID
 
 import numpy as np
 import pyarrow as pa
@@ -46,8 +47,8 @@ def table_of(columns: Mapping[Any, Column], seen: int = 0) -> pa.Table:
     for name in ("title", "text"):
         table[name] = _text(name, columns.get(name, pa.nulls(len(ids))), ids)
     for name, values in columns.items():
-        if not isinstance(name, str):
-            raise InputError(f"field names are strings, and {name!r} is not")
+        if not isinstance(name, str) or name.encode(errors="replace").decode() != name:
+            raise InputError(f"field names are strings of valid Unicode, and {name!r} is not")
         if name not in OWN_COLUMNS:
             table.update(field_columns(name, values, ids))
     rows = pa.table(table)
@@ -65,7 +66,7 @@ def too_many_fields() -> InputError:
 def as_id(value: object) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, Integral) and not isinstance(value, bool):
+    if isinstance(value, Integral | UUID) and not isinstance(value, bool):
         return str(value)
     raise InputError(f"an id is a string or a whole number, not {value!r}")
 
@@ -177,6 +178,8 @@ def _strings(values: Column) -> pa.Array | None:
     """The values in Arrow, if all are strings or missing."""
     try:
         array = flat(pa.array(values, TEXT) if isinstance(values, Sequence) else values)
+        if not isinstance(values, Sequence):
+            array.validate(full=True)  # Arrow lets text that is not UTF-8 into an array.
     except (pa.ArrowException, UnicodeEncodeError):
         return None
     is_text = array.type in (pa.string(), TEXT, pa.string_view()) or array.null_count == len(array)
@@ -184,7 +187,10 @@ def _strings(values: Column) -> pa.Array | None:
 
 
 def _each(values: Column) -> Iterable[Any]:
-    return values if isinstance(values, Sequence) else values.to_pylist()
+    try:
+        return values if isinstance(values, Sequence) else values.to_pylist()
+    except (ValueError, OverflowError) as error:
+        raise InputError(f"an id, a title or a text cannot be read: {error}") from None
 
 
 def _ids(values: Column, seen: int) -> pa.Array:

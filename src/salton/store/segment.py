@@ -38,14 +38,17 @@ def write_segment(folder: Path, table: pa.Table, analyzer: Analyzer, shard: int)
             arrays[name] = content
     for column in table.column_names:
         if ":" in column and table[column].null_count < len(table):
-            batch = pa.record_batch([flat(table[column])], ["value"])
-            sink = pa.BufferOutputStream()
-            with pa.ipc.new_stream(sink, batch.schema) as writer:
-                writer.write(batch)
-            arrays[column] = np.frombuffer(sink.getvalue(), np.uint8)
+            arrays[column] = _serialized(flat(table[column]))
     if passages.COLUMN in table.column_names:
         arrays |= Passages.from_arrow(table[passages.COLUMN]).to_arrays()
     return Segment(write_arrays(folder, "segment", arrays), shard)
+
+
+def _serialized(values: pa.Array) -> Array:
+    batch, sink = pa.record_batch([values], ["value"]), pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batch.schema) as writer:
+        writer.write(batch)
+    return np.frombuffer(sink.getvalue(), np.uint8)
 
 
 class Segment:
@@ -79,6 +82,12 @@ class Segment:
             reader = pa.ipc.open_stream(pa.py_buffer(self.file.read(column)))
             self._fields[column] = reader.read_next_batch()[0]
         return self._fields[column]
+
+    def with_column(self, column: str, values: pa.Array) -> "Segment":
+        """Writes a copy that differs in one field's column."""
+        arrays = {name: self.file.read(name) for name in self.file.names()}
+        arrays[column] = _serialized(values)
+        return Segment(write_arrays(self.file.path.parent, "segment", arrays), self.shard)
 
     def fields(self, doc: int) -> dict[str, Any]:
         return {

@@ -1,5 +1,6 @@
 """An index as of one commit."""
 
+import json
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,16 +10,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from salton.arrays import Array, Strings, read_only
 from salton.documents import Document
 from salton.layout import MANIFEST
-from salton.location import HEADINGS, take_location
+from salton.location import FILE, FILE_COLUMN, HEADINGS, take_location
 from salton.space import VectorSpace
 from salton.store.array_file import ArrayFile, FileId, damaged
 from salton.store.fields import kind_of, name_of
 from salton.store.graphs import Graph
 from salton.store.manifest import Manifest, read_manifest, read_stamp
+from salton.store.relocation import Bearing, Moves, find_moves, relocated, relocated_column
 from salton.store.segment import Segment
 from salton.store.sharding import folder_of
 from salton.text.analyzer import Analysis
@@ -89,6 +92,9 @@ class Snapshot:
     recall: float | None = None
     graphs: tuple[Graph, ...] = ()
     stamp: bytes = b""
+    bearings: Mapping[str, Bearing] = field(default_factory=dict)
+    # Segments keep the paths of the last sync, and these moves are applied as they are read.
+    moves: Moves = field(default_factory=dict)
 
     @cached_property
     def bases(self) -> list[int]:
@@ -115,6 +121,30 @@ class Snapshot:
             kinds.setdefault(name_of(column), []).append(kind_of(column))
         return dict(sorted(kinds.items()))
 
+    @cached_property
+    def has_mixed_fields(self) -> bool:
+        return any(len(kinds) > 1 for kinds in self.fields.values())
+
+    @property
+    def model_folder(self) -> str | None:
+        return self.space.folder if self.space else None
+
+    @cached_property
+    def source_paths(self) -> set[str]:
+        return {self.moves.get(path, path) for path in self.bearings}
+
+    def files_in(self, segment: Segment) -> pa.Array:
+        """Where each document's file is now."""
+        if not self.moves:
+            return segment.column(FILE_COLUMN)
+        if segment not in self._moved_files:
+            self._moved_files[segment] = relocated_column(segment.column(FILE_COLUMN), self.moves)
+        return self._moved_files[segment]
+
+    @cached_property
+    def _moved_files(self) -> dict[Segment, pa.Array]:
+        return {}
+
     def with_parts(self, parts: Sequence[Part]) -> "Snapshot":
         kept = sorted((part for part in parts if part.count), key=lambda part: part.segment.shard)
         return replace(self, parts=tuple(kept))
@@ -136,6 +166,8 @@ class Snapshot:
         if not segment.columns:
             return Document(id(row), title(row), text(row), {})
         fields = segment.fields(row)
+        if self.moves and FILE in fields:
+            fields[FILE] = relocated(fields[FILE], self.moves)
         return Document(id(row), title(row), text(row), fields, take_location(fields))
 
     def text(self, doc: int) -> str:
@@ -144,6 +176,13 @@ class Snapshot:
         _, title, text = segment.readers
         return f"{title(row)} {text(row)}"
 
+    def paths(self) -> set[Path]:
+        """The data files."""
+        segments = {part.segment.file.path: part.deletions for part in self.parts}
+        deletions = {path.with_name(file.name) for path, file in segments.items() if file}
+        sources = [self.sources.path] if self.sources else []
+        return {*segments, *deletions, *sources, *(graph.path for graph in self.graphs)}
+
     def manifest(self) -> Manifest:
         files = tuple((part.segment.file.id, part.deletions) for part in self.parts)
         history = self.corpus_version, self.field_names, self.sources.id if self.sources else None
@@ -151,7 +190,14 @@ class Snapshot:
         sharding = self.shards, placement, self.is_shard
         graphs = self.recall, tuple(graph.entry for graph in self.graphs)
         return Manifest(
-            self.analysis, self.space, files, *history, self.learned, *sharding, *graphs
+            self.analysis,
+            self.space,
+            files,
+            *history,
+            self.learned,
+            *sharding,
+            *graphs,
+            self.bearings,
         )
 
 
@@ -198,4 +244,15 @@ def open_snapshot(
         for entry in manifest.graphs
     )
     layout = manifest.shards, manifest.is_shard, manifest.recall, graphs
-    return Snapshot(manifest.analysis, manifest.space, opened, *history, *layout, stamp)
+    bearings = manifest.bearings
+    if sources and not bearings:  # The first release recorded only the sources' absolute paths.
+        bearings = {
+            root: Bearing(root) for root in json.loads(bytes(sources.read("json")))["roots"]
+        }
+    places = bearings, find_moves(folder, bearings)
+    return Snapshot(manifest.analysis, manifest.space, opened, *history, *layout, stamp, *places)
+
+
+def moves_of(folder: Path) -> Moves:
+    """Where an index's sources and model folder are now, without opening it."""
+    return find_moves(folder, read_manifest(folder)[0].bearings)

@@ -1,7 +1,8 @@
 """Changes on their way to one commit."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,11 +10,13 @@ import numpy as np
 import pyarrow as pa
 
 from salton.arrays import Array, Strings
+from salton.location import FILE_COLUMN
 from salton.space import VectorSpace
-from salton.store import merging, passages
+from salton.store import disk, merging, passages
 from salton.store.array_file import write_arrays
 from salton.store.covering import covered
 from salton.store.fields import name_of
+from salton.store.relocation import Bearing, Moves, relocated_column
 from salton.store.repeats import Batch
 from salton.store.rows import MOST_FIELDS, too_many_fields
 from salton.store.segment import Segment, write_segment
@@ -24,6 +27,8 @@ from salton.workers import Workers
 
 # Given the parts and the new segments: the parts, less what the new documents make stale.
 Retire = Callable[[tuple[Part, ...], list[Segment]], tuple[Part, ...]]
+# Given the snapshots before and after, a context in which the manifest is replaced.
+AroundCommit = Callable[[Snapshot, Snapshot], AbstractContextManager[object]]
 
 
 class Transaction:
@@ -33,8 +38,9 @@ class Transaction:
         self, folder: Path, snapshot: Snapshot, analyzer: Analyzer, workers: Workers
     ) -> None:
         self.folder = folder
-        self.snapshot = self.base = snapshot
+        self.snapshot = self.base = self.committed = snapshot
         self.spent: set[Path] = set()  # checkpoints that the commit makes needless
+        self.around_commit: AroundCommit = lambda base, snapshot: nullcontext()
         self._analyzer = analyzer
         self._workers = workers
 
@@ -53,9 +59,36 @@ class Transaction:
             self._change([*parts, *map(Part.whole, added)], space)
         return sum(segment.size for segment in added)
 
-    def remember_sources(self, content: bytes) -> None:
+    def restrict(self, forbidden: int) -> bool:
+        """Takes permissions from the folder and all in it, at once. Returns whether it had any."""
+        with disk.reporting("keep private files private in", self.folder):
+            if not self.folder.stat().st_mode & forbidden:
+                return False
+            disk.revoke(self.folder, forbidden)
+        for path in self.folder.rglob("*"):
+            with suppress(OSError):  # The folder keeps people from another user's file as well.
+                disk.revoke(path, forbidden)
+        return True
+
+    def record_moves(self, moved_files: Moves) -> bool:
+        """Writes where documents' files are now into their segments. Returns whether any moved."""
+        snapshot, parts = self.snapshot, list(self.snapshot.parts)
+        model = {path: to for path, to in snapshot.moves.items() if path == snapshot.model_folder}
+        if not moved_files and snapshot.moves == model:
+            return False
+        for number, part in enumerate(parts):
+            if FILE_COLUMN in part.segment.columns:
+                files = relocated_column(snapshot.files_in(part.segment), moved_files)
+                if not files.equals(part.segment.column(FILE_COLUMN)):
+                    parts[number] = Part(
+                        part.segment.with_column(FILE_COLUMN, files), part.live, part.count
+                    )
+        self.snapshot = replace(snapshot, moves=model).with_parts(parts)
+        return True
+
+    def remember_sources(self, content: bytes, bearings: Mapping[str, Bearing]) -> None:
         file = write_arrays(self.folder, "sources", {"json": np.frombuffer(content, np.uint8)})
-        self.snapshot = replace(self.snapshot, sources=file)
+        self.snapshot = replace(self.snapshot, sources=file, bearings=bearings)
 
     def learn(self, name: str, value: object) -> None:
         """Keep a JSON value in the manifest, or with None forget it."""
@@ -98,6 +131,9 @@ class Transaction:
                 file = write_arrays(home, "deletions", {"live": np.packbits(part.live)})
                 parts[number] = replace(part, deletions=file.id)
         snapshot = self.snapshot.with_parts(parts)
+        if model := snapshot.model_folder:
+            bearing = Bearing.of(snapshot.moves.get(model, model), self.folder)
+            snapshot = replace(snapshot, bearings={**snapshot.bearings, model: bearing})
         return replace(snapshot, graphs=covered(snapshot, self.folder, self._workers.threads))
 
     def _delete(self, parts: Sequence[Part]) -> int:

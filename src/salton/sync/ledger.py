@@ -2,62 +2,77 @@
 
 import json
 import os
-import time
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from xxhash import xxh3_128
-
+from salton.store.relocation import Bearing, Moves, relocated
 from salton.store.snapshot import Snapshot
 
-# Some file systems keep times to two seconds. A file this fresh can change and keep its times.
-_SETTLED_NS = 2_000_000_000
+# Raise this when the same bytes would now give other documents. Every file is then read again.
+READERS_VERSION = 1
 
 
 class Entry(NamedTuple):
     """One file."""
 
-    root: str
+    root: str  # the innermost source that has listed it, whose options it is read with
     prefix: str  # of the ids that are made for it
     signature: str = ""  # size and times; empty where they cannot be trusted
     digest: str = ""  # of the bytes and the options that it was last read with
     documents: int = 0
     fault: str = ""  # why those bytes could not be read
+    is_numbered: bool = False  # whether its ids count positions, and so shift with edits
+
+    def distrusted(self) -> "Entry":
+        return self._replace(signature="", digest="")
 
 
 @dataclass
 class Ledger:
-    roots: dict[str, dict[str, Any]] = field(default_factory=dict)  # each one's label and options
+    # Each source by its real path, with its label, its options, and any link that it was named by.
+    roots: dict[str, dict[str, Any]] = field(default_factory=dict)
     files: dict[str, Entry] = field(default_factory=dict)
     corpus_version: int = 0  # when the entries' counts of documents were last known to be right
+    readers_version: int = READERS_VERSION
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "Ledger":
+        """With each path where it is now."""
         if snapshot.sources is None:
             return cls()
         stored = json.loads(snapshot.sources.read("json").tobytes())
         files = {path: Entry(*entry) for path, entry in stored["files"].items()}
-        return cls(stored["roots"], files, stored["corpus_version"])
+        versions = stored["corpus_version"], stored.get("readers_version", 0)
+        ledger = cls(stored["roots"], files, *versions)
+        if snapshot.moves:
+            ledger._relocate(snapshot.moves)
+        return ledger
 
     def to_bytes(self) -> bytes:
         return json.dumps(vars(self)).encode()
 
+    def bearings(self, index: Path) -> dict[str, Bearing]:
+        owned = defaultdict(list)
+        for path in sorted(self.files):
+            owned[self.files[path].root].append(path)
+        links = [source["link"] for source in self.roots.values() if "link" in source]
+        bearings = {link: Bearing.of(link, index) for link in links}
+        return bearings | {root: Bearing.of(root, index, owned[root]) for root in self.roots}
 
-def signature_of(stat: os.stat_result) -> str:
-    """The change time catches an edit that restores the modification time."""
-    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+    def files_under(self, root: str) -> list[str]:
+        """Those of inner sources too."""
+        inside = root.rstrip(os.sep) + os.sep
+        return [path for path in self.files if path.startswith(inside) or path == root]
 
-
-def is_settled(stat: os.stat_result) -> bool:
-    # Times with a fraction of a second come from a clock that ticks every few milliseconds.
-    margin = _SETTLED_NS // 40 if stat.st_ctime_ns % 10**7 else _SETTLED_NS
-    return time.time_ns() - stat.st_ctime_ns > margin
-
-
-def digest_of(path: str, options: str) -> str:
-    digest = xxh3_128(options.encode())
-    with Path(path).open("rb") as file:
-        while block := file.read(1 << 20):
-            digest.update(block)
-    return digest.hexdigest()
+    def _relocate(self, moves: Moves) -> None:
+        self.roots = {
+            relocated(root, moves): source
+            | ({"link": moves[source["link"]]} if source.get("link") in moves else {})
+            for root, source in self.roots.items()
+        }
+        self.files = {
+            relocated(path, moves): entry._replace(root=relocated(entry.root, moves))
+            for path, entry in self.files.items()
+        }

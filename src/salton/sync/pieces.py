@@ -1,6 +1,7 @@
 """Files into tables of documents. It keeps no state, so any machine can do a share of it."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,9 +13,13 @@ import pyarrow.compute as pc
 from salton import location
 from salton.arrays import TEXT
 from salton.errors import SourceError
+from salton.sources.credentials import PRIVATE_KEY_REASON, holds_private_key
+from salton.sources.source import NoTextError
 from salton.sources.tables import is_table, open_table
 from salton.store.rows import table_of
-from salton.sync.planning import STREAM, Job
+from salton.sync.jobs import STREAM, Job
+from salton.sync.ledger import Entry
+from salton.sync.versions import Version, open_version
 
 _SECTION_COLUMNS = (
     *("id", "title", "text", location.FILE, location.HEADINGS),
@@ -24,17 +29,17 @@ _BATCH_CHARACTERS = 1 << 20
 
 
 class Outcome(NamedTuple):
-    """Of one file."""
+    """A file, and its entry in the ledger now that it has been read."""
 
-    job: Job
-    documents: int
-    fault: str | None = None
+    path: str
+    entry: Entry
 
 
 @dataclass
 class Piece:
     table: pa.Table | None = None
     size: float = 0  # the bytes of files that it stands for
+    forbidden: int = 0  # the permissions that an index with this table must lack
     outcomes: list[Outcome] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -43,24 +48,27 @@ def read_jobs(jobs: Iterable[Job]) -> Iterator[Piece]:
     piece, characters = Piece(), 0
     sections: list[tuple[Any, ...]] = []
     for job in jobs:
-        count, left = 0, float(job.size)
+        entry, left, version = job.entry._replace(documents=0, fault=""), float(job.size), None
         try:
-            if _is_table(job):
-                for rows in _rows(job):
-                    count, left = count + len(rows.table or ()), left - rows.size
-                    yield rows
-            else:
-                own = list(_sections(job))
-                sections += own
-                count = len(own)
-                characters += sum(len(section[2]) + 200 for section in own)
+            with _opened(job) as version:
+                if _is_table(job, version):
+                    for rows, is_numbered in _rows(job, version):
+                        count, left = entry.documents + len(rows.table or ()), left - rows.size
+                        entry = entry._replace(documents=count, is_numbered=is_numbered)
+                        yield rows
+                else:
+                    own = list(_sections(job, version))
+                    sections += own
+                    entry = entry._replace(documents=len(own), is_numbered=True)
+                    characters += sum(len(section[2]) + 200 for section in own)
+                    piece.forbidden |= job.forbidden
         except SourceError as error:
-            if job.is_named or count:
+            if job.is_named or entry.documents:
                 raise
-            fault = str(error).removeprefix(job.path).lstrip(":, ")
-            piece.outcomes.append(Outcome(job, 0, fault))
-        else:
-            piece.outcomes.append(Outcome(job, count))
+            entry = _after_fault(job, error)
+        if version:
+            entry = entry._replace(signature=version.signature, digest=version.digest)
+        piece.outcomes.append(Outcome(job.path, entry if version else entry.distrusted()))
         piece.size += left
         if characters >= _BATCH_CHARACTERS:
             yield replace(piece, table=_table(sections))
@@ -68,12 +76,40 @@ def read_jobs(jobs: Iterable[Job]) -> Iterator[Piece]:
     yield replace(piece, table=_table(sections) if sections else None)
 
 
-def _rows(job: Job) -> Iterator[Piece]:
+@contextmanager
+def _opened(job: Job) -> Iterator[Version | None]:
+    """A stream is left for its reader to open, since it can be read only once."""
+    if job.entry.root == STREAM:
+        yield None
+        return
+    with ExitStack() as stack:
+        try:
+            version = stack.enter_context(open_version(job.path, job.settings))
+        except OSError as error:
+            raise SourceError(
+                f"{job.path}: cannot be read ({error.strerror}); check the path and its permissions"
+            ) from None
+        yield version
+
+
+def _after_fault(job: Job, error: SourceError) -> Entry:
+    """A damaged file may be only half saved, so it keeps its documents. One without text cannot."""
+    fault = str(error).removeprefix(job.path).lstrip(":, ")
+    if isinstance(error, NoTextError) or not job.entry.documents:
+        return job.entry._replace(fault=fault, documents=0)
+    return job.entry._replace(fault=f"{fault}; its earlier documents stay")
+
+
+def _rows(job: Job, version: Version | None) -> Iterator[tuple[Piece, bool]]:
+    """Each piece of a table, and whether its ids are row numbers."""
     # Tables in a folder would clash in their ids, so there the ids are only a field.
     options = job.options if job.is_named else replace(job.options, id=job.options.id or "")
     count, done = 0, 0.0
-    with open_table(Path(job.path), options) as table:
-        yield Piece(notes=[f"{job.path}: {table.columns.describe()}", *table.notes])
+    with open_table(Path(job.path), options, version.file if version else None) as table:
+        if table.holds_private_key and not job.is_named:
+            raise NoTextError(PRIVATE_KEY_REASON)
+        is_numbered = not table.columns.id
+        yield Piece(notes=[f"{job.path}: {table.columns.describe()}", *table.notes]), is_numbered
         for batch in table.batches():
             size, ids = len(batch.rows), batch.ids
             if ids is None:
@@ -83,16 +119,20 @@ def _rows(job: Job) -> Iterator[Piece]:
             if job.entry.root == STREAM:
                 place = {}
             own = {"id": ids, "title": batch.titles, "text": batch.texts}
-            yield Piece(table_of(own | batch.fields | place), job.size * (batch.done - done))
+            rows = table_of(own | batch.fields | place)
+            yield Piece(rows, job.size * (batch.done - done), job.forbidden), is_numbered
             count, done = count + size, batch.done
 
 
-def _sections(job: Job) -> Iterator[tuple[Any, ...]]:
+def _sections(job: Job, version: Version | None) -> Iterator[tuple[Any, ...]]:
     from salton.sources.documents.reading import read_document
 
     path = Path(job.path)
     prefix = job.entry.prefix or f"{path.name}#"
-    for number, section in enumerate(read_document(path, job.options.encoding), 1):
+    sections = read_document(path, job.options.encoding, version.file if version else None)
+    if not job.is_named and holds_private_key("\n".join(s.text for s in sections).encode()):
+        raise NoTextError(PRIVATE_KEY_REASON)
+    for number, section in enumerate(sections, 1):
         title, text, headings, line, end_line, page = section
         is_untitled = not headings and path.name.startswith(title)
         place = job.path, list(headings), line, end_line, page, is_untitled
@@ -105,11 +145,12 @@ def _table(sections: list[tuple[Any, ...]]) -> pa.Table:
     return table_of(columns)
 
 
-def _is_table(job: Job) -> bool:
+def _is_table(job: Job, version: Version | None) -> bool:
     path = Path(job.path)
-    if job.is_named:
+    if job.is_named or not version:
         return is_table(path) or job.entry.root == STREAM or bool(job.options.format)
-    if path.suffix.lower() == ".json" and job.entry.digest:
-        with path.open("rb") as file:  # In a folder, most JSON is settings and not records.
-            return b"".join(file.read(256).split()).lstrip(b"\xef\xbb\xbf").startswith(b"[{")
+    if path.suffix.lower() == ".json":  # In a folder, most JSON is settings and not records.
+        version.file.seek(0)
+        start = b"".join(version.file.read(256).split())
+        return start.lstrip(b"\xef\xbb\xbf").startswith(b"[{")
     return is_table(path)

@@ -1,33 +1,42 @@
 """The bookkeeping of a sync."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from salton import location
-from salton.arrays import TEXT
-from salton.errors import InputError
+from salton.arrays import TEXT, Strings
+from salton.errors import InputError, listing
+from salton.location import FILE_COLUMN
 from salton.store.segment import Segment
 from salton.store.snapshot import Part
-from salton.sync.pieces import Piece
-from salton.sync.planning import STREAM, Job, Plan
+from salton.store.transaction import Transaction
+from salton.sync.jobs import STREAM
+from salton.sync.pieces import Outcome, Piece
+from salton.sync.planning import Plan
 from salton.sync.report import SyncReport
 
-_FILE_COLUMN = f"string:{location.FILE}"
+_CURE = "name another column with --id, or number the rows with --id ''"
 
 
 class Reading:
-    """Keeps the plan's ledger, and the report, up with what has been read."""
+    """Keeps the plan's ledger, the report and the index's permissions up with what is read."""
 
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, plan: Plan, transaction: Transaction) -> None:
+        self._plan, self._transaction = plan, transaction
         self.report = SyncReport(
-            removed=plan.removed, skipped=plan.skipped, unchanged=plan.unchanged
+            removed=plan.removed,
+            skipped=plan.skipped,
+            unchanged=len(plan.unchanged),
+            notes=plan.notes,
         )
+        self._textless: list[str] = []
         self._count = 0
-        self._bytes_read, self._bytes = 0.0, sum(job.size for job in plan.jobs)
+        self._bytes_read, self._bytes = 0.0, sum(job.size for job in plan.jobs.values())
+        for forbidden in set(plan.unchanged.values()):
+            self._restrict(forbidden)
 
     def expected(self) -> int | None:
         """About how many documents there will be."""
@@ -37,42 +46,68 @@ class Reading:
         for piece in pieces:
             self.report.notes += piece.notes
             for outcome in piece.outcomes:
-                self._record(*outcome)
+                self._record(outcome)
             self._bytes_read += piece.size
             if piece.table is not None:
+                self._restrict(piece.forbidden)  # This comes before any of its text is written.
                 self._count += len(piece.table)
                 yield piece.table
 
     def retire(self, parts: tuple[Part, ...], added: list[Segment]) -> tuple[Part, ...]:
-        """Drop the earlier documents of every file that was read or is gone."""
+        """Drop the earlier documents of every file that was read, is gone, or has no text now."""
         report, kept = self.report, []
-        stale = pa.array([*report.changed, *report.removed], TEXT)
+        stale = pa.array([*report.changed, *report.removed, *self._textless], TEXT)
         for part in parts:
-            if _FILE_COLUMN in part.segment.columns:
-                files = part.segment.column(_FILE_COLUMN)
-                part = part.without(np.flatnonzero(pc.is_in(files, stale)))
-                for segment in added:
-                    _refuse_taking_ids(part, files, segment)
+            if FILE_COLUMN in part.segment.columns:
+                part = part.without(
+                    np.flatnonzero(pc.is_in(part.segment.column(FILE_COLUMN), stale))
+                )
             kept.append(part)
+        self._refuse_taking_ids(kept, added)
         return tuple(kept)
 
-    def _record(self, job: Job, documents: int, fault: str | None) -> None:
-        files = self._plan.ledger.files
-        if fault is not None:
-            files[job.path] = job.entry._replace(fault=fault)
-            self.report.skipped[job.path] = fault
-            return
-        was_read = (earlier := files.get(job.path)) and (earlier.documents or not earlier.fault)
-        (self.report.changed if was_read else self.report.added).append(job.path)
-        if job.entry.root != STREAM:
-            files[job.path] = job.entry._replace(documents=documents, fault="")
+    def _restrict(self, forbidden: int) -> None:
+        if forbidden and self._transaction.restrict(forbidden):
+            self.report.notes.append(
+                f"{self._transaction.folder} is now closed to users who cannot read all its sources"
+            )
+
+    def _record(self, outcome: Outcome) -> None:
+        path, entry, files = outcome.path, outcome.entry, self._plan.ledger.files
+        earlier = files.get(path)
+        if entry.fault:
+            self.report.skipped[path] = entry.fault
+            if earlier and earlier.documents and not entry.documents:
+                self._textless.append(path)
+        else:
+            was_read = earlier and (earlier.documents or not earlier.fault)
+            (self.report.changed if was_read else self.report.added).append(path)
+        if entry.root != STREAM:
+            files[path] = entry
+
+    def _refuse_taking_ids(self, parts: list[Part], added: list[Segment]) -> None:
+        """A file may take back the ids that were its own until they were replaced by hand."""
+        taken: dict[str, list[str]] = defaultdict(list)
+        for segment in added if parts else ():
+            ids = segment.sorted_ids()
+            for part in parts:
+                for doc in part.alive(part.segment.find_ids(ids)).tolist():
+                    id = part.segment.readers[0](doc)
+                    if other := _file_of(part.segment, doc):
+                        raise InputError(
+                            f"the id {id!r} is already that of a row of {other}; {_CURE}"
+                        )
+                    if path := _file_of(segment, segment.find_ids(Strings.of([id])).item()):
+                        taken[path].append(id)
+        for path, own in taken.items():
+            if len(own) > self._plan.edited_by_hand(path):
+                raise InputError(
+                    f"{path} has the ids of documents that were added by hand: {listing(own, 5)}; "
+                    f"delete those, or {_CURE}"
+                )
+            self.report.notes.append(f"{path}: undid the edits by hand of {listing(own, 5)}")
 
 
-def _refuse_taking_ids(part: Part, files: pa.Array, segment: Segment) -> None:
-    docs = part.alive(part.segment.find_ids(segment.sorted_ids()))
-    docs = docs[files.take(docs).is_valid().to_numpy(False)]
-    for doc in docs[:1].tolist():
-        raise InputError(
-            f"the id {part.segment.readers[0](doc)!r} is already that of a row of "
-            f"{files[doc].as_py()}; name another column with --id, or number the rows with --id ''"
-        )
+def _file_of(segment: Segment, doc: int) -> str | None:
+    has_files = FILE_COLUMN in segment.columns
+    return segment.column(FILE_COLUMN)[doc].as_py() if has_files else None

@@ -6,8 +6,11 @@ from itertools import accumulate, compress, count
 from operator import not_
 from typing import NamedTuple
 
+from salton.budget import spend
+
 _WIDTH = 240
 _LEAD = 40
+_BLOCK = 1 << 16
 # Long runs without spaces, as in Chinese, are looked at a few characters at a time.
 _LONGEST_PIECE = 80
 _PIECE = re.compile(rf"[^\s\u2e80-\ud7ff]{{1,{_LONGEST_PIECE}}}|[\u2e80-\ud7ff]")
@@ -32,11 +35,11 @@ def snippet_of(
 ) -> Snippet:
     """From the passage, unless only the rest of the text has any of the wanted terms."""
     start, end = passage
-    found = _matches(text, start, end, wanted, terms_of_piece)
+    found, anchor = _best_matches(text, start, end, wanted, terms_of_piece)
     if not found and end - start < len(text):
-        found = _matches(text, 0, len(text), wanted, terms_of_piece)
+        found, anchor = _best_matches(text, 0, len(text), wanted, terms_of_piece)
         start, end = (0, len(text)) if found or not end else passage
-    anchor = _densest(found) if found else start
+    anchor = anchor if found else start
     first = max(start, min(anchor - _LEAD, end - _WIDTH))
     if first > start and (space := _SPACE.search(text, first, anchor)):
         first = space.end()
@@ -45,6 +48,38 @@ def snippet_of(
         last = space.start()
     matches = [(a - first, min(b, last) - first) for a, b, _ in found if first <= a < last]
     return Snippet(text[first:last], first, matches, anchor)
+
+
+def _best_matches(
+    text: str, start: int, end: int, wanted: frozenset[str], terms_of: TermsOf
+) -> tuple[list[Match], int]:
+    """The start of the densest window, and at least the matches around it.
+
+    A long text is read a block at a time, so that memory does not grow with it.
+    """
+    if end - start <= _BLOCK:
+        found = _matches(text, start, end, wanted, terms_of)
+        return found, _densest(found)[0] if found else start
+    anchor, most = start, 0
+    for at in range(start, end, _BLOCK):
+        if most == len(wanted):
+            break
+        spend()
+        span = _between_words(text, at, at + _BLOCK + _WIDTH, start, end)
+        present = {term for piece in set(_PIECE.findall(text, *span)) for term in terms_of(piece)}
+        if len(wanted & present) > most and (found := _matches(text, *span, wanted, terms_of)):
+            place, terms = _densest(found)
+            anchor, most = (place, terms) if terms > most else (anchor, most)
+    around = _between_words(text, anchor - _WIDTH, anchor + _WIDTH, start, end)
+    return _matches(text, *around, wanted, terms_of) if most else [], anchor
+
+
+def _between_words(text: str, first: int, last: int, start: int, end: int) -> tuple[int, int]:
+    """A span that is widened to white space, if there is some near, within `start` and `end`."""
+    before = [*_SPACE.finditer(text, max(start, first - _LONGEST_PIECE), max(start, first))]
+    after = _SPACE.search(text, last, last + _LONGEST_PIECE)
+    first = before[-1].end() if before else max(start, first - _LONGEST_PIECE)
+    return first, min(end, after.start() if after else last + _LONGEST_PIECE)
 
 
 def _matches(
@@ -69,10 +104,10 @@ def _matches(
     return found
 
 
-def _densest(found: list[Match]) -> int:
-    """The start of the first window with the most distinct terms."""
+def _densest(found: list[Match]) -> tuple[int, int]:
+    """The start of the first window with the most distinct terms, and their number."""
     if found[-1][1] - found[0][0] <= _WIDTH - _LEAD:
-        return found[0][0]
+        return found[0][0], len({term for match in found for term in match[2]})
     inside: dict[str, int] = {}
     best, anchor, left = 0, 0, 0
     for start, end, terms in found:
@@ -86,4 +121,4 @@ def _densest(found: list[Match]) -> int:
             left += 1
         if len(inside) > best:
             best, anchor = len(inside), found[left][0]
-    return anchor
+    return anchor, best

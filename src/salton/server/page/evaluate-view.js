@@ -67,8 +67,12 @@ function invitation() {
 }
 
 /** The same two files as `salton labels --export` writes. */
-function exporting({ queries, qrels }) {
-  const lines = Object.entries(queries).map(([_id, text]) => JSON.stringify({ _id, text }));
+function exporting({ queries, qrels, fingerprints = {} }) {
+  const lines = Object.entries(queries).map(([_id, text]) => {
+    const ids = Object.keys(qrels[_id]).filter((id) => Object.hasOwn(fingerprints, id));
+    const own = Object.fromEntries(ids.map((id) => [id, fingerprints[id]]));
+    return JSON.stringify({ _id, text, ...(ids.length > 0 && { fingerprints: own }) });
+  });
   const button = (name, text) =>
     el("button", { onclick: () => download(name, `${text}\n`) }, `Save ${name}`);
   return tables.section(

@@ -1,6 +1,8 @@
 """The functions and classes of source code, from Pygments's tokens and the indentation."""
 
+import itertools
 import re
+import time
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -31,6 +33,11 @@ BARE_FUNCTION = re.compile(
 CONTINUATION = re.compile(
     r"[)\]{}]|(?:end|where|rescue|ensure)\b(?! ?=)|(?:public|private|protected):"
 )
+# A lexer looks to the end of the file for the close of each comment or string that is left open,
+# which takes quadratic time. With these at the end, the first one takes in the rest.
+_CLOSERS = "*/ --> ]]> ?> %> -} *) #> |# =# ]] \"\"\" ''' `\n=end\n=cut"
+# For whatever else makes a lexer backtrack: it may use some ten times its usual processor time.
+_GRACE_SECONDS, _SECONDS_PER_CHARACTER, _TOKENS_BETWEEN_CHECKS = 1.0, 30e-6, 16
 
 
 class Line(NamedTuple):
@@ -48,7 +55,10 @@ def outline_code(lines: list[str], name: str) -> Outline:
     if lexer is None or sum(lengths) > limits.MAX_LEXED_CHARACTERS:
         return Outline(lines)
     lexed = ["" if len(line) > limits.MAX_LEXED_LINE else line for line in lines]
-    return Outline(lines, list(_definitions(lines, list(_lex(lexer, lexed)))))
+    try:
+        return Outline(lines, list(_definitions(lines, list(_lex(lexer, lexed)))))
+    except TimeoutError:
+        return Outline(lines)
 
 
 @cache
@@ -59,8 +69,12 @@ def _lexer(name: str) -> Lexer | None:
 
 def _lex(lexer: Lexer, lines: list[str]) -> Iterator[Line]:
     pieces: list[str] = []
-    has_keyword, function = False, ""
-    for kind, value in lexer.get_tokens("\n".join(lines) + "\n"):
+    has_keyword, function, counter = False, "", itertools.count()
+    deadline = time.thread_time() + _GRACE_SECONDS
+    for kind, value in lexer.get_tokens("\n".join([*lines, _CLOSERS, ""])):
+        deadline += _SECONDS_PER_CHARACTER * len(value)
+        if not next(counter) % _TOKENS_BETWEEN_CHECKS and time.thread_time() > deadline:
+            raise TimeoutError
         is_prose = is_token_subtype(kind, Comment) or is_token_subtype(kind, String)
         for count, piece in enumerate(value.split("\n")):
             if count:

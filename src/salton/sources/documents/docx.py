@@ -43,7 +43,7 @@ def outline_docx(source: Source) -> Outline:
     except DAMAGE:
         raise source.error("damaged, or not a DOCX file; save it again as one") from None
     if not any(map(str.strip, lines)):
-        raise source.error("a DOCX file with no text; if it holds pictures, run OCR on them")
+        raise source.no_text("a DOCX file with no text; if it holds pictures, run OCR on them")
     return Outline(lines, marks)
 
 

@@ -30,7 +30,7 @@ def outline_pdf(source: Source) -> Outline:
             return _outline(source, document)
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-            raise source.error("an encrypted PDF; save a copy without the password") from None
+            raise source.no_text("an encrypted PDF; save a copy without the password") from None
         raise source.error("damaged, or not a PDF; get a new copy") from None
 
 
@@ -65,7 +65,7 @@ def _outline(source: Source, document: pdfium.PdfDocument) -> Outline:
         lines += content.splitlines()
         starts.append(len(lines))
     if not any(map(str.strip, lines)):
-        raise source.error("a PDF with no text, only pictures or blank pages; run OCR on it")
+        raise source.no_text("a PDF with no text, only pictures or blank pages; run OCR on it")
     spans = [range(start, end) for start, end in pairwise(starts)]
     pages = [number for number, span in enumerate(spans, 1) for _ in span]
     marks = list(_bookmarks(document, lines, spans))

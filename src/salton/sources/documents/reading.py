@@ -3,6 +3,7 @@
 import os
 import stat
 from pathlib import Path
+from typing import IO
 
 from salton.errors import SourceError
 from salton.sources import limits
@@ -24,7 +25,9 @@ DECLARABLE_ENCODINGS = (
 )
 
 
-def read_document(path: Path, encoding: str | None = None) -> list[Section]:
+def read_document(
+    path: Path, encoding: str | None = None, opened: IO[bytes] | None = None
+) -> list[Section]:
     """The file's sections, in order. Raises `SourceError` if it cannot be read."""
     name = os.fsencode(path.name).decode(errors="replace").removesuffix(".gz")
     # Sphinx publishes its sources as page.rst.txt.
@@ -35,7 +38,7 @@ def read_document(path: Path, encoding: str | None = None) -> list[Section]:
             raise SourceError(f"{path}: not a regular file; save its content as one")
         if reason := binary_reason(path.name):
             raise SourceError(f"{path}: {reason}")
-        with open_source(path, TableOptions(encoding=encoding)) as source:
+        with open_source(path, TableOptions(encoding=encoding), opened) as source:
             return list(split(_outline(source, name), Path(name).stem))
     except OSError as error:
         raise SourceError(
@@ -83,7 +86,7 @@ def _read_text(source: Source) -> str:
     head = (source.magic + source.file.read(4096)).lower()
     source.candidates += tuple(name for name in DECLARABLE_ENCODINGS if name.encode() in head)
     if source.magic == b"%PDF" or source.is_binary():
-        raise source.error("binary, or text with NUL bytes; correct its suffix, or exclude it")
+        raise source.no_text("binary, or text with NUL bytes; correct its suffix, or exclude it")
     blocks, count = [], 0
     with source.text() as stream:
         while block := stream.read(1 << 20):

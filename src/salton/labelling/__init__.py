@@ -1,0 +1,1 @@
+"""The labels that an index keeps, and how they follow documents whose ids shift."""

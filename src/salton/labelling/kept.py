@@ -1,0 +1,180 @@
+"""Keeps labels attached to the text that they judged.
+
+The id of a section, or of a row without an id column, counts positions and shifts with edits. A
+label on such a document records sightings of it, and counts only while the index matches one.
+Each sync adds a sighting before it commits, so the labels are right whether or not it does.
+"""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from numbers import Integral
+
+from salton.documents import Document
+from salton.errors import DamagedIndexError, InputError
+from salton.labelling.matching import Matcher
+from salton.labels import Labels, fingerprint_of, query_key
+from salton.store.folder import Folder
+from salton.store.label_file import LabelFile, Sighting, StoredLabels
+from salton.store.snapshot import Snapshot
+from salton.sync.ledger import Ledger
+
+MOST_GRADE = 100
+MOST_QUERY_CHARACTERS = 10_000
+MOST_LABELS = 200_000
+
+
+class KeptLabels:
+    def __init__(self, folder: Folder, timeout: float) -> None:
+        self._folder, self._file = folder, LabelFile(folder.path, timeout)
+        self._numbered_files: tuple[object, set[str]] = None, set()
+
+    def read(self) -> Labels:
+        # The snapshot comes first: labels are ready for a commit before it is made.
+        snapshot, stored = self._folder.latest(), self._file.read()
+        labels = Labels(unanswerable=list(stored.unanswerable))
+        keys = {key for grades in stored.grades.values() for key in grades}
+        current = {key: self._current(snapshot, stored, key) for key in keys}
+        for query, grades in stored.grades.items():
+            for key, grade in grades.items():
+                if (sighting := current[key]) is None:
+                    labels.stale.setdefault(query, {})[stored.sightings[key][0].id] = grade
+                    continue
+                labels.grades.setdefault(query, {})[sighting.id] = grade
+                if sighting.fingerprint:
+                    labels.fingerprints[sighting.id] = sighting.fingerprint
+        return labels
+
+    def judge(self, query: str, id: str, grade: int | None) -> None:
+        if grade is not None and not (isinstance(grade, Integral) and 0 <= grade <= MOST_GRADE):
+            raise InputError(f"a grade is a whole number from 0 to {MOST_GRADE}, not {grade!r}")
+        query = _checked(query)
+        with self._changing() as (snapshot, stored):
+            document, grades = _document(snapshot, id), stored.grades.get(query, {})
+            sighting = document and Sighting(id, fingerprint_of(document))
+            key = stored.keys.get(sighting, id) if sighting else id
+            if grade is None:
+                keys = {id, key}.intersection(grades) or self._stale_keys(
+                    snapshot, stored, query, id
+                )
+                for each in keys:
+                    stored.set_grade(query, each, None)
+                return
+            if not (document and sighting):
+                raise InputError(f"the index has no document with the id {id!r}")
+            if key == id and self._is_numbered(snapshot, document):
+                stored.set_sightings(key := uuid.uuid4().hex, [sighting])
+            if key != id and id in grades:  # The first release kept every label by its id.
+                stored.set_grade(query, id, None)
+            stored.set_grade(query, key, int(grade))
+            if grade and query in stored.unanswerable:
+                stored.set_unanswerable(query, False)
+
+    def mark_unanswerable(self, query: str, is_unanswerable: bool) -> None:
+        query = _checked(query)
+        with self._changing() as (snapshot, stored):
+            grades = stored.grades.get(query, {}) if is_unanswerable else {}
+            for key in [key for key, grade in grades.items() if grade]:
+                if self._current(snapshot, stored, key):
+                    raise InputError(
+                        "a document is labelled relevant to this query; withdraw that first"
+                    )
+                stored.set_grade(query, key, None)
+            stored.set_unanswerable(query, bool(is_unanswerable))
+
+    @contextmanager
+    def following(self, before: Snapshot, after: Snapshot) -> Iterator[None]:
+        """Records where a sync puts each labelled document. New labels wait for its commit."""
+        with ExitStack() as stack:
+            # Damaged labels are reported to whoever reads them, and are no reason to stop a sync.
+            with suppress(DamagedIndexError):
+                if before.sources:
+                    matcher = Matcher(before, after, self._folder.analyzer)
+                    # The slow part is done and remembered first, so that no label waits for it.
+                    self._follow(self._file.read(), matcher)
+                    lease = stack.enter_context(self._file.locked())
+                    with self._file.changing(lease) as stored:
+                        self._follow(stored, matcher)
+            yield
+
+    def _follow(self, stored: StoredLabels, matcher: Matcher) -> None:
+        renamed: dict[str, str] = {}
+        for key in {key for grades in stored.grades.values() for key in grades}:
+            sightings = stored.sightings.get(key)
+            now = self._current(matcher.before, stored, key)
+            old = now and _document(matcher.before, now.id)
+            if sightings:
+                new = matcher.successor(old) if old else matcher.returned(sightings[0].fingerprint)
+                wanted = _sightings(new, old) if old or new else sightings
+                if wanted != sightings:
+                    stored.set_sightings(key, wanted)
+            elif self._may_shift(matcher, key, old):
+                wanted = _sightings(old and matcher.successor(old), old) or [Sighting(key, "")]
+                stored.set_sightings(renamed.setdefault(key, uuid.uuid4().hex), wanted)
+        for query, grades in list(stored.grades.items()) if renamed else ():
+            for key in [key for key in grades if key in renamed]:
+                stored.set_grade(query, renamed[key], grades[key])
+                stored.set_grade(query, key, None)
+
+    def _may_shift(self, matcher: Matcher, id: str, old: Document | None) -> bool:
+        """Whether a label that is kept by its id alone is on a numbered document, or would be."""
+        if new := _document(matcher.after, id):
+            return self._is_numbered(matcher.after, new)
+        return bool(
+            old and old.location and (old.location.row is None or matcher.was_numbered(old))
+        )
+
+    def _current(self, snapshot: Snapshot, stored: StoredLabels, key: str) -> Sighting | None:
+        """The labelled document as it is now, with no fingerprint if its id is its own."""
+        if key not in stored.sightings:
+            document = _document(snapshot, key) if snapshot.sources else None
+            is_numbered = document and self._is_numbered(snapshot, document)
+            return Sighting(key, fingerprint_of(document) if document and is_numbered else "")
+        for sighting in stored.sightings[key]:
+            document = _document(snapshot, sighting.id)
+            if document and fingerprint_of(document) == sighting.fingerprint:
+                return sighting
+        return None
+
+    def _stale_keys(
+        self, snapshot: Snapshot, stored: StoredLabels, query: str, id: str
+    ) -> set[str]:
+        """Those of a query's stale labels that are listed under an id."""
+        keys = (key for key in stored.grades.get(query, ()) if key in stored.sightings)
+        listed = (key for key in keys if stored.sightings[key][0].id == id)
+        return {key for key in listed if not self._current(snapshot, stored, key)}
+
+    def _is_numbered(self, snapshot: Snapshot, document: Document) -> bool:
+        if not (document.location and snapshot.sources):
+            return False
+        if document.location.row is None:
+            return True
+        version, files = self._numbered_files
+        if version != (wanted := (snapshot.sources.id, snapshot.moves)):
+            files = {path for path, entry in Ledger.of(snapshot).files.items() if entry.is_numbered}
+            self._numbered_files = wanted, files
+        return document.location.path in files
+
+    @contextmanager
+    def _changing(self) -> Iterator[tuple[Snapshot, StoredLabels]]:
+        with self._file.locked() as lease, self._file.changing(lease) as stored:
+            yield self._folder.latest(), stored
+            if stored.count > MOST_LABELS:
+                raise InputError(
+                    f"an index keeps {MOST_LABELS:,} labels; keep more in a qrels file"
+                )
+
+
+def _document(snapshot: Snapshot, id: str) -> Document | None:
+    doc = snapshot.find(id)
+    return None if doc is None else snapshot.document(doc)
+
+
+def _sightings(*documents: Document | None) -> list[Sighting]:
+    return list(dict.fromkeys(Sighting(d.id, fingerprint_of(d)) for d in documents if d))
+
+
+def _checked(query: object) -> str:
+    if not isinstance(query, str) or not 0 < len(query.strip()) <= MOST_QUERY_CHARACTERS:
+        raise InputError(f"a labelled query is a text of 1 to {MOST_QUERY_CHARACTERS:,} characters")
+    return query_key(query)
