@@ -54,6 +54,55 @@ def cosines(vectors, query):
     return {id: float(unit @ vector / np.linalg.norm(vector)) for id, vector in vectors.items()}
 
 
+def hybrid(documents, vectors, query, query_vector, dense_weight=0.5, feedback=1.0):
+    """As docs/scores.md gives it, for a query without an identifier. Constants are spelt out."""
+
+    def best_ranks(*rankings):
+        ranks = {}
+        for scores in rankings:
+            for rank, id in enumerate(sorted(scores, key=lambda id: (-scores[id], id)), 1):
+                ranks[id] = min(rank, ranks.get(id, rank))
+        return ranks
+
+    by_terms, by_vectors = bm25(documents, query), cosines(vectors, query_vector)
+    ranks = best_ranks(*[by_terms] * (dense_weight < 1), *[by_vectors] * (dense_weight > 0))
+    ids = [id for id in ranks if ranks[id] <= 50]
+
+    def presence(id):
+        dfs = (sum(t in terms for terms in documents.values()) for t in query if t in documents[id])
+        return sum(0.4 * math.log(1 + (len(documents) - df + 0.5) / (df + 0.5)) for df in dfs)
+
+    keywords = np.array([by_terms[id] + presence(id) for id in ids])
+    keywords = keywords / (max(keywords.std(), 0.1 * keywords.max()) or 1)
+    meaning = np.array([by_vectors[id] for id in ids])
+    meaning = (meaning - meaning.min()) / (meaning.std() or 1)
+    keyword_lead, meaning_lead = (side.max() - side.mean() for side in (keywords, meaning))
+    trust = min(1, meaning_lead / keyword_lead) if keyword_lead > 1e-12 and dense_weight < 1 else 1
+    first = 2 * (1 - dense_weight) * keywords + 2 * dense_weight * 1.4 * trust * meaning
+
+    units = np.array([vectors[id] / np.linalg.norm(vectors[id]) for id in ids])
+    centred = units - units.mean(axis=0)
+    centred /= np.linalg.norm(centred, axis=1, keepdims=True)
+    alike = centred @ centred.T
+    votes = np.exp((first - first.max()) / (0.5 * first.std()))
+    likeness = alike @ votes / votes.sum()
+    second = first + 4 * feedback * first.std() * (likeness - likeness.min())
+
+    bonds = np.maximum(alike, 0) ** 2 * (1 - np.eye(len(ids)))
+    around = bonds @ (second - second.mean()) / (bonds.sum(axis=1) + 0.05)
+    fused = 1 + second + 0.3 * min(feedback, 1) * (around - around.min())
+    return {id: 50 / rank for id, rank in ranks.items()} | dict(zip(ids, fused, strict=True))
+
+
+def reciprocal_ranks(documents, vectors, query, query_vector):
+    """Of the candidates."""
+    fused = Counter()
+    for scores in (bm25(documents, query), cosines(vectors, query_vector)):
+        for rank, id in enumerate(sorted(scores, key=lambda id: (-scores[id], id))[:50], 1):
+            fused[id] += 1 / (60 + rank)
+    return fused
+
+
 def assert_top(results, expected, k, tolerance=1e-9):
     """The hits are the best k, with the right scores, and ties in the order of their ids."""
     best = sorted(expected.values(), reverse=True)[:k]
