@@ -30,27 +30,28 @@ def install(*arguments: str) -> None:
     run("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
 
 
-def set_up() -> None:
+def set_up(is_for_search: bool) -> None:
+    """A search needs Salton's own dependencies. Any other task needs all that are locked."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Salton needs Python 3.11 or later")
     recipe = b"".join((ROOT / name).read_bytes() for name in (LOCK, "pyproject.toml"))
-    wanted, stamp = hashlib.sha256(recipe + bytes(ROOT)).hexdigest(), ENVIRONMENT / "installed"
+    wanted = hashlib.sha256(recipe + bytes(ROOT)).hexdigest()
+    stamp = ENVIRONMENT / ("installed-for-search" if is_for_search else "installed")
     if not stamp.exists() or stamp.read_text() != wanted:
         print("Installing into .venv, which takes a minute or two", file=sys.stderr)
         venv.create(ENVIRONMENT, with_pip=True)
-        install("--requirement", LOCK)
-        install("--no-deps", "--editable", ".")
+        install("--constraint" if is_for_search else "--requirement", LOCK, "--editable", ".")
         stamp.write_text(wanted)
 
 
 def main(task: str = "", *arguments: str) -> None:
     if task not in ("demo", "test", "lint", "lock"):
         sys.exit(__doc__)
-    set_up()
+    set_up(is_for_search=task == "demo")
     if task == "demo":
         run("salton", "search", "examples/help-desk.csv", "-k", "3", *(arguments or [DEMO_QUERY]))
     elif task == "test":
-        run("python", "-m", "pytest", *arguments)
+        run("python", "-m", "pytest", "--numprocesses", "auto", "--maxprocesses", "4", *arguments)
     elif task == "lint":
         run("ruff", "check", ".")
         run("ruff", "format", "--check", ".")

@@ -42,7 +42,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.corpus, Path(scratch), arguments.threads, arguments.size)
         for suite in arguments.suites or SUITES:
-            import_module(f"benchmarks.{suite}").run(bench)
+            import_module(f"benchmarks.suites.{suite}").run(bench)
 
 
 main()

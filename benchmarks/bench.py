@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import salton
-from salton.space import DEFAULT_MODEL
+from salton.types.space import DEFAULT_MODEL
 
 QUERY_FILES = ("headings", "sentences", "passages")
 EMBEDDED = 100_000

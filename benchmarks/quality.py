@@ -11,7 +11,7 @@ import salton
 
 MODES = ["jaccard", "tfidf", "bm25", "dense", "hybrid+fusion=rrf", "hybrid"]
 RERANKED = ["hybrid+rerank"]
-MOST_RERANKED_QUERIES = 300
+MAX_RERANKED_QUERIES = 300
 SAMPLE = 100
 
 
@@ -38,7 +38,7 @@ def main(collections, indexes):
             qrels.setdefault(query, {})[doc] = int(grade)
         texts = {row["_id"]: row["text"] for row in records(collection / "queries.jsonl")}
         runs = [(list(qrels), MODES + RERANKED)]
-        if len(qrels) > MOST_RERANKED_QUERIES:
+        if len(qrels) > MAX_RERANKED_QUERIES:
             sample = list(qrels)[:: len(qrels) // SAMPLE][:SAMPLE]
             runs = [(list(qrels), MODES), (sample, MODES + RERANKED)]
         for queries, modes in runs:

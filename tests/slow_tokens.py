@@ -1,10 +1,10 @@
-"""The rules of `salton.text.tokens`, as a regular expression."""
+"""The rules of `salton.analysis.tokens`, as a regular expression."""
 
 from operator import add
 
 import regex
 
-from salton.text.folding import fold
+from salton.analysis.folding import fold
 
 _CJK_LETTER = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー〆]&&[\p{L}\p{N}]]"
 _SOUTHEAST_ASIAN_LETTER = r"[[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import salton
-from salton.ranking import phrases
-from salton.sources.documents import code
-from salton.sources.documents.reading import read_document
-from salton.text import snippets
+from salton.analysis import snippets
+from salton.formats.documents import code
+from salton.formats.documents.reading import read_document
+from salton.index.postings import PostingsReader
 
 
 @pytest.mark.parametrize(
@@ -62,9 +62,10 @@ def test_a_snippet_is_as_dense_in_blocks_as_whole(words):
 
 def test_a_repeated_prefix_is_expanded_once(monkeypatch):
     index = index_of([f"w{number}" for number in range(50)])
-    once, calls, positions = index.search("w*", mode="boolean", k=50), [], phrases._prefix_positions
+    once, calls = index.search("w*", mode="boolean", k=50), []
+    positions = PostingsReader.positions_of_prefix
     monkeypatch.setattr(
-        phrases, "_prefix_positions", lambda *own: calls.append(1) or positions(*own)
+        PostingsReader, "positions_of_prefix", lambda *own: calls.append(1) or positions(*own)
     )
     assert index.search("w* (w* OR W*) " * 100, mode="boolean", k=50) == once
     assert len(calls) == 1

@@ -4,12 +4,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import salton
 
 NOTICE = "compiling for this machine"
 LOCATE = """
-from salton.arrays import Strings
-from salton.store.dictionary import IN_ORDER, locate
+from salton.kernels.arrays import Strings
+from salton.index.dictionary import IN_ORDER, locate
 print(locate(*Strings.of(["a", "c"]), IN_ORDER, *Strings.of(["c"]))[0])
 """
 
@@ -19,6 +21,7 @@ def run(code, **environment):
     return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
 
 
+@pytest.mark.slow
 def test_compiling_is_told_and_follows_a_change_to_another_file(tmp_path):
     copy = tmp_path / "salton"
     shutil.copytree(Path(salton.__file__).parent, copy, ignore=shutil.ignore_patterns("*.nb?"))
@@ -29,13 +32,14 @@ def test_compiling_is_told_and_follows_a_change_to_another_file(tmp_path):
         return done.stderr.count(NOTICE)
 
     assert (notices(), notices()) == (1, 0)
-    with (copy / "jit.py").open("a") as callee:
+    with (copy / "kernels" / "jit.py").open("a") as callee:
         callee.write("# changed\n")
     assert notices() == 1
 
 
+@pytest.mark.slow
 def test_every_kernel_runs_from_the_cache_without_the_compiler():
-    code = "import sys, salton.warming as w; w.run_every_kernel(); print(*sys.modules)"
+    code = "import sys, salton.api.warmup as w; w.run_every_kernel(); print(*sys.modules)"
     run(code)
     done = run(code)
     assert NOTICE not in done.stderr

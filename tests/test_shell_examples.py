@@ -24,8 +24,8 @@ def commands_of(page):
 
 
 def case_of(page):
-    needs_ray = any("--ray" in command for command in commands_of(page))
-    return pytest.param(page, id=page.name, marks=[pytest.mark.slow] * needs_ray)
+    is_slow = page.name != "README.md"
+    return pytest.param(page, id=page.name, marks=[pytest.mark.slow] * is_slow)
 
 
 @pytest.fixture

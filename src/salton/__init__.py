@@ -8,7 +8,6 @@ index.search("covid GANs")
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from salton.documents import Document
 from salton.errors import (
     AccessError,
     CalibrationError,
@@ -25,22 +24,24 @@ from salton.errors import (
     TruncationWarning,
     VectorSpaceError,
 )
-from salton.explanation import Explanation
-from salton.hits import Hit, Passage
-from salton.labels import Labels
-from salton.location import Location
-from salton.pairs import Pair, Pairs
-from salton.request import PairsRequest, SearchRequest
-from salton.results import Results
-from salton.sources.options import SyncOptions
-from salton.space import ModelOptions, Vectors, VectorSpace
-from salton.sync.report import SyncReport
+from salton.types.documents import Document
+from salton.types.explanation import Explanation
+from salton.types.hits import Hit, Passage
+from salton.types.labels import Labels
+from salton.types.location import Location
+from salton.types.pairs import Pair, Pairs
+from salton.types.request import PairsRequest, SearchRequest
+from salton.types.results import Results
+from salton.types.space import ModelOptions, Vectors, VectorSpace
+from salton.types.sync_options import SyncOptions
+from salton.types.sync_report import SyncReport
 
 if TYPE_CHECKING:
-    from salton.client import Client
-    from salton.index import Index
-    from salton.measures import cosine, dot, euclidean, jaccard
-    from salton.opening import create, open
+    from salton.api.client import Client
+    from salton.api.index import Index
+    from salton.api.measures import cosine, dot, euclidean, jaccard
+    from salton.api.opening import create, open
+    from salton.api.protocol import SearchIndex
 
 __version__ = "0.1.0"
 __all__ = [
@@ -66,6 +67,7 @@ __all__ = [
     "QuerySyntaxError",
     "Results",
     "SaltonError",
+    "SearchIndex",
     "SearchRequest",
     "ServerError",
     "SourceError",
@@ -83,14 +85,20 @@ __all__ = [
     "jaccard",
     "open",
 ]
+_HOMES = {
+    "Client": "client",
+    "Index": "index",
+    "SearchIndex": "protocol",
+    "create": "opening",
+    "open": "opening",
+}
 
 
 def __getattr__(name: str) -> Any:
     """The names that need NumPy, Arrow or Numba load on first use."""
     if name not in __all__:
         raise AttributeError(f"module 'salton' has no attribute {name!r}")
-    homes = {"Client": "client", "Index": "index", "create": "opening", "open": "opening"}
-    globals()[name] = getattr(import_module(f"salton.{homes.get(name, 'measures')}"), name)
+    globals()[name] = getattr(import_module(f"salton.api.{_HOMES.get(name, 'measures')}"), name)
     return globals()[name]
 
 

@@ -13,9 +13,9 @@ from helpers import EXAMPLE, cli, served
 from twins import assert_alike, edit, pair_in
 
 import salton
-from salton.cluster.building import placement_for
-from salton.cluster.connecting import import_ray, kept_to_this_machine
 from salton.cluster.serving import ClusterIndex, deployed
+from salton.ingest.ray_pipeline import placement_for
+from salton.runtime.ray_cluster import import_ray, kept_to_this_machine
 
 pytestmark = pytest.mark.slow
 
@@ -85,7 +85,7 @@ class TestOnACluster:
         assert sharded.sync(ray=cluster).embedded == 1
         single = salton.create(None)
         single.sync(table, notes)
-        for mode in salton.request.MODES:
+        for mode in salton.types.request.MODES:
             found = [
                 each.search("redis OR printer", mode=mode, k=300) for each in (single, sharded)
             ]

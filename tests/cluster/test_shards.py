@@ -8,9 +8,9 @@ from twins import assert_alike, edit, pair_in
 
 import salton
 from salton.cluster.replica import Replica
-from salton.cluster.scattering import Scattered
+from salton.cluster.scatter_gather import DistributedScorers
+from salton.index.sharding import shard_of
 from salton.store import disk
-from salton.store.sharding import shard_of
 
 
 def shards_of(index):
@@ -36,7 +36,9 @@ def test_scattering_over_replicas_equals_one_index(tmp_path):
         calls = pickle.loads(pickle.dumps(calls))
         return pickle.loads(pickle.dumps({n: replicas[n](*call) for n, call in calls.items()}))
 
-    sharded._shard = lambda at: Scattered(at, sharded._folder.analyzer, sharded._workers, send)
+    sharded._scorers = lambda at: DistributedScorers(
+        at, sharded._directory.analyzer, sharded._workers, send
+    )
     for seed in range(3):
         edit((single, sharded), seed)
         assert_alike(single, sharded)

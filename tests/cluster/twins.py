@@ -24,7 +24,7 @@ WORDS = [
 QUERIES = ["cat dog cat", "running err_x", "zebra", "the", "gnu unseen ant bee fox"]
 BOOLEAN = ['"cat dog" OR runni*', "fox AND NOT (ant OR b*)", "NOT cat", "zebra"]
 SEARCHES = [
-    *({"mode": mode} for mode in salton.request.MODES),
+    *({"mode": mode} for mode in salton.types.request.MODES),
     {"mode": "tfidf", "max_features": 4, "weighting": "textbook"},
     {"mode": "tfidf", "query_terms_only": True, "k": 500},
     {"mode": "bm25", "where": "n < ?", "params": [3], "facets": ["n", "day"], "offset": 2},

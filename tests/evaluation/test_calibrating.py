@@ -7,10 +7,10 @@ from helpers import EXAMPLE, SHARED, index_of, needs_shared, own
 from labelled import noisy_collection
 
 import salton
-from salton.calibration import Calibration
-from salton.evaluation import fitting
-from salton.evaluation.calibrating import CalibrationReport
-from salton.evaluation.folds import folds_of
+from salton.evaluation.learning import fitting
+from salton.evaluation.learning.calibrating import CalibrationReport
+from salton.evaluation.learning.folds import folds_of
+from salton.types.learned import Calibration
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from labelled import EXAMPLE_QRELS, EXAMPLE_QUERIES, FRUIT, QRELS, QUERIES
 
 import salton
 from salton.evaluation.evaluating import evaluate
+from salton.evaluation.target import SearchTarget
 
 
 @pytest.fixture(scope="module")
@@ -147,18 +148,15 @@ def test_own_vectors_follow_the_order_of_the_queries(index):
         index.evaluate(queries, qrels, vectors=own([[1, 0], [0, 1]]))
 
 
-def test_a_client_with_the_public_methods_is_enough(index):
-    class Client:
-        search, info, labels, get = index.search, index.info, index.labels, index.get
-
-        def __contains__(self, id):
-            return id in index
-
+def test_it_measures_any_search_function(index):
+    target = SearchTarget.of(index)._replace(
+        search=lambda query, **options: index.search(query.removeprefix("about "), **options)
+    )
     index.add({"id": id, "text": text} for id, text in FRUIT.items())
     with pytest.raises(salton.InputError, match="keeps no labels"):
         index.evaluate()
-    index.label("pie", "a", 1)
-    found = evaluate(Client(), None, None, {"modes": ["bm25"]})
+    index.label("about pie", "a", 1)
+    found = evaluate(target, None, None, {"modes": ["bm25"]})
     assert (found.systems["bm25"]["mrr@10"], found.about["source"]) == (0.5, "the index's labels")
 
 

@@ -56,7 +56,7 @@ def test_a_bad_label_changes_nothing(fruit, query, id, grade):
 
 
 def test_the_limit_is_named(fruit, monkeypatch):
-    monkeypatch.setattr(kept, "MOST_LABELS", 1)
+    monkeypatch.setattr(kept, "MAX_LABELS", 1)
     fruit.label("pie", "a", 1)
     with pytest.raises(salton.InputError, match="keep more in a qrels file"):
         fruit.label("pie", "c", 1)
@@ -85,6 +85,7 @@ def test_a_failed_write_keeps_the_earlier_labels(fruit, monkeypatch, step):
 
 
 @pytest.mark.parametrize("earlier", [0, 250])
+@pytest.mark.slow
 def test_concurrent_writers_lose_nothing(fruit, earlier):
     """With enough labels, the writers go on from whole rewrites to the journal."""
     for number in range(earlier):

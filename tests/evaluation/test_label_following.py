@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import salton
-from salton.store import disk, manifest
+from salton.store import disk
+from salton.store.stamped_json import replace_stamped
 
 CACHING = "# Caching\n\nWe dropped Redis because one store is easier to back up.\n\n"
 QUEUES = "# Queues\n\nWe chose a table in the database.\n\n"
@@ -99,7 +100,7 @@ def test_labels_are_right_if_the_sync_does_not_commit(labelled, monkeypatch):
 def test_labels_of_the_first_release_follow_too(labelled):
     index, notes = labelled
     members = {"grades": {"redis": {"notes/a.md#2": 2, "notes/a.md#3": 1}}, "unanswerable": []}
-    manifest.replace_stamped(index.path / "labels.json", index.path / "x", members, lambda: None)
+    replace_stamped(index.path / "labels.json", index.path / "x", {"format": 1} | members, list)
     rewrite(index, notes, {"a.md": LUNCH + QUEUES + CACHING})
     assert index.labels() == salton.Labels(
         {"redis": {"notes/a.md#3": 2}}, stale={"redis": {"notes/a.md#3": 1}}

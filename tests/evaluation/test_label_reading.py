@@ -9,7 +9,7 @@ import pytest
 from helpers import SHARED, needs_shared
 
 import salton
-from salton.evaluation.judgements import read_judgements
+from salton.evaluation.inputs.judgements import read_judgements
 from salton.evaluation.options import LabelOptions
 
 TEXTS = {"01": "café, or tea", "2": "pie"}

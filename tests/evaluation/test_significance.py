@@ -3,6 +3,7 @@ import pytest
 from helpers import index_of
 from scipy import stats
 
+from salton.evaluation import significance, student
 from salton.evaluation.significance import holm, mean_interval, paired_difference
 
 
@@ -39,3 +40,17 @@ def test_each_system_is_tested_against_the_first():
     assert (good["p"], good["corrected_p"]) == pytest.approx((test.pvalue, 2 * test.pvalue))
     assert good["interval"] == pytest.approx(list(test.confidence_interval()))
     assert (good["significant"], near["significant"]) == (True, False)
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 3, 7, 29, 300, 9999, 500_000])
+def test_students_distribution_agrees_with_scipy(freedom):
+    for t in (0, 1e-9, 0.3, 1, -1.7, 2.5, 8, 40, 1e6):
+        expected = 2 * stats.t.sf(abs(t), freedom)
+        assert student.two_sided_p(t, freedom) == pytest.approx(expected, rel=1e-8, abs=1e-300)
+    assert student.critical_value(0.05, freedom) == pytest.approx(stats.t.isf(0.025, freedom), 1e-8)
+
+
+@pytest.mark.parametrize(("count", "total"), [(0, 1), (1, 1), (0, 40), (3, 7), (999, 1000)])
+def test_wilsons_interval_agrees_with_scipy(count, total):
+    expected = stats.binomtest(count, total).proportion_ci(0.95, "wilson")
+    assert significance.share_interval(count, total) == pytest.approx(list(expected), 1e-12)

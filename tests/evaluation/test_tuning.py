@@ -6,7 +6,7 @@ from labelled import EXAMPLE_QRELS, EXAMPLE_QUERIES, noisy_collection
 
 import salton
 from salton.embedding.model import Model
-from salton.evaluation.tuning import TuningReport
+from salton.evaluation.learning.tuning import TuningReport
 
 TOPICS = range(30)
 QUERIES = {f"q{n}": f"topic{n}" for n in TOPICS}

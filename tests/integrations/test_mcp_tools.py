@@ -10,7 +10,7 @@ from helpers import TOKEN, cli, python, served
 from mcp import Client, MCPError, StdioServerParameters
 
 import salton
-from salton.integrations.budget import DEFAULT_BUDGET, LEAST_BUDGET
+from salton.integrations.budget import DEFAULT_BUDGET, MIN_BUDGET
 from salton.integrations.mcp import server_for
 
 pytestmark = pytest.mark.anyio
@@ -130,7 +130,7 @@ async def test_the_search_tool_offers_the_requests_options_and_the_indexs_fields
     assert "more, which hits show" in search.description
 
 
-@pytest.mark.parametrize("budget", [LEAST_BUDGET, DEFAULT_BUDGET])
+@pytest.mark.parametrize("budget", [MIN_BUDGET, DEFAULT_BUDGET])
 async def test_huge_documents_fit_the_budget_and_can_be_read_in_full(index, budget):
     rows = [
         {
@@ -168,10 +168,10 @@ async def test_a_long_location_is_cut_and_can_be_fetched(index, tmp_path):
     file.parent.mkdir()
     file.write_text(f"# {'heading ' * 60}end\n\nfox\n")
     index.sync(file)
-    async with Client(server_for(index, budget=LEAST_BUDGET)) as client:
-        (hit,) = (await answer(client, "search", LEAST_BUDGET, query="fox"))["hits"]
+    async with Client(server_for(index, budget=MIN_BUDGET)) as client:
+        (hit,) = (await answer(client, "search", MIN_BUDGET, query="fox"))["hits"]
         assert "location" in hit["cut"]
-        assert (await read_all(client, hit["id"], "location", LEAST_BUDGET)).startswith(f"{file}:")
+        assert (await read_all(client, hit["id"], "location", MIN_BUDGET)).startswith(f"{file}:")
 
 
 async def test_no_good_match_notes_and_counts_are_passed_on(calibrated):
@@ -211,7 +211,7 @@ async def test_a_tool_error_names_its_cause(index, tool, arguments, cause):
     async with Client(server_for(index)) as client:
         message = await refusal(client, tool, **arguments)
     assert cause in message
-    assert len(message.encode()) <= LEAST_BUDGET
+    assert len(message.encode()) <= MIN_BUDGET
 
 
 async def test_an_unforeseen_failure_is_a_tool_error_too(index, monkeypatch):
@@ -236,7 +236,7 @@ def test_ctrl_c_ends_the_command_while_its_input_is_open(index):
 
 def test_a_budget_too_small_is_refused_at_the_start(index):
     done = cli("mcp", index.path, "--budget", 100, status=2)
-    assert (done.stdout, str(LEAST_BUDGET) in done.stderr) == ("", True)
+    assert (done.stdout, str(MIN_BUDGET) in done.stderr) == ("", True)
     with pytest.raises(salton.InputError, match="at least"):
         server_for(index, budget=100)
 

@@ -1,8 +1,11 @@
 """Comparing, labelling and evaluating in the page."""
 
+import pytest
 from helpers import ROOT, cli_json
 from page_corpus import MARKUP, MARKUP_ID
 from page_steps import ask, expect, expect_hits, heading, press, refuse
+
+pytestmark = pytest.mark.slow
 
 
 def expect_saved(page, count):

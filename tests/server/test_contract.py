@@ -10,7 +10,7 @@ import pytest
 from helpers import EXAMPLE, ROOT, TOKEN, cli_json, served
 
 import salton
-from salton.space import DEFAULT_MODEL
+from salton.types.space import DEFAULT_MODEL
 
 FIELDS = {
     "day": dt.date(2024, 2, 29),
@@ -53,7 +53,7 @@ def test_the_client_has_every_method():
 @pytest.mark.parametrize(
     "options",
     [
-        *({"mode": mode} for mode in salton.request.MODES),
+        *({"mode": mode} for mode in salton.types.request.MODES),
         {"rerank": True, "explain": True, "k": 3, "highlight": True},
         {"fusion": "rrf", "offset": 2, "facets": ["_row"], "min_score": -np.inf},
         {"where": "_row IN ?", "params": [np.array([2, 3, 7])], "diversity": 0.3},

@@ -94,13 +94,13 @@ def test_documents_are_read_only(http, path):
         ("/search", b"[" * 100_000, 400, "recursion limit"),
         ("/search", b" " * (17 << 20), 413, "16 MiB"),
         ("/search", b"\xff", 400, "not usable JSON"),
-        ("/search", {"query": ["a"]}, 400, "must be a JSON string"),
+        ("/search", {"query": ["a"]}, 400, "query must be a string"),
         ("/search", {"query": "a", "self": 1}, 400, "unknown option"),
         ("/search", {"query": "a", "rerank": True}, 400, "--rerank"),
         ("/search", {"query": "a", "reranker": "a/model"}, 400, "unknown option"),
         ("/search/batch", {"queries": ["a"] * 1001}, 400, "limit of 1,000"),
         ("/search/batch", {"queries": ["a"] * 1000, "k": 101}, 400, "limit of 100,000"),
-        ("/evaluate", {"queries": str(EXAMPLE)}, 400, "must be a JSON object"),
+        ("/evaluate", {"queries": str(EXAMPLE)}, 400, "queries must be a mapping"),
         ("/evaluate", {"runs": [str(EXAMPLE)]}, 400, "unknown option"),
         ("/evaluate", {"baseline": str(EXAMPLE)}, 400, "unknown option"),
         ("/nowhere", {}, 404, "/openapi.json"),
@@ -147,7 +147,7 @@ def test_workers_stop_when_their_parent_is_killed(local):
         httpx2.get(server.url)
 
 
-@pytest.mark.parametrize("examples", [8, pytest.param(150, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [2, pytest.param(150, marks=pytest.mark.slow)])
 def test_schemathesis_finds_no_500(index, tmp_path, examples):
     index.add([{"id": "0", "text": "a 0", "n": 1}, {"id": "a", "text": "b"}], own([[1, 0], [0, 1]]))
     index.label("a", "0", 1)

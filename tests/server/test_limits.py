@@ -13,8 +13,8 @@ import uvicorn
 from helpers import TOKEN, index_of
 
 import salton
-from salton import budget
-from salton.server import answering, bodies, connections
+from salton.runtime import budget
+from salton.server import bodies, connections, dispatch
 from salton.server.app import create_app
 from salton.server.options import ServeOptions
 
@@ -73,13 +73,13 @@ def test_answers_are_bounded(serve, monkeypatch):
 
 
 def test_pairs_are_refused_before_they_are_all_found(serve, monkeypatch):
-    from salton.ranking import pairing
-    from salton.server import searching
+    from salton.search import pairs
+    from salton.server import search_routes
 
-    batches, by_terms = [], pairing._by_terms
-    monkeypatch.setattr(searching, "MAX_PAIRS", 1000)
+    batches, by_terms = [], pairs._by_terms
+    monkeypatch.setattr(search_routes, "MAX_PAIRS", 1000)
     monkeypatch.setattr(
-        pairing, "_by_terms", lambda *own: (batches.append(1) or b for b in by_terms(*own))
+        pairs, "_by_terms", lambda *own: (batches.append(1) or b for b in by_terms(*own))
     )
     response = serve(index_of(["the same cat"] * 640)).post("/pairs", json={"min_score": 0.5})
     assert (response.status_code, "over 1,000 pairs" in response.text) == (400, True)
@@ -149,7 +149,7 @@ def test_real_loops_heed_the_budget():
 
 
 def test_work_is_dropped_when_its_caller_leaves(serve, endless, monkeypatch):
-    monkeypatch.setattr(answering, "_STALLED_SECONDS", 0.05)
+    monkeypatch.setattr(dispatch, "_STALLED_SECONDS", 0.05)
     http = serve(index_of(["cat"]), time_limit=600)
     callers = [connect(http, REQUEST) for _ in range(20)]
     assert until(lambda: http.get("/health").status_code == 503)

@@ -2,9 +2,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from salton.sources import limits
-from salton.sources.options import TableOptions
-from salton.sources.tables import open_table
+from salton.formats import limits
+from salton.formats.tables.table_file import open_table
+from salton.types.sync_options import TableOptions
 
 
 @pytest.fixture

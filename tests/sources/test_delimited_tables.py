@@ -9,9 +9,9 @@ from types import SimpleNamespace
 import pytest
 
 from salton.errors import SourceError
-from salton.sources import limits
-from salton.sources.source import BLOCK_BYTES
-from salton.sources.tables import is_table
+from salton.formats import limits
+from salton.formats.input_file import BLOCK_BYTES
+from salton.formats.tables.table_file import is_table
 
 CLEAN = (
     'id,title,text,price,day\n007,NA,"Café, ""ok""\nmore",1.5,2021-03-25\nb,€5,two,2,2020-01-02\n'

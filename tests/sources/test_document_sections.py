@@ -6,8 +6,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from salton.errors import SourceError
-from salton.sources import limits
-from salton.sources.documents.reading import read_document
+from salton.formats import limits
+from salton.formats.documents.reading import read_document
 
 
 @pytest.fixture

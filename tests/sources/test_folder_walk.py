@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from salton.errors import SourceError
-from salton.sources.walk import walk
+from salton.ingest.walk import walk
 
 PATTERNS = [
     *("*", "*/", "a", "a/", "/a", "a/b", "a/*", "a/**", "a/**/", "**/b", "a/**/x.md", "**", "b/"),
@@ -101,7 +101,7 @@ def test_only_an_unreadable_root_is_an_error(tmp_path, monkeypatch):
 
 
 def test_walking_imports_no_reader():
-    code = "import sys, salton.sources.walk; print(*sys.modules)"
+    code = "import sys, salton.ingest.walk; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"chardet", "mammoth", "markdown_it", "pygments", "pypdfium2"} & set(loaded)
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from salton.errors import SourceError
-from salton.sources import limits
-from salton.sources.documents.reading import read_document
+from salton.formats import limits
+from salton.formats.documents.reading import read_document
 
 FORMATS = Path(__file__).parents[3] / "shared/data/formats"
 needs_samples = pytest.mark.skipif(not FORMATS.is_dir(), reason="../shared/data is absent")

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from salton.sources.options import Columns
+from salton.types.sync_options import ColumnRoles
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data is absent")
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data is abs
 
 def test_arxiv(read):
     found = read(DATA / "arxiv_data.csv")
-    assert found.columns == Columns(None, "titles", ("summaries",))
+    assert found.columns == ColumnRoles(None, "titles", ("summaries",))
     assert (found.ids, len(found.texts), list(found.fields)) == (None, 4972, ["terms"])
 
 

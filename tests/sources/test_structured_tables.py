@@ -8,7 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from salton.errors import SourceError
-from salton.sources import limits, records
+from salton.formats import limits
+from salton.formats.tables import records
 
 RECORDS = [
     {"id": 7, "text": "a", "n": 1, "zip": "007", "day": "2021-03-04"},

@@ -4,7 +4,7 @@ from math import inf
 import pytest
 
 from salton.errors import SourceError
-from salton.sources.options import Columns
+from salton.types.sync_options import ColumnRoles
 
 pytestmark = pytest.mark.usefixtures("small_batches")
 MARCH_4 = date(2021, 3, 4)
@@ -88,12 +88,12 @@ def test_one_column_settles_another(read):
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ("Doc ID,Headline,Body\n1,a,b", Columns("Doc ID", "Headline", ("Body",))),
-        ("user_id,abstract,body\n1,a,b", Columns(None, None, ("abstract", "body"))),
-        ("summary,text\na,b", Columns(None, None, ("text",))),
-        ("name,city,comment\na,b,3", Columns(None, "name", ())),
-        ("tag,plot,n\na,some words,123456789012", Columns(None, None, ("plot",))),
-        (",plot\n0,some words", Columns(None, None, ("plot",))),
+        ("Doc ID,Headline,Body\n1,a,b", ColumnRoles("Doc ID", "Headline", ("Body",))),
+        ("user_id,abstract,body\n1,a,b", ColumnRoles(None, None, ("abstract", "body"))),
+        ("summary,text\na,b", ColumnRoles(None, None, ("text",))),
+        ("name,city,comment\na,b,3", ColumnRoles(None, "name", ())),
+        ("tag,plot,n\na,some words,123456789012", ColumnRoles(None, None, ("plot",))),
+        (",plot\n0,some words", ColumnRoles(None, None, ("plot",))),
     ],
 )
 def test_columns_are_picked(read, content, expected):

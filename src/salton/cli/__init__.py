@@ -8,7 +8,7 @@ import sys
 import click
 
 from salton import __version__
-from salton.cli import agents, caching, indexing, measuring, searching, serving, upkeep
+from salton.cli import agents, caching, evaluating, indexing, maintenance, searching, serving
 from salton.cli.terminal import say
 from salton.errors import SaltonError
 
@@ -29,18 +29,18 @@ salton.add_command(searching.similar)
 salton.add_command(searching.pairs)
 salton.add_command(indexing.index)
 salton.add_command(indexing.reembed)
-salton.add_command(measuring.evaluate)
-salton.add_command(measuring.calibrate)
-salton.add_command(measuring.tune)
-salton.add_command(measuring.labels)
+salton.add_command(evaluating.evaluate)
+salton.add_command(evaluating.calibrate)
+salton.add_command(evaluating.tune)
+salton.add_command(evaluating.labels)
 salton.add_command(serving.serve)
 salton.add_command(agents.mcp)
-salton.add_command(upkeep.delete)
-salton.add_command(upkeep.info)
-salton.add_command(upkeep.verify)
-salton.add_command(upkeep.compact)
-salton.add_command(upkeep.approximate)
-salton.add_command(upkeep.unlearn)
+salton.add_command(maintenance.delete)
+salton.add_command(maintenance.info)
+salton.add_command(maintenance.verify)
+salton.add_command(maintenance.compact)
+salton.add_command(maintenance.approximate)
+salton.add_command(maintenance.unlearn)
 salton.add_command(caching.cache)
 
 

@@ -6,14 +6,14 @@ import click
 
 import salton
 from salton.cli import flags
-from salton.integrations.budget import DEFAULT_BUDGET, LEAST_BUDGET
+from salton.integrations.budget import DEFAULT_BUDGET, MIN_BUDGET
 
 
 @click.command()
 @click.argument("path", metavar="INDEX")  # not a Path, which would spoil a URL
 @click.option(
     "--budget",
-    type=click.IntRange(min=LEAST_BUDGET),
+    type=click.IntRange(min=MIN_BUDGET),
     default=DEFAULT_BUDGET,
     metavar="BYTES",
     help=f"The largest answer. Default: {DEFAULT_BUDGET}.",

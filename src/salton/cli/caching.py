@@ -19,14 +19,14 @@ import salton
 from salton.cli.indexing import Settings, reembedded, synced, tell
 from salton.cli.terminal import printable, say
 from salton.errors import DamagedIndexError, SourceError, StorageError
-from salton.layout import MANIFEST
+from salton.types.file_names import MANIFEST
 
 if TYPE_CHECKING:
     from salton import Index
 
 _NOTE = "source.txt"
 _KEYWORDS = "keywords"
-_MOST_LINES = 10
+_MAX_LINES = 10
 
 
 def cache_folder() -> Path:
@@ -42,7 +42,7 @@ def cached_index(
         raise SourceError(f"{source} does not exist; check the path, and that its disk is there")
     if source == "-" or not (path.is_file() or path.is_dir()):
         index = salton.create(None, model=None, language=language, **settings.runtime)
-        tell(synced(index, source, **options), _MOST_LINES)
+        tell(synced(index, source, **options), _MAX_LINES)
     else:
         home = _home(path.resolve(), language.lower(), options)
         try:
@@ -93,12 +93,12 @@ def _synced_in(
             ).close()
     if not path.exists():
         with salton.open(home / _KEYWORDS, **runtime) as keywords:
-            tell(synced(keywords, source, **options), _MOST_LINES)
+            tell(synced(keywords, source, **options), _MAX_LINES)
             with keywords.batch():  # holds off writers
                 _copy(keywords.path, path)
         return salton.open(path, **runtime)
     index = salton.open(path, **runtime)
-    tell(synced(index, source, **options), _MOST_LINES)
+    tell(synced(index, source, **options), _MAX_LINES)
     return index
 
 

@@ -7,10 +7,13 @@ from typing import Any, TypeVar
 
 import click
 
-from salton.request import Untyped
-from salton.space import DEFAULT_RERANKER
+from salton.types.options import parameters_of
+from salton.types.request import Untyped
+from salton.types.space import DEFAULT_RERANKER
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+_NUMBERS = {"integer": int, "number": float}
 
 index_argument = click.argument("path", metavar="INDEX", type=click.Path(path_type=Path))
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -45,18 +48,18 @@ def flags_of(options: Any, without: Collection[str] = ()) -> Callable[[Command],
     """Each flag that is not given arrives as None."""
 
     def decorate(command: Command) -> Command:
-        for field in reversed(fields(options)):
-            rules, flag = field.metadata, field.name.replace("_", "-")
-            if not rules or field.name in without:
+        for name, parameter in reversed(parameters_of(options).items()):
+            schema, flag = parameter.schema, name.replace("_", "-")
+            if name in without:
                 continue
-            kind: Any = (int if "whole" in rules else float) if "least" in rules else None
-            shown = f" Default: {field.default}." if field.default else ""
+            kind = schema.get("type", "string")
+            shown = f" Default: {schema['default']}." if "default" in schema else ""
             command = click.option(
                 f"-{flag}" if flag == "k" else f"--{flag}",
-                type=click.Choice(rules["choices"]) if "choices" in rules else kind,
-                multiple=isinstance(field.default, tuple),
-                is_flag=field.default is False,
-                help=rules["help"] + shown,
+                type=click.Choice(schema["enum"]) if "enum" in schema else _NUMBERS.get(kind),
+                multiple=kind == "array",
+                is_flag=kind == "boolean",
+                help=schema["description"] + shown,
             )(command)
         return command
 

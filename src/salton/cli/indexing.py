@@ -13,14 +13,14 @@ import salton
 from salton.cli import flags
 from salton.cli.terminal import printable, progress_bar, say
 from salton.errors import InputError, LockTimeoutError, SourceError
-from salton.layout import LOCK, MANIFEST
-from salton.sources.options import SyncOptions
-from salton.space import DEFAULT_MODEL, ModelOptions
+from salton.types.file_names import LOCK, MANIFEST
+from salton.types.space import DEFAULT_MODEL, ModelOptions
+from salton.types.sync_options import SyncOptions
 
 if TYPE_CHECKING:
     from salton import Index, SyncReport
 
-_LEAST_WATCH_SECONDS = 0.5
+_MIN_WATCH_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Settings:
         for name, value in wanted.items():
             own = getattr(index.space, name, None)
             if name == "model" and index.space:
-                own = own if own == value else index._embedder.present_name(index.space)
+                own = own if own == value else index._models.present_name(index.space)
             if own != value:
                 raise InputError(
                     f"{path} has {name} {own!r}, not {value!r}; change that with salton reembed"
@@ -150,7 +150,7 @@ def index(path: Path, sources: tuple[str, ...], watch: bool, **given: Any) -> No
 
 def _for_cluster(stack: ExitStack, address: str, settings: Settings, is_new: bool) -> Settings:
     """Connects. A new index gets float32 vectors where there are GPUs, which cannot run int8."""
-    from salton.cluster.connecting import connected, import_ray
+    from salton.runtime.ray_cluster import connected, import_ray
 
     stack.enter_context(connected(address))
     if is_new and settings.chosen_model and import_ray().cluster_resources().get("GPU"):
@@ -175,7 +175,7 @@ def _watch(
 ) -> None:
     """Polls, which also works on network disks, for at most a tenth of the time."""
     say("watching; press Ctrl-C to stop")
-    pause, skipped, fault = _LEAST_WATCH_SECONDS, last.skipped, ""
+    pause, skipped, fault = _MIN_WATCH_SECONDS, last.skipped, ""
     with suppress(KeyboardInterrupt):
         while True:
             time.sleep(pause)
@@ -191,7 +191,7 @@ def _watch(
                 tell(report)
                 click.echo(f"{report}; {len(index):,} in the index")
             else:
-                pause = max(_LEAST_WATCH_SECONDS, 10 * (time.monotonic() - started))
+                pause = max(_MIN_WATCH_SECONDS, 10 * (time.monotonic() - started))
             skipped, fault = report.skipped, ""
 
 

@@ -7,7 +7,7 @@ import click
 
 import salton
 from salton.cli import flags
-from salton.cli.showing import show_json, tidy, write_csv
+from salton.cli.output import show_json, tidy, write_csv
 from salton.cli.terminal import say
 from salton.errors import InputError
 from salton.evaluation.presenting import write_lines

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import salton
-from salton.cli import flags, showing, showing_pairs
+from salton.api.wire import is_url
+from salton.cli import flags, output, pairs_output
 from salton.cli.caching import cached_index
 from salton.cli.indexing import Settings
 from salton.errors import InputError, listing
-from salton.layout import MANIFEST
-from salton.options import options_from
-from salton.request import VECTOR_MODES, PairsRequest, SearchRequest
-from salton.sources.options import SyncOptions
-from salton.space import ModelOptions
-from salton.wire import is_url
+from salton.types.file_names import MANIFEST
+from salton.types.options import options_from
+from salton.types.request import VECTOR_MODES, PairsRequest, SearchRequest
+from salton.types.space import ModelOptions
+from salton.types.sync_options import SyncOptions
 
 if TYPE_CHECKING:
-    from salton import Index
+    from salton import SearchIndex
 
 
 @click.command()
@@ -47,14 +47,14 @@ def search(
       salton search papers.salton "protein folding" --where "year >= 2020" --json
       salton search ~/notes 'redis AND NOT "rate limit"' --mode boolean
     """
-    show = showing.results_printer(as_json, as_csv)
+    show = output.results_printer(as_json, as_csv)
     options = flags.take(SearchRequest, given)
     request = options_from(SearchRequest, options)
     with _opened(source, given, request.mode) as index:
         if why is None:
             show(index.search(query, **options), request.offset + 1)
         else:
-            showing.show_report(index.explain(query, why, **options), as_json)
+            output.show_report(index.explain(query, why, **options), as_json)
 
 
 @click.command()
@@ -74,7 +74,7 @@ def similar(source: str, document: str, as_json: bool, as_csv: bool, **given: An
     \b
       salton similar papers.salton a1 -k 5
     """
-    show = showing.results_printer(as_json, as_csv)
+    show = output.results_printer(as_json, as_csv)
     options = flags.take(SearchRequest, given)
     request = options_from(SearchRequest, options)
     with _opened(source, given, request.mode) as index:
@@ -121,18 +121,18 @@ def pairs(
             return (document.title or document.text[:80]) if document else ""
 
         if html:
-            showing_pairs.write_heat_map(found, title_of, html)
+            pairs_output.write_heat_map(found, title_of, html)
         if groups:
-            showing_pairs.show_groups(found, title_of, as_json)
+            pairs_output.show_groups(found, title_of, as_json)
         elif table:
-            showing_pairs.show_matrix(found)
+            pairs_output.show_matrix(found)
         elif as_json:
-            showing.show_json(found.to_dict())
+            output.show_json(found.to_dict())
         elif as_csv or not html:
-            showing_pairs.show_pairs(found, title_of, as_csv)
+            pairs_output.show_pairs(found, title_of, as_csv)
 
 
-def _opened(source: str, given: dict[str, Any], mode: str | None) -> "Index":
+def _opened(source: str, given: dict[str, Any], mode: str | None) -> "SearchIndex":
     sync_options, settings = flags.take(SyncOptions, given), Settings.take(given)
     if is_url(source):
         return salton.open(source)

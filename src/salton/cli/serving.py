@@ -12,8 +12,8 @@ import salton
 from salton.cli import flags
 from salton.cli.terminal import say
 from salton.errors import InputError, missing_extra
-from salton.options import options_from
 from salton.server.options import ServeOptions
+from salton.types.options import options_from
 
 
 @click.command()
@@ -38,7 +38,7 @@ def serve(
     try:
         import fastapi  # noqa: F401
 
-        from salton.server.running import Site, serve
+        from salton.server.processes import Site, serve
     except ImportError as error:
         raise missing_extra("salton serve", "server") from error
     models: dict[str, Any] = {"device": device, "reranker": reranker if options.rerank else None}

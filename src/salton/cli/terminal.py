@@ -41,13 +41,13 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
 
 
 class _Tenths:
-    _LEAST_SECONDS = 2
+    _MIN_SECONDS = 2
 
     def __init__(self, label: str) -> None:
         self._label, self._tenth, self._last = label, 0, time.monotonic()
 
     def update(self, done: int, total: int | None) -> None:
         tenth, now = 10 * done // total if total else 0, time.monotonic()
-        if tenth > self._tenth and now - self._last > self._LEAST_SECONDS:
+        if tenth > self._tenth and now - self._last > self._MIN_SECONDS:
             say(f"{self._label} {done:,}/{total:,}")
             self._tenth, self._last = tenth, now

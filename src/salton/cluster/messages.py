@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from salton.store.manifest import Manifest
+from salton.index.manifest import Manifest
 
 
-class View(NamedTuple):
+class ShardView(NamedTuple):
     """A shard as of one commit of the whole index."""
 
     stamp: bytes
@@ -17,7 +17,7 @@ class View(NamedTuple):
 
 
 @dataclass
-class Facts:
+class GatheredStatistics:
     """Statistics of the whole corpus, gathered from every shard."""
 
     count: int
@@ -27,7 +27,7 @@ class Facts:
     prefixes: dict[str, list[str]] = field(default_factory=dict)
 
 
-class Missing(Exception):
+class MissingStatistics(Exception):
     """A shard's answer when it needs facts that it was not sent, and has not kept."""
 
     def __init__(self, terms: Collection[str] | None = (), prefix: str | None = None) -> None:
@@ -35,12 +35,12 @@ class Missing(Exception):
         self.terms, self.prefix = terms, prefix  # None for every term
 
 
-class Stale(Exception):
+class StaleView(Exception):
     """The files of a view are gone, because a later commit has replaced them."""
 
 
-class Call(NamedTuple):
-    """A method of the shard; or, with `scorer`, of what `Shard.scorer` makes from that."""
+class ShardCall(NamedTuple):
+    """A method of the shard; or, with `scorer`, of what `Scorers.scorer` makes from that."""
 
     method: str
     arguments: tuple[Any, ...] = ()

@@ -1,4 +1,4 @@
-"""One replica of one shard. It runs the same `Shard` that a single index does."""
+"""One replica of one shard. It runs the same `Scorers` that a single index does."""
 
 import threading
 from collections.abc import Collection
@@ -7,70 +7,79 @@ from typing import Any
 
 import pyarrow as pa
 
-from salton.arrays import TEXT
-from salton.cluster.messages import Call, Facts, Missing, Stale, View
+from salton.analysis.analyzer import Analyzer
+from salton.cluster.messages import (
+    GatheredStatistics,
+    MissingStatistics,
+    ShardCall,
+    ShardView,
+    StaleView,
+)
 from salton.errors import SaltonError
-from salton.ranking.norms import COUNTS
-from salton.ranking.shard import Shard
-from salton.store.snapshot import open_snapshot
-from salton.text.analyzer import Analyzer
-from salton.workers import Workers
+from salton.index.snapshot import open_snapshot
+from salton.kernels.arrays import TEXT
+from salton.lexical.norms import COUNTS
+from salton.runtime.cache import BoundedCache
+from salton.runtime.workers import Workers
+from salton.search.scorers import Scorers
 
-_MOST_VIEWS = 2  # searches that began before a commit end on the earlier one
+_MAX_VIEWS = 2  # searches that began before a commit end on the earlier one
 
 
 class Replica:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._workers = Workers()
-        self._views: dict[bytes, tuple[Shard, _Told]] = {}
+        self._views = BoundedCache[bytes, tuple[Scorers, _SentStatistics]](_MAX_VIEWS)
         self._opening = threading.Lock()
 
-    def __call__(self, view: View, facts: Facts | None, call: Call) -> Any:
+    def __call__(
+        self, view: ShardView, statistics: GatheredStatistics | None, call: ShardCall
+    ) -> Any:
         """An error is returned: raised, Ray would wrap it and log it as a fault."""
         try:
-            shard, told = self._open(view)
-            told.learn(facts)
-            target = shard.scorer(*call.scorer) if call.scorer else shard
+            scorers, sent = self._open(view)
+            sent.learn(statistics)
+            target = scorers.scorer(*call.scorer) if call.scorer else scorers
             return getattr(target, call.method)(*call.arguments)
-        except (SaltonError, Missing, Stale) as error:
+        except (SaltonError, MissingStatistics, StaleView) as error:
             return error
 
-    def _open(self, view: View) -> tuple[Shard, "_Told"]:
+    def _open(self, view: ShardView) -> tuple[Scorers, "_SentStatistics"]:
         with self._opening:
             if view.stamp not in self._views:
-                earlier = [shard for shard, _ in self._views.values()]
+                earlier = [scorers for scorers, _ in self._views.values()]
                 try:
                     reused = earlier[-1].snapshot if earlier else None
                     snapshot = open_snapshot(self._folder, view.manifest, view.stamp, reused)
                 except FileNotFoundError as error:
-                    raise Stale(error.filename) from None
+                    raise StaleView(error.filename) from None
                 analyzer = earlier[-1].analyzer if earlier else Analyzer(snapshot.analysis)
-                told = _Told()
-                self._views[view.stamp] = Shard(snapshot, analyzer, self._workers, told), told
-                self._views = dict(list(self._views.items())[-_MOST_VIEWS:])
+                sent = _SentStatistics()
+                scorers = Scorers(snapshot, analyzer, self._workers, sent)
+                self._views.keep(view.stamp, (scorers, sent))
             return self._views[view.stamp]
 
 
-class _Told(threading.local):
+class _SentStatistics(threading.local):
     """The whole corpus, as far as the call on this thread was told of it."""
 
-    def learn(self, facts: Facts | None) -> None:
-        self._facts = facts or Facts(0, 0)
-        self.count, self.total_length = self._facts.count, self._facts.total_length
+    def learn(self, statistics: GatheredStatistics | None) -> None:
+        self._statistics = statistics or GatheredStatistics(0, 0)
+        self.count, self.total_length = self._statistics.count, self._statistics.total_length
 
     def counts(self, terms: Collection[str] | None) -> pa.Table:
-        facts = self._facts
+        statistics = self._statistics
         if terms is None:
-            if facts.vocabulary is None:
-                raise Missing(None)
-            return facts.vocabulary
-        if missing := [term for term in terms if term not in facts.counts]:
-            raise Missing(missing)
-        numbers = (pa.array([facts.counts[t][at] for t in terms], pa.int64()) for at in (0, 1))
+            if statistics.vocabulary is None:
+                raise MissingStatistics(None)
+            return statistics.vocabulary
+        if missing := [term for term in terms if term not in statistics.counts]:
+            raise MissingStatistics(missing)
+        numbers = (pa.array([statistics.counts[t][at] for t in terms], pa.int64()) for at in (0, 1))
         return pa.table([pa.array(list(terms), TEXT), *numbers], COUNTS)
 
     def terms_of_prefix(self, prefix: str) -> list[str]:
-        if prefix not in self._facts.prefixes:
-            raise Missing(prefix=prefix)
-        return self._facts.prefixes[prefix]
+        if prefix not in self._statistics.prefixes:
+            raise MissingStatistics(prefix=prefix)
+        return self._statistics.prefixes[prefix]

@@ -6,24 +6,24 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
-from salton.cluster.connecting import cause_of, connected, import_ray, keep_replica_to_its_node
-from salton.cluster.messages import Stale
+from salton.api.index import Index
+from salton.api.opening import DEFAULT_TIMEOUT, open_folder
+from salton.api.warmup import run_every_kernel
+from salton.cluster.messages import StaleView
 from salton.cluster.replica import Replica
-from salton.cluster.scattering import Scattered
+from salton.cluster.scatter_gather import DistributedScorers
 from salton.errors import ClusterError, InputError
-from salton.index import Index
-from salton.opening import DEFAULT_TIMEOUT, open
-from salton.options import texts_of
-from salton.ranking.shard import Shard
-from salton.space import DEFAULT_RERANKER
-from salton.store.sharding import folder_of
-from salton.store.snapshot import Snapshot
-from salton.warming import run_every_kernel
-from salton.workers import Workers
+from salton.index.sharding import folder_of
+from salton.index.snapshot import Snapshot
+from salton.runtime.ray_cluster import cause_of, connected, import_ray, keep_replica_to_its_node
+from salton.runtime.workers import Workers
+from salton.search.scorers import Scorers
+from salton.types.options import texts_of
+from salton.types.space import DEFAULT_RERANKER
 
-Method = TypeVar("Method", bound=Callable[..., Any])
+Answer = TypeVar("Answer")
 
 _ATTEMPTS = 4
 _PATIENCE_SECONDS = 2.0  # after which a silent shard's replicas are counted
@@ -42,7 +42,7 @@ class ShardReplica(Replica):
 @contextmanager
 def deployed(path: Path | str, address: str, replicas: int = 2) -> Iterator[list[str]]:
     """Yields the name of each shard's application, and removes them all on leaving."""
-    with open(path) as index:
+    with open_folder(path) as index:
         root, shards = index.path.resolve(), index.info()["shards"]
     if not shards:
         raise InputError(f"{path} has no shards; serve it without Ray, or build it with --shards")
@@ -77,20 +77,20 @@ def deployed(path: Path | str, address: str, replicas: int = 2) -> Iterator[list
                 serve.delete(name, _blocking=name == names[-1])
 
 
-def _on_the_latest_commit(method: Method) -> Method:
+def _on_the_latest_commit(method: Callable[..., Answer]) -> Callable[..., Answer]:
     @wraps(method)
-    def retried(index: Index, *arguments: Any, **options: Any) -> Any:
+    def retried(index: Index, *arguments: Any, **options: Any) -> Answer:
         while True:
-            stamp = index._folder.latest().stamp
+            stamp = index._directory.latest().stamp
             try:
                 return method(index, *arguments, **options)
-            except Stale as missing:
-                if index._folder.latest().stamp == stamp:
+            except StaleView as missing:
+                if index._directory.latest().stamp == stamp:
                     raise ClusterError(
                         f"a replica cannot see {missing}; check its storage"
                     ) from None
 
-    return cast(Method, retried)
+    return retried
 
 
 class ClusterIndex(Index):
@@ -120,8 +120,8 @@ class ClusterIndex(Index):
         listed = None if queries is None else texts_of(queries)  # an iterator could not be retried
         return _on_the_latest_commit(Index.search_many)(self, listed, **options)
 
-    def _shard(self, snapshot: Snapshot) -> Shard:
-        return Scattered(snapshot, self._folder.analyzer, self._workers, self._send)
+    def _scorers(self, snapshot: Snapshot) -> Scorers:
+        return DistributedScorers(snapshot, self._directory.analyzer, self._workers, self._send)
 
     def _send(self, calls: Mapping[int, tuple[Any, ...]]) -> dict[int, Any]:
         asked = {shard: self._handles[shard].remote(*call) for shard, call in calls.items()}

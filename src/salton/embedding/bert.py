@@ -7,23 +7,23 @@ activations sees that text alone, so a vector does not depend on its batch.
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 # ONNX Runtime otherwise sends usage events to its maker. It reads this as it loads.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
+import ml_dtypes  # noqa: F401 (It teaches NumPy bfloat16, which some weights are stored in.)
 import numpy as np
 import onnxruntime
-from onnx import TensorProto, helper, numpy_helper
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer, normalizers
 
-from salton.arrays import Array
-from salton.embedding.contract import Contract, first_position
 from salton.embedding.files import WEIGHTS
+from salton.embedding.model_config import ModelConfig, first_position
+from salton.embedding.onnx_graph import OnnxGraph
 from salton.errors import ModelError
-from salton.workers import Workers
+from salton.kernels.arrays import Array
+from salton.runtime.workers import Workers
 
 # Seven bits: on processors without VNNI, sums of two 8-bit products can saturate.
 _LARGEST_WEIGHT = 63
@@ -46,12 +46,13 @@ _RENAMED = {
 class Encoder:
     """Tokens into the last layer's states."""
 
-    def __init__(self, folder: Path, contract: Contract, precision: str, first_only: bool) -> None:
+    def __init__(
+        self, folder: Path, model_config: ModelConfig, precision: str, first_only: bool
+    ) -> None:
         """With `first_only`, the last layer works out the first token's state and no other."""
         try:
             weights = _read_weights(folder / WEIGHTS)
-            graph = _Graph(weights, contract.config, precision)
-            serialized = graph.encoder(contract.dimensions, first_only)
+            serialized = _BertGraph(weights, model_config, precision).serialize(first_only)
         except (OSError, SafetensorError, KeyError) as error:
             raise ModelError(
                 f"cannot load {folder / WEIGHTS} ({error!r}); the model needs its whole weights "
@@ -61,7 +62,7 @@ class Encoder:
         self._words = weights["embeddings.word_embeddings.weight"]
         positions = weights["embeddings.position_embeddings.weight"]
         types = weights.get("embeddings.token_type_embeddings.weight", np.zeros(1, "f"))
-        self._positions = positions[first_position(contract.config) :] + types[0]
+        self._positions = positions[first_position(model_config.config) :] + types[0]
         self._second_type = types[-1] - types[0]
 
         options = onnxruntime.SessionOptions()
@@ -80,13 +81,15 @@ class Encoder:
 
 
 class Bert:
-    def __init__(self, folder: Path, contract: Contract, precision: str) -> None:
-        self._contract = contract
-        self._encoder = Encoder(folder, contract, precision, contract.pooling == "cls")
-        self.tokenizer = _tokenizer(folder, contract)
-        self.dimensions = contract.dimensions
-        self.max_tokens = {"document": contract.max_tokens, "query": contract.query_tokens}
-        self._cutting = {most: _tokenizer(folder, contract) for most in {*self.max_tokens.values()}}
+    def __init__(self, folder: Path, model_config: ModelConfig, precision: str) -> None:
+        self._model_config = model_config
+        self._encoder = Encoder(folder, model_config, precision, model_config.pooling == "cls")
+        self.tokenizer = _tokenizer(folder, model_config)
+        self.dimensions = model_config.dimensions
+        self.max_tokens = {"document": model_config.max_tokens, "query": model_config.query_tokens}
+        self._cutting = {
+            most: _tokenizer(folder, model_config) for most in {*self.max_tokens.values()}
+        }
         for most, tokenizer in self._cutting.items():
             tokenizer.enable_truncation(most)
 
@@ -96,14 +99,14 @@ class Bert:
     def _encode(self, role: str, text: str) -> Array:
         tokens = self._cutting[self.max_tokens[role]].encode(text).ids
         states = self._encoder.states(tokens)
-        pooled: Array = states.max(0) if self._contract.pooling == "max" else states.mean(0)
+        pooled: Array = states.max(0) if self._model_config.pooling == "max" else states.mean(0)
         return pooled
 
 
-def _tokenizer(folder: Path, contract: Contract) -> Tokenizer:
+def _tokenizer(folder: Path, model_config: ModelConfig) -> Tokenizer:
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
-    if contract.lower_case:
+    if model_config.lower_case:
         # In the tokenizer, lower-casing spares special tokens, and passages are counted with it.
         steps = [normalizers.Lowercase(), tokenizer.normalizer]
         tokenizer.normalizer = normalizers.Sequence([step for step in steps if step is not None])
@@ -121,13 +124,13 @@ def _read_weights(path: Path) -> dict[str, Array]:
     return weights
 
 
-class _Graph:
-    def __init__(self, weights: dict[str, Array], config: dict[str, Any], precision: str) -> None:
-        self._weights, self._config, self._precision = weights, config, precision
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+class _BertGraph:
+    def __init__(self, weights: dict[str, Array], model: ModelConfig, precision: str) -> None:
+        self._weights, self._config, self._precision = weights, model.config, precision
+        self._graph = OnnxGraph("embedded", [1, "tokens", model.dimensions])
+        self._node = self._graph.node
 
-    def encoder(self, width: int, first_only: bool) -> bytes:
+    def serialize(self, first_only: bool) -> bytes:
         states = self._normalized("embedded", "embeddings")
         layers = self._config.get("num_hidden_layers") or self._config["n_layers"]
         for number in range(layers):
@@ -135,17 +138,7 @@ class _Graph:
             if first_only and number == layers - 1:
                 asking = self._node("Gather", states, np.zeros(1, np.int64), axis=1)
             states = self._layer(asking, states, f"encoder.layer.{number}")
-        graph = helper.make_graph(
-            self._nodes,
-            "bert",
-            [helper.make_tensor_value_info("embedded", TensorProto.FLOAT, [1, "tokens", width])],
-            [helper.make_tensor_value_info(states, TensorProto.FLOAT, None)],
-            self._constants,
-        )
-        versions = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
-        return bytes(
-            helper.make_model(graph, opset_imports=versions, ir_version=9).SerializeToString()
-        )
+        return self._graph.serialize(states)
 
     def _layer(self, asking: str, states: str, name: str) -> str:
         """The next states of the tokens in `asking`."""
@@ -173,15 +166,3 @@ class _Graph:
         scales = np.maximum(np.abs(matrix).max(axis=0), 1e-20) / np.float32(_LARGEST_WEIGHT)
         codes = np.rint(matrix / scales).astype(np.int8)
         return self._node("com.microsoft.DynamicQuantizeMatMul", states, codes, scales, "", bias)
-
-    def _node(self, operator: str, *inputs: str | Array, **attributes: Any) -> str:
-        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        domain, _, kind = operator.rpartition(".")
-        output = f"node{len(self._nodes)}"
-        self._nodes.append(helper.make_node(kind, names, [output], domain=domain, **attributes))
-        return output
-
-    def _constant(self, array: Array) -> str:
-        name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(array, name))
-        return name

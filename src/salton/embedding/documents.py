@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
-from salton.arrays import Array, starts_of
+from salton.embedding.checkpoints import KnownVectors
 from salton.embedding.model import Model
-from salton.location import UNTITLED
-from salton.store.checkpoints import KnownVectors
-from salton.store.passages import KEY, Passages
+from salton.index.passages import KEY, Passages
+from salton.kernels.arrays import Array, starts_of
+from salton.types.location import UNTITLED
 
 _DOCUMENTS_AT_ONCE = 256
 _PASSAGES_AT_ONCE = 256

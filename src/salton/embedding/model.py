@@ -7,15 +7,15 @@ from typing import Protocol
 import numpy as np
 from tokenizers import Tokenizer
 
-from salton.arrays import Array
+from salton.analysis.passages import Splitter
 from salton.embedding import files
-from salton.embedding.contract import read_contract
+from salton.embedding.model_config import read_model_config
 from salton.embedding.torch_model import TorchModel
 from salton.errors import InputError, ModelError
-from salton.space import DEFAULT_MODEL, ModelOptions, VectorSpace
-from salton.text.passages import Splitter
-from salton.unit_vectors import in_space
-from salton.workers import Workers
+from salton.kernels.arrays import Array
+from salton.kernels.unit_vectors import in_space
+from salton.runtime.workers import Workers
+from salton.types.space import DEFAULT_MODEL, ModelOptions, VectorSpace
 
 
 class Network(Protocol):
@@ -30,20 +30,20 @@ class Network(Protocol):
 def resolve_space(model: str, options: ModelOptions, device: str) -> VectorSpace:
     """Settle everything about a new index's vectors. A plain BERT's weights are not needed yet."""
     name, revision, folder = files.locate(model, options.revision)
-    contract = read_contract(name, folder)
-    if contract.similarity != "cosine":
+    model_config = read_model_config(name, folder)
+    if model_config.similarity != "cosine":
         raise ModelError(
-            f"{name!r} was trained for the {contract.similarity} similarity of vectors of any "
+            f"{name!r} was trained for the {model_config.similarity} similarity of vectors of any "
             "length, and Salton ranks by cosine; choose a model that was trained for that"
         )
-    runs_on_onnx = contract.is_plain_bert and device == "cpu"
+    runs_on_onnx = model_config.is_plain_bert and device == "cpu"
     # int8 is measured to rank as well for the default model. Others may not bear it.
     is_measured = name == DEFAULT_MODEL and runs_on_onnx
     precision = options.precision or ("int8" if is_measured else "float32")
     if precision == "int8" and not runs_on_onnx:
         raise InputError("int8 is for BERT-family models on the CPU; use precision float32")
     if runs_on_onnx:
-        dimensions, max_tokens = contract.dimensions, contract.max_tokens
+        dimensions, max_tokens = model_config.dimensions, model_config.max_tokens
     else:
         network = _torch_model(name, revision, device)
         dimensions, max_tokens = network.dimensions, network.max_tokens["document"]
@@ -58,9 +58,11 @@ def resolve_space(model: str, options: ModelOptions, device: str) -> VectorSpace
         name,
         dimensions,
         revision,
-        contract.pooling,
-        contract.query_prompt if options.query_prompt is None else options.query_prompt,
-        contract.document_prompt if options.document_prompt is None else options.document_prompt,
+        model_config.pooling,
+        model_config.query_prompt if options.query_prompt is None else options.query_prompt,
+        model_config.document_prompt
+        if options.document_prompt is None
+        else options.document_prompt,
         precision,
         max_tokens,
         size,
@@ -79,13 +81,17 @@ def _torch_model(name: str, revision: str, device: str) -> TorchModel:
 def _load(space: VectorSpace, name: str, device: str) -> Network:
     revision = space.revision or ""
     folder = files.fetch(name, revision, [*files.SETTINGS, files.WEIGHTS])
-    contract = read_contract(name, folder)
+    model_config = read_model_config(name, folder)
     has_weights = (folder / files.WEIGHTS).is_file()
     network: Network
-    if contract.is_plain_bert and device == "cpu" and (has_weights or space.precision == "int8"):
+    if (
+        model_config.is_plain_bert
+        and device == "cpu"
+        and (has_weights or space.precision == "int8")
+    ):
         from salton.embedding.bert import Bert
 
-        network = Bert(folder, contract, space.precision)
+        network = Bert(folder, model_config, space.precision)
     elif space.precision == "int8":
         raise ModelError(
             f"the index's vectors are int8, which runs on the CPU only; for {device}, reembed it "
@@ -95,7 +101,7 @@ def _load(space: VectorSpace, name: str, device: str) -> Network:
         network = _torch_model(name, revision, device)
         _torch_model.cache_clear()
     own = {
-        "pooling": contract.pooling,
+        "pooling": model_config.pooling,
         "dimensions": network.dimensions,
         "max_tokens": network.max_tokens["document"],
     }

@@ -3,16 +3,16 @@
 import numpy as np
 from tokenizers import Tokenizer
 
-from salton.arrays import Array
-from salton.documents import Document
+from salton.analysis.analyzer import Analyzer
+from salton.analysis.passages import Splitter
 from salton.embedding import files
 from salton.embedding.bert import Encoder
-from salton.embedding.contract import read_contract
+from salton.embedding.model_config import read_model_config
 from salton.errors import ModelError
-from salton.space import DEFAULT_RERANKER
-from salton.text.analyzer import Analyzer
-from salton.text.passages import Splitter
-from salton.workers import Workers
+from salton.kernels.arrays import Array
+from salton.runtime.workers import Workers
+from salton.types.documents import Document
+from salton.types.space import DEFAULT_RERANKER
 
 # The layers after the first token's state: BERT's, and RoBERTa's.
 _HEADS = (("pooler.dense", "classifier"), ("classifier.dense", "classifier.out_proj"))
@@ -23,26 +23,26 @@ _PASSAGE_TOKENS = 192
 class Reranker:
     def __init__(self, model: str, analyzer: Analyzer, workers: Workers) -> None:
         name, revision, folder = files.locate(model, None)
-        contract = read_contract(name, folder)
-        kinds = contract.config.get("architectures") or [""]
-        if not (contract.is_plain_bert and kinds[0].endswith("ForSequenceClassification")):
+        model_config = read_model_config(name, folder)
+        kinds = model_config.config.get("architectures") or [""]
+        if not (model_config.is_plain_bert and kinds[0].endswith("ForSequenceClassification")):
             raise ModelError(f"{name!r} is not a BERT or RoBERTa cross-encoder; name one that is")
         folder = files.fetch(name, revision, [*files.SETTINGS, files.WEIGHTS])
         # int8 is measured to rank as well for the default model. Others may not bear it.
         precision = "int8" if name == DEFAULT_RERANKER else "float32"
-        self._encoder = Encoder(folder, contract, precision, first_only=True)
+        self._encoder = Encoder(folder, model_config, precision, first_only=True)
         head = self._encoder.head
         layers = next((pair for pair in _HEADS if f"{pair[1]}.bias" in head), ())
         self._head = [head.get(f"{layer}.{p}") for layer in layers for p in ("weight", "bias")]
         if not layers or any(w is None for w in self._head) or head[f"{layers[1]}.bias"].size != 1:
             raise ModelError(f"{name!r} does not give one score for a pair; name a reranker")
         self.identity = f"{name} at {revision}"
-        self.query_tokens = contract.max_tokens // 2
-        self._max_tokens = contract.max_tokens
+        self.query_tokens = model_config.max_tokens // 2
+        self._max_tokens = model_config.max_tokens
         self._splitter = Splitter(Tokenizer.from_file(str(folder / "tokenizer.json")))
         self._pairing = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._pairing.no_padding()
-        self._pairing.enable_truncation(contract.max_tokens)
+        self._pairing.enable_truncation(model_config.max_tokens)
         self._terms_of, self._workers = analyzer.terms, workers
 
     def cuts(self, query: str) -> bool:

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from salton.arrays import Array
 from salton.errors import InputError
-from salton.store.passages import KEY, Passages
-from salton.unit_vectors import in_space
+from salton.index.passages import KEY, Passages
+from salton.kernels.arrays import Array
+from salton.kernels.unit_vectors import in_space
 
 
 def with_vectors(

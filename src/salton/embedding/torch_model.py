@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from salton.arrays import Array
 from salton.errors import ModelError
-from salton.workers import Workers
+from salton.kernels.arrays import Array
+from salton.runtime.workers import Workers
 
 
 class TorchModel:

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypedDict
 
-from salton.documents import Document
 from salton.errors import InputError, listing
-from salton.evaluation.judgements import Judgements
+from salton.evaluation.inputs.judgements import Judgements
 from salton.evaluation.presenting import shortened
-from salton.hits import Hit
+from salton.types.documents import Document
+from salton.types.hits import Hit
 
-_LONGEST_TITLE = 120
+_MAX_TITLE_LENGTH = 120
 
 
 class About(TypedDict):
@@ -103,7 +103,7 @@ def disclosure(about: About, unjudged: str) -> dict[str, str]:
 def title_of(document: Document | Hit | None) -> str:
     if document is None:
         return "(not in the index)"
-    return shortened(document.title or document.text, _LONGEST_TITLE)
+    return shortened(document.title or document.text, _MAX_TITLE_LENGTH)
 
 
 def spelt(settings: Mapping[str, Any]) -> str:

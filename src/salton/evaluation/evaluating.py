@@ -8,21 +8,21 @@ from salton.errors import InputError, listing
 from salton.evaluation import gate
 from salton.evaluation.about import about_of, require_texts, unknown_documents, unknown_note
 from salton.evaluation.evaluation_report import Evaluation
-from salton.evaluation.judgements import Judgements, read_judgements
+from salton.evaluation.inputs.judgements import Judgements, read_judgements
+from salton.evaluation.inputs.runs import read_run
 from salton.evaluation.metrics import FORMULAS, Metric
 from salton.evaluation.options import CUTOFF, NOT_FOR_EVAL, WHOLE_RUN, EvalOptions, split_options
 from salton.evaluation.running import Runner
-from salton.evaluation.runs import read_run
 from salton.evaluation.scoring import Scores
 from salton.evaluation.systems import named, systems_of
+from salton.evaluation.target import SearchTarget
 
 __all__ = ["Evaluation", "evaluate"]
 
 _FEW_QUERIES = 25
 
 
-def evaluate(index: Any, queries: Any, qrels: Any, given: Mapping[str, Any]) -> Evaluation:
-    """`index` is anything with `search`, `info`, `labels`, `get` and `in`."""
+def evaluate(index: SearchTarget, queries: Any, qrels: Any, given: Mapping[str, Any]) -> Evaluation:
     options, search = split_options(EvalOptions, given, NOT_FOR_EVAL)
     baseline = None if options.baseline is None else gate.Baseline.of(options.baseline)
     floors = gate.floors_in(options.fail_under)
@@ -51,7 +51,7 @@ def evaluate(index: Any, queries: Any, qrels: Any, given: Mapping[str, Any]) -> 
     read = {name: read_run(name, run, judgements, options) for name, run in foreign.items()}
 
     info, notes = index.info(), judgements.notes
-    unknown = unknown_documents(judgements, counted, index.__contains__) if systems else []
+    unknown = unknown_documents(judgements, counted, index.has) if systems else []
     notes += unknown_note(unknown, "the index", "so it misses any that are relevant")
     runner = Runner(judgements, counted, metrics[0].cutoff)
     runner.search(systems, depth, options)

@@ -10,11 +10,11 @@ from typing import Any
 from salton.evaluation import presenting
 from salton.evaluation.about import About, disclosure
 from salton.evaluation.gate import Check
-from salton.evaluation.presenting import Table, facts, p_value, shortened, span, write_lines
+from salton.evaluation.inputs.runs import Run, qrels_lines, run_lines
+from salton.evaluation.presenting import ReportTable, facts, p_value, shortened, span, write_lines
 from salton.evaluation.running import Details
-from salton.evaluation.runs import Run, qrels_lines, run_lines
 from salton.evaluation.scoring import Comparison, Figures, Tagged, Worst
-from salton.sources.names import unused_name
+from salton.formats.tables.names import unused_name
 
 _WORST_IN_TEXT = 5
 
@@ -49,7 +49,7 @@ class Evaluation:
 
     def to_html(self) -> str:
         rows = [[name, *map(span, own.values())] for name, own in self.intervals.items()]
-        intervals = Table("95% intervals of the means", ["system", *self.metrics], rows)
+        intervals = ReportTable("95% intervals of the means", ["system", *self.metrics], rows)
         tables = self._tables() | {"intervals": intervals}
         return presenting.page("evaluation.html", report=self, tables=tables)
 
@@ -71,7 +71,7 @@ class Evaluation:
         figures = ", ".join(f"{name} {own[main]:.3f}" for name, own in self.systems.items())
         return f"<Evaluation of {self.about['queries']:,} queries, {main}: {figures}>"
 
-    def _tables(self) -> dict[str, Table]:
+    def _tables(self) -> dict[str, ReportTable]:
         unjudged = ", ".join(f"{name} {d['unjudged']:.0%}" for name, d in self.details.items())
         described = {f"system {name}": own["description"] for name, own in self.details.items()}
         return {
@@ -83,7 +83,7 @@ class Evaluation:
             "checks": self._checks(),
         }
 
-    def _systems(self) -> Table:
+    def _systems(self) -> ReportTable:
         main, *others = self.metrics
         rows = []
         for name, own in self.systems.items():
@@ -92,9 +92,9 @@ class Evaluation:
             rest = (f"{own[metric]:.3f}" for metric in others)
             rows.append([name, f"{own[main]:.3f}", span(self.intervals[name][main]), *rest, *times])
         header = ["system", main, "95% interval", *others, "median ms", "p95 ms"]
-        return Table(f"Means over {self.about['queries']:,} queries", header, rows)
+        return ReportTable(f"Means over {self.about['queries']:,} queries", header, rows)
 
-    def _comparisons(self) -> Table:
+    def _comparisons(self) -> ReportTable:
         def verdict(each: Comparison) -> str:
             if not each["significant"]:
                 return "could be chance"
@@ -115,17 +115,17 @@ class Evaluation:
         ]
         header = ["system", "difference", "95% interval", "wins", "ties", "losses", "p", "verdict"]
         title = f"Against {first}, by {main} (paired t-test, Holm's correction)"
-        return Table(title, header, rows, words=(0, 7))
+        return ReportTable(title, header, rows, words=(0, 7))
 
-    def _tags(self) -> Table:
+    def _tags(self) -> ReportTable:
         main = self.metrics[0]
         rows = [
             [tag, f"{own['queries']:,}", *(f"{each[main]:.3f}" for each in own["systems"].values())]
             for tag, own in self.tags.items()
         ]
-        return Table(f"By tag, {main}", ["tag", "queries", *self.systems], rows)
+        return ReportTable(f"By tag, {main}", ["tag", "queries", *self.systems], rows)
 
-    def _worst(self) -> Table:
+    def _worst(self) -> ReportTable:
         rows = [
             [
                 shortened(each["id"], 24),
@@ -135,9 +135,9 @@ class Evaluation:
             for each in self.worst[:_WORST_IN_TEXT]
         ]
         title = f"Worst queries for {next(iter(self.systems))}, by {self.metrics[0]}"
-        return Table(title, ["id", "query", *self.systems], rows, words=(0, 1))
+        return ReportTable(title, ["id", "query", *self.systems], rows, words=(0, 1))
 
-    def _checks(self) -> Table:
+    def _checks(self) -> ReportTable:
         rows = [
             [
                 "ok" if check["passed"] else "FAILED",
@@ -150,4 +150,6 @@ class Evaluation:
             for check in self.checks
         ]
         header = ["result", "system", "metric", "value", "least", "rule"]
-        return Table(f"Gate {'passed' if self.passed else 'failed'}", header, rows, (0, 1, 2, 5))
+        return ReportTable(
+            f"Gate {'passed' if self.passed else 'failed'}", header, rows, (0, 1, 2, 5)
+        )

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 from salton.errors import InputError, suggest
-from salton.evaluation.files import is_path, read_json_object
+from salton.evaluation.inputs.files import is_path, read_json_object
+from salton.evaluation.inputs.records import as_number
 from salton.evaluation.metrics import Metric
-from salton.evaluation.records import as_number
-from salton.sources.options import TableOptions
-from salton.sources.source import open_source
+from salton.formats.input_file import open_input
+from salton.types.sync_options import TableOptions
 
 _ROUNDING = 1e-12
 _RENEW = "save a new baseline with --json"
@@ -46,7 +46,7 @@ class Baseline:
     def of(cls, given: Any) -> "Baseline":
         name, earlier = "the baseline", given.to_dict() if hasattr(given, "to_dict") else given
         if is_path(given):
-            with open_source(Path(given).expanduser(), TableOptions()) as source:
+            with open_input(Path(given).expanduser(), TableOptions()) as source:
                 name, earlier = source.name, read_json_object(source)
         try:
             about, metrics = earlier["about"], list(earlier["metrics"])

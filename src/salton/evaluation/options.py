@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
 from salton.errors import InputError, suggest
-from salton.options import option, options_from
-from salton.request import SearchRequest
-from salton.space import Vectors
+from salton.types.options import option, options_from
+from salton.types.request import SearchRequest
+from salton.types.space import Vectors
 
 CUTOFF = 10
 WHOLE_RUN = 1000
@@ -15,7 +15,7 @@ WHOLE_RUN = 1000
 
 @dataclass(frozen=True)
 class LabelOptions:
-    relevance_level: int = option(1, "The least grade that is relevant.", whole=True, least=1)
+    relevance_level: int = option(1, "The least grade that is relevant.", ge=1)
     encoding: str | None = option(None, "The files' encoding, such as cp1250.")
     delimiter: str | None = option(None, "What separates a CSV file's cells.")
     sheet: str | None = option(None, "The sheet of a workbook.")
@@ -40,11 +40,10 @@ class EvalOptions(LabelOptions):
         None,
         f"The cutoff of the default metrics ({CUTOFF}), and how many hits to fetch for a metric "
         f"without one ({WHOLE_RUN}).",
-        whole=True,
-        least=1,
+        ge=1,
     )
     answerable_only: bool = option(False, "Leave out queries with no relevant document.")
-    tolerance: float = option(0.005, "How far a figure may fall below --baseline.", least=0, most=1)
+    tolerance: float = option(0.005, "How far a figure may fall below --baseline.", ge=0, le=1)
     runs: Any = None
     indexes: Any = None
     fail_under: Any = None
@@ -53,9 +52,7 @@ class EvalOptions(LabelOptions):
 
 @dataclass(frozen=True)
 class LearningOptions(LabelOptions):
-    folds: int = option(
-        5, "The parts that the queries are split into.", whole=True, least=2, most=20
-    )
+    folds: int = option(5, "The parts that the queries are split into.", ge=2, le=20)
     dry_run: bool = option(False, "Report, and save nothing.")
 
 
@@ -64,8 +61,8 @@ class CalibrateOptions(LearningOptions):
     precision: float | None = option(
         None,
         "The share of kept hits that should be relevant. Default: the cut-off with the best F1.",
-        least=0.01,
-        most=1,
+        ge=0.01,
+        le=1,
     )
     labelled_only: bool = option(
         False, "Leave out queries that have no labels, instead of counting them as unanswerable."

@@ -12,7 +12,7 @@ from rich.cells import cell_len
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -32,12 +32,12 @@ class Table(NamedTuple):
         return "\n  ".join([one_line(self.title), *lines])
 
 
-def facts(title: str, by_name: Mapping[str, str]) -> Table:
-    return Table(title, (), list(by_name.items()), words=(0, 1))
+def facts(title: str, by_name: Mapping[str, str]) -> ReportTable:
+    return ReportTable(title, (), list(by_name.items()), words=(0, 1))
 
 
-def as_text(tables: Iterable[Table], notes: Sequence[str]) -> str:
-    remarks = Table("Notes", (), [[note] for note in notes])
+def as_text(tables: Iterable[ReportTable], notes: Sequence[str]) -> str:
+    remarks = ReportTable("Notes", (), [[note] for note in notes])
     return "\n\n".join(filter(None, map(str, [*tables, remarks])))
 
 

@@ -8,16 +8,16 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from salton.documents import for_json
 from salton.errors import InputError, QuerySyntaxError, listing
 from salton.evaluation.about import model_in, spelt, unknown_documents, unknown_note
-from salton.evaluation.files import source_of
-from salton.evaluation.judgements import Judgements
+from salton.evaluation.inputs.files import source_of
+from salton.evaluation.inputs.judgements import Judgements
+from salton.evaluation.inputs.runs import Run
+from salton.evaluation.inputs.staleness import shifted
 from salton.evaluation.options import EvalOptions
-from salton.evaluation.runs import Run
-from salton.evaluation.staleness import shifted
 from salton.evaluation.systems import System
-from salton.space import Vectors
+from salton.types.documents import for_json
+from salton.types.space import Vectors
 
 
 class Details(TypedDict):
@@ -57,9 +57,9 @@ class Runner:
                 judgements.notes.append(
                     f"{system.name} is tuned, so it scores too well on queries it was tuned on"
                 )
-        others = {each.name.rpartition(":")[0]: each.index for each in systems if each.is_other}
+        others = {each.name.rpartition(":")[0]: each.target for each in systems if each.is_other}
         for name, index in others.items():
-            unknown = unknown_documents(judgements, self._queries, index.__contains__)
+            unknown = unknown_documents(judgements, self._queries, index.has)
             judgements.notes += unknown_note(
                 unknown, repr(name), "so it misses any that are relevant"
             )
@@ -87,7 +87,7 @@ class Runner:
 
         def search(number: int, text: str) -> Any:
             own = {"vector": Vectors(vectors.values[number], vectors.model)} if vectors else {}
-            return system.index.search(text, **own, **options)
+            return system.target.search(text, **own, **options)
 
         # This loads models and kernels, which is no part of latency, and tries the filter.
         search(0, "word")

@@ -6,12 +6,12 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from salton.arrays import Array
 from salton.evaluation.about import title_of
-from salton.evaluation.judgements import Judgements
+from salton.evaluation.inputs.judgements import Judgements
+from salton.evaluation.inputs.runs import Run
 from salton.evaluation.metrics import Metric
-from salton.evaluation.runs import Run
 from salton.evaluation.significance import LEVEL, Difference, holm, mean_interval, paired_difference
+from salton.kernels.arrays import Array
 
 Figures = dict[str, dict[str, float]]  # by system and metric
 

@@ -1,12 +1,14 @@
 """What a sample of queries says about all the queries like them."""
 
 from collections.abc import Sequence
+from math import sqrt
+from statistics import NormalDist
 from typing import TypedDict
 
 import numpy as np
-from scipy import stats
 
-from salton.arrays import Array
+from salton.evaluation import student
+from salton.kernels.arrays import Array
 
 LEVEL = 0.05
 _ROUNDING = 1e-12
@@ -27,7 +29,8 @@ def mean_interval(values: Array, least: float = 0) -> list[float]:
     """Student's 95% interval for the mean of values that can lie from `least` to 1."""
     mean = float(values.mean())
     if np.ptp(values) > _ROUNDING:
-        low, high = stats.t.interval(1 - LEVEL, len(values) - 1, mean, stats.sem(values))
+        margin = student.critical_value(LEVEL, len(values) - 1) * _standard_error(values)
+        low, high = mean - margin, mean + margin
     else:
         # Equal values would give an interval of no width. Instead, allow for the largest share
         # of other values that such a sample could have missed (Clopper and Pearson's bound).
@@ -38,7 +41,11 @@ def mean_interval(values: Array, least: float = 0) -> list[float]:
 
 def share_interval(count: int, total: int) -> list[float]:
     """Wilson's 95% interval."""
-    return list(map(float, stats.binomtest(count, total).proportion_ci(1 - LEVEL, "wilson")))
+    z = NormalDist().inv_cdf(1 - LEVEL / 2)
+    middle, scale = count + z * z / 2, total + z * z
+    margin = z * sqrt(count * (total - count) / total + z * z / 4)
+    low, high = float((middle - margin) / scale), float((middle + margin) / scale)
+    return [low if count else 0.0, high if count < total else 1.0]
 
 
 def paired_difference(scores: Array, reference: Array) -> Difference:
@@ -46,7 +53,8 @@ def paired_difference(scores: Array, reference: Array) -> Difference:
     differences = np.where(abs(scores - reference) > _ROUNDING, scores - reference, 0)
     wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
     if np.ptp(differences) > _ROUNDING:
-        p = float(stats.ttest_1samp(differences, 0).pvalue)
+        t = float(differences.mean()) / _standard_error(differences)
+        p = student.two_sided_p(t, len(differences) - 1)
     else:
         p = min(1.0, 2 * 0.5 ** (wins + losses))
     return Difference(
@@ -65,3 +73,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     for smaller, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         corrected[at] = floor = min(1.0, max(floor, (len(p_values) - smaller) * p_values[at]))
     return corrected
+
+
+def _standard_error(values: Array) -> float:
+    return float(values.std(ddof=1)) / sqrt(len(values))

@@ -1,7 +1,4 @@
-"""The systems to compare: modes of indexes, and other systems' runs.
-
-An index is used through its public methods alone, so that a client of a server can be one.
-"""
+"""The systems to compare: modes of indexes, and other systems' runs."""
 
 import re
 from collections import Counter
@@ -10,21 +7,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from salton.errors import InputError
-from salton.evaluation.files import is_path
+from salton.evaluation.inputs.files import is_path
+from salton.evaluation.inputs.records import as_number
 from salton.evaluation.options import EvalOptions
-from salton.evaluation.records import as_number
-from salton.options import options_from
-from salton.request import SearchRequest
-from salton.space import Vectors
-
-_BY_VECTOR = ("hybrid", "dense")
+from salton.evaluation.target import SearchTarget
+from salton.types.learned import tuned_settings
+from salton.types.options import options_from, parameters_of
+from salton.types.request import VECTOR_MODES, SearchRequest
+from salton.types.space import Vectors
 
 
 class System(NamedTuple):
     """One way to search an index."""
 
     name: str
-    index: Any
+    target: SearchTarget
     info: Mapping[str, Any]
     options: dict[str, Any]
     is_other: bool  # whether of another index than the one that is evaluated
@@ -32,21 +29,18 @@ class System(NamedTuple):
     @property
     def tuned(self) -> dict[str, Any]:
         """The settings that `tune` saved, where the options leave them in force."""
-        mode = self.options["mode"]
-        tuning = self.info["learned"].get(f"tuning of {mode}", {})
-        fits = mode != "hybrid" or tuning.get("space") == self.info["model"]
-        settings = tuning.get("settings", {}) if fits else {}
+        settings = tuned_settings(self.info["learned"], self.info["model"], self.options["mode"])
         return {name: value for name, value in settings.items() if name not in self.options}
 
     def takes(self, vectors: Vectors) -> bool:
         """Beside vectors for one index, another may embed the text with a model of its own."""
         space = self.info["model"]
         embeds = space and space["revision"] is not None and space["model"] != vectors.model
-        return self.options["mode"] in _BY_VECTOR and not embeds
+        return self.options["mode"] in VECTOR_MODES and not embeds
 
 
 def systems_of(
-    index: Any, modes: Sequence[str], options: EvalOptions, shared: Mapping[str, Any]
+    index: SearchTarget, modes: Sequence[str], options: EvalOptions, shared: Mapping[str, Any]
 ) -> list[System]:
     """The index's own come first."""
     systems = []
@@ -54,10 +48,10 @@ def systems_of(
     for prefix, each in [("", index), *((f"{name}:", other) for name, other in others.items())]:
         if not hasattr(each, "search"):
             raise InputError(f"indexes takes open indexes, not {each!r}; use salton.open")
-        info = each.info()
+        target, info = SearchTarget.of(each), each.info()
         for mode in dict.fromkeys(modes or _default_modes(info, options.vectors)):
             own = {**shared, **_options_in(mode)}
-            systems.append(System(prefix + mode, each, info, own, bool(prefix)))
+            systems.append(System(prefix + mode, target, info, own, bool(prefix)))
     return systems
 
 
@@ -87,8 +81,8 @@ def _options_in(name: str) -> dict[str, Any]:
     for extra in extras:
         option, equals, text = extra.partition("=")
         option, number = option.replace("-", "_"), as_number(text)
-        known = SearchRequest.__dataclass_fields__.get(option)
-        if known and "least" in known.metadata and number is not None:
+        known = parameters_of(SearchRequest).get(option)
+        if known and known.schema["type"] in ("integer", "number") and number is not None:
             options[option] = int(number) if number.is_integer() else number
         else:
             options[option] = {"true": True, "false": False}.get(text, text) if equals else True

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from salton.documents import Document, for_json
 from salton.errors import InputError
-from salton.hits import Hit
 from salton.integrations.budget import clipped, members_within, size_of, start_of, to_json
-from salton.location import Location
-from salton.options import option
-from salton.results import Results
+from salton.types.documents import Document, for_json
+from salton.types.hits import Hit
+from salton.types.location import Location
+from salton.types.options import option
+from salton.types.results import Results
 
 if TYPE_CHECKING:
-    from salton.index import Index
+    from salton.api.protocol import SearchIndex
 
 Answer = dict[str, Any]
 
@@ -31,11 +31,11 @@ class FetchRequest:
         "What to read.",
         choices=("text", "title", "fields", "location", "headings", "id"),
     )
-    start: int = option(0, "The first character to read, from 0.", whole=True, least=0)
+    start: int = option(0, "The first character to read, from 0.", ge=0)
 
 
 class Answers:
-    def __init__(self, index: "Index", budget: int) -> None:
+    def __init__(self, index: "SearchIndex", budget: int) -> None:
         self._index, self._budget, self._share = index, budget, budget // _SHARES
         self._long_ids: dict[str, str] = {}
 

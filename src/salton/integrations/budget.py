@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 DEFAULT_BUDGET = 16_000
-LEAST_BUDGET = 4_000  # room for one hit beside everything else at its largest
+MIN_BUDGET = 4_000  # room for one hit beside everything else at its largest
 _ELLIPSIS = "…"
 
 

@@ -4,15 +4,15 @@ import uuid
 from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
+from salton.api.opening import create
+from salton.api.protocol import SearchIndex
 from salton.errors import InputError, missing_extra
-from salton.hits import Hit
-from salton.index import Index
 from salton.integrations.fingerprints import PROBE, are_one_model, name_for
 from salton.integrations.metadata import filter_for, metadata_of, row_of
-from salton.opening import create
-from salton.request import VECTOR_MODES
-from salton.results import Results
-from salton.space import DEFAULT_MODEL, Vectors
+from salton.types.hits import Hit
+from salton.types.request import VECTOR_MODES
+from salton.types.results import Results
+from salton.types.space import DEFAULT_MODEL, Vectors
 
 try:
     from langchain_core.documents import Document
@@ -34,7 +34,7 @@ class SaltonVectorStore(VectorStore):
     """
 
     def __init__(
-        self, index: Index, embedding: Embeddings | None = None, *, model: str | None = None
+        self, index: SearchIndex, embedding: Embeddings | None = None, *, model: str | None = None
     ) -> None:
         if model is not None and embedding is None:
             raise InputError("model names the model of embedding; give both, or neither")
@@ -52,7 +52,7 @@ class SaltonVectorStore(VectorStore):
         metadatas: list[dict[str, Any]] | None = None,
         *,
         ids: list[str] | None = None,
-        index: Index | None = None,
+        index: SearchIndex | None = None,
         **kwargs: Any,
     ) -> Self:
         """Into `index`, or else a temporary one."""
@@ -175,7 +175,7 @@ class SaltonRetriever(BaseRetriever):
 
     model_config = ConfigDict(extra="forbid")  # or a stray mode="bm25" would be ignored
 
-    index: SkipValidation[Index] = Field(frozen=True)  # or a client
+    index: SkipValidation[SearchIndex] = Field(frozen=True)
     embedding: Embeddings | None = Field(default=None, frozen=True)
     model: str | None = Field(default=None, frozen=True)
     k: int = 4

@@ -3,13 +3,13 @@
 import asyncio
 from typing import Any
 
+from salton.api.protocol import SearchIndex
 from salton.errors import missing_extra
-from salton.hits import Hit
-from salton.index import Index
 from salton.integrations.metadata import metadata_of
-from salton.options import options_from
-from salton.request import VECTOR_MODES, SearchRequest
-from salton.space import Vectors
+from salton.types.hits import Hit
+from salton.types.options import options_from
+from salton.types.request import VECTOR_MODES, SearchRequest
+from salton.types.space import Vectors
 
 try:
     from llama_index.core.base.base_retriever import BaseRetriever
@@ -29,7 +29,7 @@ class SaltonRetriever(BaseRetriever):
 
     def __init__(
         self,
-        index: Index,
+        index: SearchIndex,
         *,
         embed_model: BaseEmbedding | None = None,
         callback_manager: CallbackManager | None = None,

@@ -3,21 +3,14 @@
 import asyncio
 import logging
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from salton import __version__
 from salton.errors import InputError, SaltonError, missing_extra, suggest
 from salton.integrations.answers import Answers, FetchRequest
-from salton.integrations.budget import (
-    DEFAULT_BUDGET,
-    LEAST_BUDGET,
-    clipped,
-    members_within,
-    to_json,
-)
-from salton.options import option_schema, options_from
-from salton.request import MODES, VECTOR_MODES, SearchRequest
+from salton.integrations.budget import DEFAULT_BUDGET, MIN_BUDGET, clipped, members_within, to_json
+from salton.types.options import options_from, parameters_of
+from salton.types.request import MODES, VECTOR_MODES, SearchRequest
 
 try:
     from mcp import MCPError, types
@@ -27,13 +20,13 @@ except ImportError as error:
     raise missing_extra("salton mcp", "mcp") from error
 
 if TYPE_CHECKING:
-    from salton.index import Index
+    from salton.api.protocol import SearchIndex
 
 # Scoring is for the index's owner to tune: another setting would void its calibration.
 _SCORING = {name for mode in MODES for name in SearchRequest().scoring(mode)} - {"diversity"}
 _WITHHELD = {*_SCORING, "params", "explain"}
-_MOST_ERROR_BYTES = 2000
-_MOST_FIELD_BYTES = 1200
+_MAX_ERROR_BYTES = 2000
+_MAX_FIELD_BYTES = 1200
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
 _QUERY = 'Words or a question. In boolean mode: AND, OR, NOT, brackets, "phrases" and prefix*.'
 _FETCH = (
@@ -42,7 +35,7 @@ _FETCH = (
 )
 
 
-def serve(index: "Index", budget: int, rerank: bool) -> None:
+def serve(index: "SearchIndex", budget: int, rerank: bool) -> None:
     """Until standard input ends. Meanwhile the SDK sends stray output to standard error."""
 
     async def run() -> None:
@@ -53,10 +46,12 @@ def serve(index: "Index", budget: int, rerank: bool) -> None:
     asyncio.run(run())
 
 
-def server_for(index: "Index", *, budget: int = DEFAULT_BUDGET, rerank: bool = False) -> Server:
+def server_for(
+    index: "SearchIndex", *, budget: int = DEFAULT_BUDGET, rerank: bool = False
+) -> Server:
     """The SDK's server, for any of its transports. No answer is over `budget` bytes."""
-    if budget < LEAST_BUDGET:
-        raise InputError(f"budget must be at least {LEAST_BUDGET:,} bytes, not {budget!r}")
+    if budget < MIN_BUDGET:
+        raise InputError(f"budget must be at least {MIN_BUDGET:,} bytes, not {budget!r}")
     tools = _Tools(index, budget, rerank)
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
@@ -80,18 +75,23 @@ def server_for(index: "Index", *, budget: int = DEFAULT_BUDGET, rerank: bool = F
 
 
 class _Tools:
-    def __init__(self, index: "Index", budget: int, rerank: bool) -> None:
+    def __init__(self, index: "SearchIndex", budget: int, rerank: bool) -> None:
         self._index, self._answers = index, Answers(index, budget)
         withheld = _WITHHELD if rerank else {*_WITHHELD, "rerank"}
-        self._options = {f.name: f for f in fields(SearchRequest) if f.name not in withheld}
+        self._options = {
+            n: p.schema for n, p in parameters_of(SearchRequest).items() if n not in withheld
+        }
 
     def described(self) -> list[types.Tool]:
         info, space = self._index.info(), self._index.space
-        searching = {name: option_schema(option) for name, option in self._options.items()}
+        searching = dict(self._options)
         if not (space and space.built_in):
             by_words = [mode for mode in MODES if mode not in VECTOR_MODES]
-            searching["mode"] |= {"enum": by_words, "description": "Default: bm25."}
-        fetching = {option.name: option_schema(option) for option in fields(FetchRequest)}
+            searching["mode"] = searching["mode"] | {
+                "enum": by_words,
+                "description": "Default: bm25.",
+            }
+        fetching = {name: each.schema for name, each in parameters_of(FetchRequest).items()}
         return [
             _tool("search", _search_description(info), "query", _QUERY, searching),
             _tool("fetch", _FETCH, "id", "A hit's id, exactly as search gave it.", fetching),
@@ -119,7 +119,7 @@ def _take_text(arguments: dict[str, Any], name: str) -> str:
 def _message_of(error: Exception) -> str:
     """A message may quote a value of any size, or a path that is not Unicode."""
     message = str(error) if isinstance(error, SaltonError) else f"{type(error).__name__}: {error}"
-    return clipped(message.encode(errors="replace").decode(), _MOST_ERROR_BYTES)
+    return clipped(message.encode(errors="replace").decode(), _MAX_ERROR_BYTES)
 
 
 def _search_description(info: Mapping[str, Any]) -> str:
@@ -128,7 +128,7 @@ def _search_description(info: Mapping[str, Any]) -> str:
         for name, kinds in info["fields"].items()
         if kinds != ["json"]  # which a filter cannot look into
     }
-    shown = members_within(kinds, _MOST_FIELD_BYTES)
+    shown = members_within(kinds, _MAX_FIELD_BYTES)
     names = ["id", "title", "text", *(f"{name} ({kind})" for name, kind in shown.items())]
     if left := len(kinds) - len(shown):
         names.append(f"and {left:,} more, which hits show")

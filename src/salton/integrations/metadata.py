@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from salton.documents import Document
 from salton.errors import InputError
-from salton.location import LOCATION_FIELDS, Location
+from salton.types.documents import Document
+from salton.types.location import LOCATION_FIELDS, Location
 
 _NONE = "_none"  # the keys whose value is None, which a field cannot hold
 _PREFIX = "metadata_"

@@ -10,28 +10,28 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from numbers import Integral
 
-from salton.documents import Document
 from salton.errors import DamagedIndexError, InputError
+from salton.index.directory import Directory
+from salton.index.ledger import Ledger
+from salton.index.snapshot import Snapshot
 from salton.labelling.matching import Matcher
-from salton.labels import Labels, fingerprint_of, query_key
-from salton.store.folder import Folder
 from salton.store.label_file import LabelFile, Sighting, StoredLabels
-from salton.store.snapshot import Snapshot
-from salton.sync.ledger import Ledger
+from salton.types.documents import Document
+from salton.types.labels import Labels, fingerprint_of, query_key
 
-MOST_GRADE = 100
-MOST_QUERY_CHARACTERS = 10_000
-MOST_LABELS = 200_000
+MAX_GRADE = 100
+MAX_QUERY_CHARACTERS = 10_000
+MAX_LABELS = 200_000
 
 
 class KeptLabels:
-    def __init__(self, folder: Folder, timeout: float) -> None:
-        self._folder, self._file = folder, LabelFile(folder.path, timeout)
+    def __init__(self, directory: Directory, timeout: float) -> None:
+        self._directory, self._file = directory, LabelFile(directory.path, timeout)
         self._numbered_files: tuple[object, set[str]] = None, set()
 
     def read(self) -> Labels:
         # The snapshot comes first: labels are ready for a commit before it is made.
-        snapshot, stored = self._folder.latest(), self._file.read()
+        snapshot, stored = self._directory.latest(), self._file.read()
         labels = Labels(unanswerable=list(stored.unanswerable))
         keys = {key for grades in stored.grades.values() for key in grades}
         current = {key: self._current(snapshot, stored, key) for key in keys}
@@ -46,8 +46,8 @@ class KeptLabels:
         return labels
 
     def judge(self, query: str, id: str, grade: int | None) -> None:
-        if grade is not None and not (isinstance(grade, Integral) and 0 <= grade <= MOST_GRADE):
-            raise InputError(f"a grade is a whole number from 0 to {MOST_GRADE}, not {grade!r}")
+        if grade is not None and not (isinstance(grade, Integral) and 0 <= grade <= MAX_GRADE):
+            raise InputError(f"a grade is a whole number from 0 to {MAX_GRADE}, not {grade!r}")
         query = _checked(query)
         with self._changing() as (snapshot, stored):
             document, grades = _document(snapshot, id), stored.grades.get(query, {})
@@ -89,7 +89,7 @@ class KeptLabels:
             # Damaged labels are reported to whoever reads them, and are no reason to stop a sync.
             with suppress(DamagedIndexError):
                 if before.sources:
-                    matcher = Matcher(before, after, self._folder.analyzer)
+                    matcher = Matcher(before, after, self._directory.analyzer)
                     # The slow part is done and remembered first, so that no label waits for it.
                     self._follow(self._file.read(), matcher)
                     lease = stack.enter_context(self._file.locked())
@@ -158,11 +158,9 @@ class KeptLabels:
     @contextmanager
     def _changing(self) -> Iterator[tuple[Snapshot, StoredLabels]]:
         with self._file.locked() as lease, self._file.changing(lease) as stored:
-            yield self._folder.latest(), stored
-            if stored.count > MOST_LABELS:
-                raise InputError(
-                    f"an index keeps {MOST_LABELS:,} labels; keep more in a qrels file"
-                )
+            yield self._directory.latest(), stored
+            if stored.count > MAX_LABELS:
+                raise InputError(f"an index keeps {MAX_LABELS:,} labels; keep more in a qrels file")
 
 
 def _document(snapshot: Snapshot, id: str) -> Document | None:
@@ -175,6 +173,6 @@ def _sightings(*documents: Document | None) -> list[Sighting]:
 
 
 def _checked(query: object) -> str:
-    if not isinstance(query, str) or not 0 < len(query.strip()) <= MOST_QUERY_CHARACTERS:
-        raise InputError(f"a labelled query is a text of 1 to {MOST_QUERY_CHARACTERS:,} characters")
+    if not isinstance(query, str) or not 0 < len(query.strip()) <= MAX_QUERY_CHARACTERS:
+        raise InputError(f"a labelled query is a text of 1 to {MAX_QUERY_CHARACTERS:,} characters")
     return query_key(query)

@@ -14,13 +14,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from salton.arrays import TEXT
-from salton.documents import Document
-from salton.labels import fingerprint_of
-from salton.location import FILE_COLUMN
-from salton.store.snapshot import Snapshot
-from salton.sync.ledger import Entry, Ledger
-from salton.text.analyzer import Analyzer
+from salton.analysis.analyzer import Analyzer
+from salton.index.ledger import Entry, Ledger
+from salton.index.snapshot import Snapshot
+from salton.kernels.arrays import TEXT
+from salton.types.documents import Document
+from salton.types.labels import fingerprint_of
+from salton.types.location import FILE_COLUMN
 
 # An edit keeps this share of a document's terms under an unchanged heading or title...
 _MIN_KEPT = 0.6
@@ -54,9 +54,11 @@ class _Side:
         self.snapshot, self._analyzer = snapshot, analyzer
         self.unpaired: dict[int, _Summary] = {}
         wanted = pa.array(list(files), TEXT)
-        for base, part in zip(snapshot.bases, snapshot.parts, strict=False):
-            if FILE_COLUMN in part.segment.columns:
-                rows = part.alive(np.flatnonzero(pc.is_in(snapshot.files_in(part.segment), wanted)))
+        for base, reader in zip(snapshot.bases, snapshot.readers, strict=False):
+            if FILE_COLUMN in reader.segment.columns:
+                rows = reader.alive(
+                    np.flatnonzero(pc.is_in(snapshot.files_in(reader.segment), wanted))
+                )
                 for doc in (base + rows).tolist():
                     document = snapshot.document(doc)
                     assert document.location

@@ -14,10 +14,10 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.exceptions import HTTPException
 
 from salton import __version__
+from salton.api.index import Index
 from salton.errors import InputError, SaltonError
-from salton.index import Index
-from salton.server import changing, judging, searching
-from salton.server.answering import Answering
+from salton.server import label_routes, search_routes, write_routes
+from salton.server.dispatch import Dispatcher
 from salton.server.guard import Guard
 from salton.server.operation import Operation
 from salton.server.options import ServeOptions
@@ -48,12 +48,12 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 
 def create_app(index: Index, options: ServeOptions, is_in_process: bool = True) -> FastAPI:
     """`is_in_process` is false where a search waits for other machines."""
-    answering = Answering(index, options, is_in_process)
+    dispatcher = Dispatcher(index, options, is_in_process)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        answering.close()
+        dispatcher.close()
         index.close()
 
     app = FastAPI(
@@ -71,14 +71,14 @@ def create_app(index: Index, options: ServeOptions, is_in_process: bool = True) 
     @app.get("/health")
     async def health() -> Response:
         """Answers once searches are fast, and with 503 while they wait long for their turn."""
-        if answering.is_stalled():
+        if dispatcher.is_stalled():
             return Response(b'{"status":"overloaded"}', 503, media_type="application/json")
         return Response(b'{"status":"ok"}', media_type="application/json")
 
-    for module in (searching, changing, judging):
+    for module in (search_routes, write_routes, label_routes):
         for operation in vars(module).values():
             if isinstance(operation, Operation):
-                _route(app, operation, answering)
+                _route(app, operation, dispatcher)
 
     @app.get("/settings")
     async def settings() -> dict[str, bool]:
@@ -88,7 +88,7 @@ def create_app(index: Index, options: ServeOptions, is_in_process: bool = True) 
     @app.get("/metrics", response_class=Response)
     def metrics() -> Response:
         """For Prometheus."""
-        return Response(answering.metrics.text(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(dispatcher.metrics.text(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     app.get("/", include_in_schema=False)(lambda: FileResponse(_PAGE / "index.html"))
     app.mount("/page", StaticFiles(directory=_PAGE))
@@ -102,17 +102,17 @@ class _Direct(APIRoute):
         return self.endpoint
 
 
-def _route(app: FastAPI, operation: Operation, answering: Answering) -> None:
+def _route(app: FastAPI, operation: Operation, dispatcher: Dispatcher) -> None:
     async def endpoint(request: Request) -> Response:
-        return await answering.answer(operation, request)
+        return await dispatcher.answer(operation, request)
 
     described: dict[str, Any] = {
         "requestBody": {"content": {"application/json": {"schema": operation.schema}}}
     }
     if operation.method == "GET":
         place = {"in": "path", "required": True}
-        members = operation.members.items()
-        described = {"parameters": [{"name": n, "schema": s} | place for n, s in members]}
+        members = ({"name": each.name, "schema": each.schema} for each in operation.parameters)
+        described = {"parameters": [member | place for member in members]}
     app.router.add_api_route(
         operation.path,
         endpoint,

@@ -1,44 +1,45 @@
 """A request's JSON: its limits, its members, and their schema for OpenAPI."""
 
 import asyncio
-from collections.abc import Mapping
-from dataclasses import fields
-from typing import Any
+from typing import Annotated, Any
 
+from msgspec import Meta, json
 from pydantic_core import from_json
 from starlette.requests import ClientDisconnect, Request
 
 from salton.errors import InputError
-from salton.options import option_schema
-from salton.request import MOST_BATCH_HITS, MOST_BATCH_QUERIES
 from salton.server.refusals import Refusal
-from salton.space import Vectors
+from salton.types.options import Parameter, Schema, parameters_of
+from salton.types.request import MAX_BATCH_HITS, MAX_BATCH_QUERIES
+from salton.types.space import Vectors
 
-Schema = dict[str, Any]
-
-MOST_BYTES = 16 << 20
-MOST_WRITTEN_BYTES = 128 << 20
-MOST_QUERY_CHARACTERS = 100_000
-MOST_HITS = 10_000
-MOST_FACETS = 50
+MAX_BYTES = 16 << 20
+MAX_WRITTEN_BYTES = 128 << 20
+MAX_QUERY_CHARACTERS = 100_000
+MAX_HITS = 10_000
+MAX_FACETS = 50
 MAX_ANSWER_BYTES = 64 << 20
 MAX_PATTERNS = 256
 MAX_PAIRS = 1_000_000
 _BODY_SECONDS = 60
 
-TEXT: Schema = {"type": "string", "maxLength": MOST_QUERY_CHARACTERS}
-TEXTS: Schema = {"type": "array", "items": TEXT, "maxItems": MOST_BATCH_QUERIES}
-ID: Schema = {"type": "string"}
-IDS: Schema = {"type": "array", "items": ID, "maxItems": MOST_BATCH_HITS}
-PARAMS: Schema = {"type": ["array", "object"], "description": "Values for ? or :name in where."}
-_ROW: Schema = {"type": "array", "items": {"type": "number"}}
-VECTORS: Schema = {
-    "type": "object",
-    "description": "One vector or a row for each text, and the name of the model that made them.",
-    "properties": {"model": ID, "values": {"anyOf": [_ROW, {"type": "array", "items": _ROW}]}},
-    "required": ["model", "values"],
-}
-_TYPES = {"string": str, "array": list, "object": dict, "integer": int, "boolean": bool}
+# These are the annotations of members that are not options.
+TEXT: Any = Annotated[str, Meta(max_length=MAX_QUERY_CHARACTERS)]
+TEXTS: Any = Annotated[list[TEXT], Meta(max_length=MAX_BATCH_QUERIES)]
+IDS: Any = Annotated[list[str], Meta(max_length=MAX_BATCH_HITS)]
+OBJECT: Any = dict[str, Any]
+PARAMS: Any = Annotated[list[Any] | OBJECT, Meta(description="Values for ? or :name in where.")]
+_ROWS = {"anyOf": [json.schema(list[float]), json.schema(list[list[float]])]}
+VECTORS: Any = Annotated[
+    OBJECT,
+    Meta(
+        description="One vector or a row for each text, and the name of the model that made them.",
+        extra_json_schema={
+            "properties": {"model": json.schema(str), "values": _ROWS},
+            "required": ["model", "values"],
+        },
+    ),
+]
 
 
 async def read_body(request: Request, most: int) -> dict[str, Any]:
@@ -66,39 +67,24 @@ def _too_large(most: int) -> Refusal:
     return Refusal(413, InputError(f"the body is over the limit of {most >> 20} MiB; send less"))
 
 
-def take(body: dict[str, Any], name: str, schema: Schema, is_required: bool) -> Any:
-    """Remove a member that is not an option, checking its type and its size."""
-    if (value := body.pop(name, None)) is None:
+def take(body: dict[str, Any], member: Parameter, is_required: bool) -> Any:
+    """Removes a member that is not an option from the body, and checks it."""
+    if (value := body.pop(member.name, None)) is None:
         if is_required:
-            raise InputError(f"the body needs {name!r}")
+            raise InputError(f"the body needs {member.name!r}")
         return None
-    _check(name, value, schema)
-    return vectors_from(value) if schema is VECTORS else value
-
-
-def vectors_from(value: Any) -> Vectors:
-    if not isinstance(value, dict) or value.keys() != {"model", "values"}:
+    value = member.checked(value)
+    if member.annotation is not VECTORS:
+        return value
+    if value.keys() != {"model", "values"}:
         raise InputError('vectors are an object of "values" and the "model" that made them')
     return Vectors(value["values"], value["model"])
 
 
-def _check(name: str, value: Any, schema: Schema) -> None:
-    if isinstance(kind := schema.get("type"), str) and type(value) is not _TYPES[kind]:
-        raise InputError(f"{name} must be a JSON {kind}, not {value!r:.60}")
-    if (most := schema.get("maxLength", schema.get("maxItems"))) and len(value) > most:
-        unit = "characters" if kind == "string" else "items"
-        raise InputError(f"{name} has {len(value):,} {unit}, over the limit of {most:,}")
-    for item in value if "items" in schema else ():
-        _check(f"each of {name}", item, schema["items"])
-
-
-def schema_of(members: Mapping[str, Schema], required: tuple[str, ...], *options: Any) -> Schema:
-    flags = {
-        f.name: f for kind in options for f in fields(kind) if f.metadata or f.name == "params"
-    }
-    properties = {
-        **members,
-        **{name: option_schema(flag) if flag.metadata else PARAMS for name, flag in flags.items()},
-    }
+def schema_of(members: list[Parameter], required: tuple[str, ...], *options: Any) -> Schema:
+    members = [*members, *(each for kind in options for each in parameters_of(kind).values())]
+    properties = {member.name: member.schema for member in members}
+    if "where" in properties:
+        properties["params"] = json.schema(PARAMS)
     shape = {"type": "object", "properties": properties, "additionalProperties": False}
     return shape | ({"required": list(required)} if required else {})

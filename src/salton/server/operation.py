@@ -7,35 +7,34 @@ from functools import cached_property, partial
 from itertools import filterfalse
 from typing import Any
 
-from salton.budget import spend
-from salton.documents import Document, Spelling
+from salton.api.index import Index
 from salton.errors import InputError, suggest
-from salton.index import Index
-from salton.querying import checked_request
-from salton.request import MOST_BATCH_HITS, MOST_BATCH_QUERIES
-from salton.results import Results
+from salton.runtime.budget import spend
 from salton.server import bodies
-from salton.server.bodies import Schema
+from salton.types.documents import Document, ValueCodec
+from salton.types.options import Parameter, Schema
+from salton.types.request import MAX_BATCH_HITS, MAX_BATCH_QUERIES, checked_request
+from salton.types.results import Results
 
 # Quoted text is matched only to pass over it.
 _PATTERN = re.compile(r"""'[^']*'|"[^"]*"|(\bI?LIKE\b|~~)""", re.IGNORECASE)
 
 
 @dataclass(slots=True)
-class Call:
+class RequestContext:
     index: Index
     options: dict[str, Any]
-    spell: Spelling
+    encode: ValueCodec
     _documents: int = 0
 
     def document(self, document: Document) -> dict[str, Any]:
         self._spend_on(document)
-        return document.to_dict(self.spell)
+        return document.to_dict(self.encode)
 
     def results(self, results: Results) -> dict[str, Any]:
         for hit in results:
             self._spend_on(hit.document)
-        return results.to_dict(self.spell)
+        return results.to_dict(self.encode)
 
     def _spend_on(self, document: Document) -> None:
         """An answer's first document is free, so that each can be fetched, however large."""
@@ -49,23 +48,27 @@ class Call:
 class Operation:
     method: str
     path: str
-    run: Callable[..., Any]  # takes a call, then `members` in order
-    members: Mapping[str, Schema] = field(default_factory=dict)
+    run: Callable[..., Any]  # It takes the context, and then `members` in order.
+    members: Mapping[str, Any] = field(default_factory=dict)  # their annotations, by name
     required: tuple[str, ...] = ()
     options: tuple[Any, ...] = ()  # dataclasses
     writes: bool = False
     is_slow: bool = False
 
     @cached_property
-    def schema(self) -> Schema:
-        return bodies.schema_of(self.members, self.required, *self.options)
+    def parameters(self) -> list[Parameter]:
+        return [Parameter(name, annotation) for name, annotation in self.members.items()]
 
-    def __call__(self, index: Index, body: dict[str, Any], spell: Spelling) -> Any:
+    @cached_property
+    def schema(self) -> Schema:
+        return bodies.schema_of(self.parameters, self.required, *self.options)
+
+    def __call__(self, index: Index, body: dict[str, Any], encode: ValueCodec) -> Any:
         known = self.schema["properties"]
         for name in filterfalse(known.__contains__, body):
             raise InputError(f"unknown option {name[:100]!r}; {suggest(name[:100], known)}")
-        members = [bodies.take(body, n, s, n in self.required) for n, s in self.members.items()]
-        return self.run(Call(index, body, spell), *members)
+        members = [bodies.take(body, each, each.name in self.required) for each in self.parameters]
+        return self.run(RequestContext(index, body, encode), *members)
 
 
 def at(method: str, path: str, **facts: Any) -> Callable[[Callable[..., Any]], Operation]:
@@ -80,15 +83,15 @@ def _patterns_in(where: str) -> int:
 def limited(options: Mapping[str, Any], queries: int = 1) -> Mapping[str, Any]:
     request = checked_request(options)
     for name, size, most in (
-        ("offset + k", request.offset + request.k, bodies.MOST_HITS),
-        ("the number of facets", len(request.facets), bodies.MOST_FACETS),
-        ("the length of where", len(request.where or ""), bodies.MOST_QUERY_CHARACTERS),
+        ("offset + k", request.offset + request.k, bodies.MAX_HITS),
+        ("the number of facets", len(request.facets), bodies.MAX_FACETS),
+        ("the length of where", len(request.where or ""), bodies.MAX_QUERY_CHARACTERS),
         ("the number of LIKE patterns", _patterns_in(request.where or ""), bodies.MAX_PATTERNS),
-        ("the number of queries", queries, MOST_BATCH_QUERIES),
+        ("the number of queries", queries, MAX_BATCH_QUERIES),
         (
             "the number of hits, a reranked one counting 20,",
-            queries * request.effort,
-            MOST_BATCH_HITS,
+            queries * request.cost,
+            MAX_BATCH_HITS,
         ),
     ):
         if size > most:

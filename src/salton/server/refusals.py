@@ -3,9 +3,9 @@
 from pydantic_core import to_json
 from starlette.responses import Response
 
-from salton.budget import AnswerTooLargeError, OutOfTimeError
+from salton.api.wire import error_to_dict
 from salton.errors import InputError, LockTimeoutError, SaltonError
-from salton.wire import error_to_dict
+from salton.runtime.budget import AnswerTooLargeError, OutOfTimeError
 
 
 class Refusal(Exception):

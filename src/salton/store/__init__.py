@@ -1,1 +1,1 @@
-"""Segments, snapshots, commits and merges."""
+"""Checksummed files, the writer's lock, and every change to the disk."""

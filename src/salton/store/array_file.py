@@ -17,8 +17,8 @@ import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_64, xxh3_64_intdigest
 
-from salton.arrays import Array
 from salton.errors import DamagedIndexError
+from salton.kernels.arrays import Array
 from salton.store import disk
 
 _BLOCK = 1 << 16

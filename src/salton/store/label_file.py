@@ -18,7 +18,7 @@ from xxhash import xxh3_64_hexdigest
 from salton.store import disk
 from salton.store.array_file import damaged
 from salton.store.lock import Lease, WriteLock
-from salton.store.manifest import read_stamp, read_stamped, replace_stamped
+from salton.store.stamped_json import read_stamp, read_stamped, replace_stamped
 
 NAME = "labels.json"
 _FORMAT = 2

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from salton.arrays import TEXT
+from salton.kernels.arrays import TEXT
 
 # Each recorded path that has moved, and where it is now.
 Moves = Mapping[str, str]

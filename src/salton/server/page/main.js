@@ -1,21 +1,21 @@
 // Starts the page, and draws the view that the URL names.
 
-import { latestOnly } from "./api.js";
-import { compareView } from "./compare-view.js";
-import { showControls, startControls } from "./controls.js";
-import { indexName, loadCorpus } from "./corpus.js";
-import { startDialogs } from "./dialogs.js";
-import { announce, byId, el, fill } from "./dom.js";
-import { evaluateView } from "./evaluate-view.js";
-import { showFilterPanel, startFilterPanel } from "./filter-panel.js";
-import { shortened } from "./format.js";
-import { startJudging } from "./judging.js";
-import { focusHit, startKeys } from "./keys.js";
-import { loadLabels } from "./labels.js";
-import { errorMessage } from "./messages.js";
-import { showReader, startReader } from "./reader.js";
-import { searchView } from "./search-view.js";
-import { differsBeyondDoc, state, watchState } from "./state.js";
+import { latestOnly } from "./core/api.js";
+import { compareView } from "./views/compare-view.js";
+import { showControls, startControls } from "./views/controls.js";
+import { indexName, loadCorpus } from "./core/corpus.js";
+import { startDialogs } from "./views/dialogs.js";
+import { announce, byId, el, fill } from "./core/dom.js";
+import { evaluateView } from "./views/evaluate-view.js";
+import { showFilterPanel, startFilterPanel } from "./views/filter-panel.js";
+import { shortened } from "./core/format.js";
+import { startJudging } from "./views/judging.js";
+import { focusHit, startKeys } from "./views/keys.js";
+import { loadLabels } from "./core/labels.js";
+import { errorMessage } from "./views/messages.js";
+import { showReader, startReader } from "./views/reader.js";
+import { searchView } from "./views/search-view.js";
+import { differsBeyondDoc, state, watchState } from "./core/state.js";
 
 const VIEWS = { search: searchView, compare: compareView, evaluate: evaluateView };
 const view = byId("view");

@@ -1,0 +1,160 @@
+"""Many texts into a stream of numbers, so that the analyser sees each distinct piece once.
+
+The scanner only cuts where the analyser would too: at ASCII characters that no token holds.
+"""
+
+import string
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from salton.kernels.arrays import Array, Strings
+from salton.kernels.jit import byte_at, int64_at, loop, prefetch, step, u, wide
+
+# Piece 0 is empty, and follows each title and each text.
+GAP = 0
+
+_CUTS, _JOINS, _ENDS, _STARTS = range(4)  # where in a piece a byte may stand; each allows more
+_ROLE = np.full(256, _CUTS, np.uint8)
+_ROLE[list(b".-:")] = _JOINS
+_ROLE[list(b"+#")] = _ENDS
+_ROLE[[*f"{string.ascii_letters}{string.digits}_".encode(), *range(128, 256)]] = _STARTS
+_SPREAD = u(0x9E3779B97F4A7C15)
+
+
+class Scan(NamedTuple):
+    pieces: pa.Array
+    stream: Array
+
+
+def scan(batches: Sequence[tuple[Strings, Strings]]) -> Scan:
+    """For batches of titles and their texts."""
+    parts = [part for batch in batches for part in batch]
+    size = sum(len(part.data) for part in parts)
+    longest = max(np.diff(part.offsets).max(initial=0) for part in parts)
+    stream = np.empty(size // 2 + 2 * sum(len(part.offsets) for part in parts), np.uint32)
+    # Bytes are read eight at a time, so these two have some to spare.
+    lowered, spelling = np.empty(longest + 8, np.uint8), np.empty(size + 8, np.uint8)
+    edges, keys = np.empty(longest + 2, np.uint32), np.empty(longest // 2 + 1, np.uint64)
+    # The vocabulary of English text grows about so (Heaps' law).
+    bits = max(8, int(64 * size**0.55).bit_length())
+    while True:
+        table = np.zeros((1 << bits, 2), np.uint64)
+        ends = np.zeros((1 << bits) // 2 + 2, np.int64)
+        known, length, count = (table, 64 - bits, spelling, ends), 0, 1
+        for titles, texts in batches:
+            length, count = _scan(
+                *titles, *texts, (lowered, edges, keys), known, stream, length, count
+            )
+            if not count:
+                bits += 2
+                break
+        else:
+            return Scan(Strings(ends[: count + 1], spelling).to_arrow(), stream[:length])
+
+
+@loop
+def _scan(
+    title_offsets: Array,
+    title_data: Array,
+    text_offsets: Array,
+    text_data: Array,
+    scratch: tuple[Array, Array, Array],
+    known: tuple[Array, int, Array, Array],
+    stream: Array,
+    length: int,
+    count: int,
+) -> tuple[int, int]:
+    """The stream's new length and the new number of pieces, or zeros if the table filled up."""
+    lowered, edges, keys = scratch
+    table, shift, address = known[0], known[1], wide(lowered.ctypes.data)
+    for part in range(2 * (len(text_offsets) - 1)):
+        offsets = text_offsets if part & 1 else title_offsets
+        data = text_data if part & 1 else title_data
+        runs = _find_runs(data[offsets[part >> 1] : offsets[(part >> 1) + 1]], lowered, edges)
+        found = 0
+        for run in range(runs):
+            start, end = wide(edges[u(2 * run)]), wide(edges[u(2 * run + 1)])
+            while start < end and _ROLE[lowered[u(start)]] != _STARTS:
+                start += 1
+            if start == end:
+                continue
+            end -= _ROLE[lowered[u(end - 1)]] == _JOINS  # the usual case, without a branch
+            while _ROLE[lowered[u(end - 1)]] == _JOINS:
+                end -= 1
+            keys[u(found)] = _key(address + start, end - start)
+            prefetch(wide(table.ctypes.data) + 16 * wide(_row(keys[u(found)], shift)))
+            edges[u(2 * found)], edges[u(2 * found + 1)] = start, end - start
+            found += 1
+        # A loop of its own, by when the table's rows have come from memory.
+        for run in range(found):
+            start, size = wide(edges[u(2 * run)]), wide(edges[u(2 * run + 1)])
+            piece = _number(address + start, size, keys[run], known, count)
+            stream[u(length)] = piece
+            length += 1
+            count += piece == count
+            if 2 * count > len(table):
+                return 0, 0
+        stream[u(length)] = GAP
+        length += 1
+    return length, count
+
+
+@step
+def _find_runs(data: Array, lowered: Array, edges: Array) -> int:
+    """Where runs of bytes that do not cut start and end. A branch on each would be mispredicted."""
+    count, was_inside = 0, False
+    for at in range(len(data)):
+        is_inside = _ROLE[data[at]] != _CUTS
+        edges[u(count)] = at
+        count += is_inside != was_inside
+        was_inside = is_inside
+    edges[u(count)] = len(data)
+    for at in range(len(data)):
+        lowered[at] = data[at] | (32 if 65 <= data[at] <= 90 else 0)
+    return (count + 1) >> 1
+
+
+@step
+def _eight(address: int, size: int) -> int:
+    """Up to eight bytes, as a number that is distinct for each string of that size."""
+    return u(int64_at(address)) << u(64 - 8 * min(size, 8))
+
+
+@step
+def _key(address: int, size: int) -> int:
+    key = _eight(address, size)
+    for i in range(8, size, 8):
+        key = (key ^ key >> u(29)) * _SPREAD + _eight(address + i, size - i)
+    return key
+
+
+@step
+def _row(key: int, shift: int) -> int:
+    return (key ^ key >> u(32)) * _SPREAD >> u(shift)
+
+
+@step
+def _number(
+    address: int, size: int, key: int, known: tuple[Array, int, Array, Array], unused: int
+) -> int:
+    """The piece's number, by linear probing. A row is a key, and a size above a number."""
+    table, shift, spelling, ends = known
+    row = _row(key, shift)
+    while table[row, 1]:
+        if table[row, 0] == key and table[row, 1] >> u(32) == u(size):
+            piece = wide(table[row, 1] & u(0xFFFFFFFF))
+            differs = u(0)
+            for i in range(0, size - 8, 8):  # given these and the key, the last bytes are equal
+                stored = wide(spelling.ctypes.data) + ends[u(piece)]
+                differs |= u(int64_at(stored + i) ^ int64_at(address + i))
+            if not differs:
+                return piece
+        row = (row + u(1)) & u(len(table) - 1)
+    table[row, 0], table[row, 1] = key, size << 32 | unused
+    for i in range(size):
+        spelling[u(ends[unused] + i)] = byte_at(address + i)
+    ends[unused + 1] = ends[unused] + size
+    return unused

@@ -1,0 +1,1 @@
+"""`Index`, the HTTP client, the protocol that both meet, and `create` and `open`."""

@@ -1,0 +1,332 @@
+"""The one object that does the whole job."""
+
+import logging
+import os
+import shutil
+import warnings
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from salton.api.info import info_of
+from salton.api.learning import learning_target
+from salton.embedding.checkpoints import checkpoints_in
+from salton.embedding.loader import ModelLoader, space_for
+from salton.errors import InputError, StorageError, TruncationWarning
+from salton.evaluation.target import LearningTarget, SearchTarget
+from salton.index.directory import Directory
+from salton.index.graph_policy import checked_recall
+from salton.index.rows import as_id, ids_in, tables_of
+from salton.index.snapshot import Snapshot, moves_of
+from salton.ingest.writer import IndexWriter, Progress
+from salton.kernels.arrays import Array
+from salton.labelling.kept import KeptLabels
+from salton.query.columns import Columns
+from salton.runtime.workers import Workers
+from salton.search.fetching import OpenResults
+from salton.search.scorers import Scorers
+from salton.search.searcher import Searcher
+from salton.types.documents import Document
+from salton.types.explanation import Explanation
+from salton.types.labels import Labels
+from salton.types.options import options_from, texts_of
+from salton.types.pairs import Pairs
+from salton.types.request import PairsRequest, SearchRequest
+from salton.types.results import Results
+from salton.types.space import DEFAULT_MODEL, DEFAULT_RECALL, Vectors, VectorSpace
+from salton.types.sync_report import SyncReport
+
+if TYPE_CHECKING:
+    from salton.evaluation.evaluating import Evaluation
+    from salton.evaluation.learning.calibrating import CalibrationReport
+    from salton.evaluation.learning.tuning import TuningReport
+
+
+class Index:
+    """Safe to share between threads. Each search sees the latest commit, whoever made it."""
+
+    def __init__(
+        self, path: Path, workers: Workers, device: str, reranker: str | None, timeout: float
+    ) -> None:
+        self.path = path
+        self._workers = workers
+        folder = Directory(path, workers, timeout)
+        self._opened: Directory | None = folder
+        self._kept_labels: KeptLabels | None = KeptLabels(folder, timeout)
+        self._models = ModelLoader(device, reranker, workers, partial(moves_of, path))
+        self._timeout = timeout
+        self._latest: Searcher | None = None
+        self._open_results = OpenResults()
+        self._discard: Callable[[], object] | None = None
+
+    def add(
+        self, documents: Any, vectors: Vectors | None = None, *, progress: Progress | None = None
+    ) -> int:
+        """Add documents, replacing any with the same ids, in one commit. Returns their number.
+
+        `documents` is an iterable of mappings with "id", "text", an optional "title" and any
+        fields, or a pandas, Polars or Arrow table. `vectors` has one row for each.
+        """
+        total = len(documents) if isinstance(documents, Sized) else None
+        with self._directory.writing() as transaction:
+            writer = IndexWriter(transaction, self._models, progress)
+            return writer.add(tables_of(documents), vectors, total)
+
+    def sync(
+        self,
+        *sources: str | os.PathLike[str],
+        allow_empty: bool = False,
+        forget: bool = False,
+        ray: str | None = None,
+        progress: Progress | None = None,
+        **options: Any,
+    ) -> SyncReport:
+        """Bring the index level with files and folders, in one commit; by default, with all it has.
+
+        For `options`, see `SyncOptions`. A source keeps those that it was last given. With
+        `forget`, the sources and their documents are dropped instead. `ray` is the address of a
+        cluster that reads and embeds, or "local".
+        """
+        for source in sources:
+            if not isinstance(source, str | os.PathLike):
+                raise InputError(f"sync takes paths, each as an argument; not {source!r}")
+        elsewhere = None
+        if ray is not None:
+            from salton.ingest.ray_pipeline import read_on_ray
+
+            elsewhere = partial(read_on_ray, ray)
+        with self._directory.writing() as transaction:
+            transaction.around_commit = self._labels.following
+            writer = IndexWriter(transaction, self._models, progress)
+            return writer.sync(sources, options, allow_empty, forget, elsewhere)
+
+    def delete(
+        self, ids: Iterable[str] | None = None, *, where: str | None = None, params: Any = None
+    ) -> int:
+        """Delete by id or by filter. Returns how many documents that removed."""
+        if (ids is None) == (where is None):
+            raise InputError("delete takes either ids or where=")
+        with self._directory.writing() as transaction:
+            if ids is not None:
+                return transaction.delete_ids(ids_in(ids))
+            from salton.query.filters import filter_mask, filter_notes
+
+            where = options_from(SearchRequest, {"where": where}).where or ""
+            columns = Columns(transaction.snapshot)
+            for note in filter_notes(columns, where, params):
+                logging.getLogger("salton").warning("salton: %s", note)
+            return transaction.delete_mask(filter_mask(columns, where, params))
+
+    @contextmanager
+    def batch(self) -> Iterator[Self]:
+        """Commit the block's changes at once, or none if it raises. No other task joins it."""
+        with self._directory.writing():
+            yield self
+
+    def compact(self) -> None:
+        """Drop deleted documents from the disk, join small segments, and forget unfinished runs."""
+        with self._directory.writing() as transaction:
+            transaction.compact()
+            transaction.spent.update(checkpoints_in(self.path))
+
+    def reembed(
+        self,
+        model: str | os.PathLike[str] | None = DEFAULT_MODEL,
+        *,
+        progress: Progress | None = None,
+        **model_options: Any,
+    ) -> None:
+        """Move every document to another model, or to none. Searches go on with the old one.
+
+        With the model that the index has, the settings that are not given stay as they are.
+        """
+        if (now := self.space) and now.built_in:
+            own = self._models.present_name(now)
+            if model in (now.model, Path(now.model), own, Path(own)):
+                model, model_options = own, now.options_with(model_options)
+        space = space_for(model, model_options, self._models.device)
+        with self._directory.writing() as transaction:
+            IndexWriter(transaction, self._models, progress).reembed(space)
+
+    def approximate(self, recall: float | None = DEFAULT_RECALL) -> None:
+        """From now on, search vectors by graphs tuned to this recall; with None, exactly."""
+        recall = checked_recall(recall)
+        with self._directory.writing() as transaction:
+            transaction.set_recall(recall)
+
+    def search(
+        self, query: str | None = None, *, vector: Vectors | None = None, **options: Any
+    ) -> Results:
+        """The best documents for a text, a vector, or both. For `options`, see `SearchRequest`."""
+        found = self._searcher().search(None if query is None else [query], vector, options)
+        if len(found) != 1:
+            raise InputError(f"search takes one vector; for these {len(found):,}, use search_many")
+        return found[0]
+
+    def search_many(
+        self,
+        queries: Iterable[str] | None = None,
+        *,
+        vectors: Vectors | None = None,
+        **options: Any,
+    ) -> list[Results]:
+        """What `search` gives for each query, using every thread."""
+        texts = None if queries is None else texts_of(queries)
+        return self._searcher().search(texts, vectors, options)
+
+    def explain(
+        self, query: str | None, id: str, *, vector: Vectors | None = None, **options: Any
+    ) -> Explanation:
+        """A document's score in a search, taken apart; and why, if it is not among the hits."""
+        return self._searcher().explain(query, vector, as_id(id), options)
+
+    def similar(self, id: str, **options: Any) -> Results:
+        """The documents most like this one: by dense, or without vectors by tfidf."""
+        return self._searcher().similar(as_id(id), options)
+
+    def pairs(self, min_score: float | None = None, **options: Any) -> Pairs:
+        """All pairs of documents that reach a score, or each one's k nearest: `PairsRequest`."""
+        from salton.search.pairs import find_pairs
+
+        request = options_from(PairsRequest, options | {"min_score": min_score})
+        return find_pairs(self._searcher().scorers, request)
+
+    def evaluate(self, queries: Any = None, qrels: Any = None, **options: Any) -> "Evaluation":
+        """Measure rankings against labelled queries; by default, those kept with the index."""
+        from salton.evaluation.evaluating import evaluate
+
+        return evaluate(SearchTarget.of(self), queries, qrels, options)
+
+    def calibrate(
+        self, queries: Any = None, qrels: Any = None, **options: Any
+    ) -> "CalibrationReport":
+        """Fit and keep a probability of relevance, and the cut-off that `abstain` uses."""
+        from salton.evaluation.learning.calibrating import calibrate
+
+        return calibrate(self._learning_target(), queries, qrels, options)
+
+    def tune(self, queries: Any = None, qrels: Any = None, **options: Any) -> "TuningReport":
+        """Pick a mode's settings by cross-validation, and keep them if they gain."""
+        from salton.evaluation.learning.tuning import tune
+
+        return tune(self._learning_target(), queries, qrels, options)
+
+    def unlearn(self) -> None:
+        """Forget what `tune` and `calibrate` have saved. The labels stay."""
+        with self._directory.writing() as transaction:
+            for name in transaction.snapshot.learned:
+                transaction.learn(name, None)
+
+    def label(self, query: str, id: str, grade: int | None) -> None:
+        """Keep a judgement: 0 is not relevant, more is more so, and None withdraws it."""
+        self._labels.judge(query, as_id(id), grade)
+
+    def label_unanswerable(self, query: str, unanswerable: bool = True) -> None:
+        """Keep, or withdraw, the judgement that no document answers a query."""
+        self._labels.mark_unanswerable(query, unanswerable)
+
+    def labels(self) -> Labels:
+        return self._labels.read()
+
+    def get(self, id: str) -> Document | None:
+        snapshot = self._directory.latest()
+        doc = snapshot.find(as_id(id))
+        return None if doc is None else snapshot.document(doc)
+
+    def analyze(self, text: str) -> list[str]:
+        """The terms that get scored."""
+        return self._directory.analyzer.terms(*texts_of([text]))
+
+    def embed(self, texts: Iterable[str], role: str = "document") -> Array:
+        """One unit vector for each text, as a "document" or as a "query"."""
+        vectors, notes = self._embedded(texts, role)
+        for note in notes:
+            warnings.warn(note, TruncationWarning, stacklevel=2)
+        return vectors
+
+    @property
+    def space(self) -> VectorSpace | None:
+        """The identity of the index's vectors, if it has any."""
+        return self._directory.latest().space
+
+    def info(self) -> dict[str, Any]:
+        return info_of(self.path, self._directory.latest())
+
+    def verify(self) -> int:
+        """Check the whole index, or raise `DamagedIndexError`. Returns the bytes checked."""
+        self.labels()
+        return self._directory.verify()
+
+    def _make_temporary(self) -> None:
+        """Have the folder removed when this object is closed or dropped."""
+        self._discard = weakref.finalize(self, _remove_temporary, self.path, os.getpid())
+
+    def close(self) -> None:
+        """Release files, threads and memory. Results that are still held stay readable."""
+        self._opened = self._latest = self._kept_labels = None
+        self._models.release()
+        self._workers.close()
+        self._open_results.detach()
+        if self._discard:
+            self._discard()
+
+    def __len__(self) -> int:
+        return self._directory.latest().count
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __contains__(self, id: str) -> bool:
+        return self._directory.latest().find(as_id(id)) is not None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<salton.Index at {self.path}>"
+
+    @property
+    def _directory(self) -> Directory:
+        if (folder := self._opened) is None:
+            raise self._closed()
+        return folder
+
+    @property
+    def _labels(self) -> KeptLabels:
+        if (labels := self._kept_labels) is None:
+            raise self._closed()
+        return labels
+
+    def _closed(self) -> StorageError:
+        return StorageError(f"{self.path} is closed; open it again")
+
+    def _embedded(self, texts: Iterable[str], role: str) -> tuple[Array, list[str]]:
+        return self._models.whole_texts(self.space, texts_of(texts), role)
+
+    def _learn(self, name: str, value: object) -> None:
+        with self._directory.writing() as transaction:
+            transaction.learn(name, value)
+
+    def _scorers(self, snapshot: Snapshot) -> Scorers:
+        return Scorers(snapshot, self._directory.analyzer, self._workers)
+
+    def _searcher(self) -> Searcher:
+        snapshot, searcher = self._directory.latest(), self._latest
+        if searcher is None or searcher.snapshot is not snapshot:
+            scorers = self._scorers(snapshot)
+            searcher = self._latest = Searcher(scorers, self._models, self._open_results)
+        return searcher
+
+    def _learning_target(self) -> LearningTarget:
+        return learning_target(self.path, self._searcher(), self.labels, self._learn)
+
+
+def _remove_temporary(folder: Path, owner: int) -> None:
+    if os.getpid() == owner:  # not in a forked child
+        shutil.rmtree(folder, ignore_errors=True)

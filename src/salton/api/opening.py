@@ -1,0 +1,110 @@
+"""Making an index, and reaching one: in a folder, or at a server."""
+
+import os
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, overload
+
+from salton.analysis.analyzer import Analysis
+from salton.api.index import Index
+from salton.api.protocol import SearchIndex
+from salton.api.wire import is_url
+from salton.embedding.loader import space_for
+from salton.errors import InputError
+from salton.index.directory import create_folder, require_vacant
+from salton.index.graph_policy import checked_recall
+from salton.index.manifest import Manifest
+from salton.index.sharding import MAX_SHARDS
+from salton.runtime.workers import Workers
+from salton.store.relocation import Bearing
+from salton.types.space import DEFAULT_MODEL, DEFAULT_RECALL, DEFAULT_RERANKER
+
+DEFAULT_TIMEOUT = 60.0
+
+
+def create(
+    path: str | os.PathLike[str] | None = None,
+    *,
+    model: str | os.PathLike[str] | None = DEFAULT_MODEL,
+    language: str = "english",
+    shards: int | None = None,
+    approximate: bool | float = False,
+    threads: int | None = None,
+    device: str = "cpu",
+    timeout: float = DEFAULT_TIMEOUT,
+    reranker: str | os.PathLike[str] | None = DEFAULT_RERANKER,
+    **model_options: Any,
+) -> Index:
+    """Make an index in a new or empty folder. Without a path, it lasts until it is closed.
+
+    `model` is a name on the Hugging Face Hub, a folder, or None. `shards` splits the documents by
+    id, for a cluster. `approximate` is True, or the recall for `Index.approximate`. For
+    `model_options`, see `ModelOptions`; for the rest, `open`.
+    """
+    analysis = Analysis.of(language)
+    _check_settings(threads, timeout)
+    if shards is not None and not (type(shards) is int and 1 <= shards <= MAX_SHARDS):
+        raise InputError(f"shards must be a whole number from 1 to {MAX_SHARDS:,}, not {shards!r}")
+    recall = checked_recall(DEFAULT_RECALL if approximate is True else approximate or None)
+    if is_url(path):
+        raise InputError("an index is created in a folder; a server's is reached by open")
+    if path is not None:
+        require_vacant(Path(path))
+    manifest = Manifest(
+        analysis, space_for(model, model_options, device), shards=shards or 0, recall=recall
+    )
+    folder = Path(tempfile.mkdtemp(".salton") if path is None else path)
+    if manifest.space and (model_folder := manifest.space.folder):
+        manifest = replace(manifest, bearings={model_folder: Bearing.of(model_folder, folder)})
+    create_folder(folder, manifest, timeout)
+    index = open_folder(folder, threads=threads, device=device, timeout=timeout, reranker=reranker)
+    if path is None:
+        index._make_temporary()
+    return index
+
+
+@overload
+def open(path: os.PathLike[str], **settings: Any) -> Index: ...
+@overload
+def open(path: str, **settings: Any) -> SearchIndex: ...
+def open(  # type: ignore[misc]
+    path: str | os.PathLike[str],
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    timeout: float = DEFAULT_TIMEOUT,
+    reranker: str | os.PathLike[str] | None = DEFAULT_RERANKER,
+    token: str | None = None,
+) -> SearchIndex:
+    """Open an index in a folder; or, given a server's URL and any `token`, a client of it.
+
+    `threads` defaults to every core. A writer waits `timeout` s for its turn, and a client for an
+    answer. `reranker` is the cross-encoder that `rerank=True` loads.
+    """
+    if not is_url(path):
+        return open_folder(path, threads=threads, device=device, timeout=timeout, reranker=reranker)
+    from salton.api.client import Client
+
+    _check_settings(threads, timeout)
+    return Client(str(path), token, timeout)
+
+
+def open_folder(
+    path: str | os.PathLike[str],
+    *,
+    threads: int | None = None,
+    device: str = "cpu",
+    timeout: float = DEFAULT_TIMEOUT,
+    reranker: str | os.PathLike[str] | None = DEFAULT_RERANKER,
+) -> Index:
+    _check_settings(threads, timeout)
+    reranker = None if reranker is None else str(reranker)
+    return Index(Path(path).absolute(), Workers(threads), device, reranker, timeout)
+
+
+def _check_settings(threads: object, timeout: object) -> None:
+    if threads is not None and (not isinstance(threads, int) or threads < 1):
+        raise InputError(f"threads must be a whole number from 1, not {threads!r}")
+    if not isinstance(timeout, int | float) or not timeout >= 0:
+        raise InputError(f"timeout must be a number of seconds from 0, not {timeout!r}")

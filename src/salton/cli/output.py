@@ -1,0 +1,148 @@
+"""Results on standard output: a table for people, JSON or CSV for programs."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from salton.cli.terminal import printable, say
+from salton.errors import InputError
+from salton.types.documents import for_json
+from salton.types.hits import Hit
+from salton.types.location import Location
+from salton.types.results import Results
+
+_MAX_TITLE_LENGTH = 200
+_SPACES = re.compile(r"\s+")
+_FORMULA = re.compile(r"(^|;)([ \"]*[-=+@＝＋－＠])")
+
+
+def show_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def show_report(report: Any, as_json: bool) -> None:
+    """Anything with `to_dict`, and lines of text for `str`."""
+    if as_json:
+        show_json(report.to_dict())
+    else:
+        print("\n".join(map(printable, str(report).split("\n"))))
+
+
+def results_printer(as_json: bool, as_csv: bool) -> Callable[[Results, int], None]:
+    """Takes results and the first one's rank."""
+    if as_json and as_csv:
+        raise InputError("choose either --json or --csv")
+
+    def show(results: Results, first_rank: int) -> None:
+        if as_json:
+            show_json(results.to_dict())
+        else:
+            (_show_csv if as_csv else _show_table)(results, first_rank)
+        if results.approximate:
+            say("approximate: a better document may have been missed; --exact scans all")
+        for note in results.notes:
+            say(note)
+        if results.reason:
+            say(results.reason if results.abstained else f"no hits: {results.reason}")
+
+    return show
+
+
+def write_csv(rows: Iterable[Iterable[object]]) -> None:
+    csv.writer(sys.stdout, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+
+
+def _show_table(results: Results, first_rank: int) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.padding import Padding
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    def title(hit: Hit) -> Text:
+        shown = Text(tidy(hit.title or hit.id)[:_MAX_TITLE_LENGTH], "bold")
+        if (location := hit.location) and len(location.headings) > 1:
+            above = " › ".join(location.headings[:-1])
+            shown.append(f"\n{tidy(above)[:_MAX_TITLE_LENGTH]}", "not bold dim")
+        return shown
+
+    def snippet(hit: Hit) -> Text:
+        text, start, matches, _ = hit.snippet
+        shown = Text("…" if start else "")
+        edges = [0, *(edge for match in matches for edge in match), len(text)]
+        for number, (a, b) in enumerate(pairwise(edges)):
+            shown.append(
+                _SPACES.sub(" ", printable(text[a:b])), "bold yellow" if number % 2 else ""
+            )
+        return shown.append("…" if hit.text[start + len(text) :].strip() else "")
+
+    console = Console(highlight=False, width=None if sys.stdout.isatty() else 140)
+    numbers = [Column(name, justify="right", no_wrap=True) for name in ("rank", "score")]
+    words = [Column(n, ratio=r, overflow="fold") for n, r in (("title", 2), ("snippet", 3))]
+    for rank, hit in enumerate(results, first_rank):
+        # A table for each hit, so that its place can stand on one unbroken line below.
+        table = Table(
+            *(column.copy() for column in (*numbers, *words)),
+            box=box.SIMPLE_HEAD,
+            expand=True,
+            show_edge=False,
+            show_header=rank == first_rank,
+        )
+        table.columns[0].width, table.columns[1].width = (
+            max(4, len(str(first_rank + len(results)))),
+            8,
+        )
+        chance = "" if hit.probability is None else f"\np {hit.probability:.2f}"
+        table.add_row(str(rank), f"{hit.score:.4f}{chance}", title(hit), snippet(hit))
+        console.print(table)
+        indent = table.columns[0].width + 15
+        if hit.location:
+            console.print(Text(" " * indent + _place(hit.location), "cyan"), soft_wrap=True)
+        for line in hit.explanation.arithmetic() if hit.explanation else ():
+            console.print(Padding(Text(printable(line), "dim"), (0, 0, 0, indent), expand=False))
+        console.print()
+    for name, counts in (results.facets or {}).items():
+        listed = ", ".join(f"{for_json(value)} ({count:,})" for value, count in counts.items())
+        console.print(Text(printable(f"{name}: {listed}")))
+    if results:
+        low, high = results.score_range
+        total = "" if results.total is None else f"{results.total:,} match in all; "
+        chance = "; p: calibrated probability of relevance" * bool(results.probabilities)
+        say(f"{total}score: {results.score_name}, {low:g} to {high:g}; not a confidence{chance}")
+
+
+def _show_csv(results: Results, first_rank: int) -> None:
+    names = list(dict.fromkeys(name for hit in results for name in hit.fields))
+    chance = ["probability"] * bool(results.probabilities)
+    rows: list[list[object]] = [
+        ["rank", "score", *chance, "id", "title", "location", "snippet", *names]
+    ]
+    for rank, hit in enumerate(results, first_rank):
+        place = _place(hit.location) if hit.location else None
+        numbers = [rank, hit.score, *[hit.probability] * len(chance)]
+        words = [hit.id, hit.title, place, hit.snippet.text]
+        rows.append([*numbers, *words, *map(hit.fields.get, names)])
+    write_csv(rows)
+
+
+def _cell(value: object) -> object:
+    """Spreadsheets run a cell that starts like a formula, and some split cells at `;`."""
+    value = for_json(value)
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False)
+    return _FORMULA.sub(r"\1'\2", tidy(value)) if isinstance(value, str) else value
+
+
+def tidy(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def _place(location: Location) -> str:
+    path = Path(location.path)
+    short = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    return printable(str(location._replace(path=str(short))))

@@ -1,0 +1,151 @@
+"""Retrieval from every shard, merged. Fusing, paging and fetching then run as for one index."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from salton.analysis.analyzer import Analyzer
+from salton.cluster.messages import GatheredStatistics, MissingStatistics, ShardCall, ShardView
+from salton.index.snapshot import Snapshot
+from salton.kernels.arrays import Array
+from salton.kernels.top_k import Ranking, Rankings
+from salton.lexical.norms import COUNTS
+from salton.query.facets import most_first
+from salton.runtime.cache import BoundedCache
+from salton.runtime.workers import Workers
+from salton.search.retrievers import ALL, MatchCounts, ScoreBreakdown, Scorer
+from salton.search.scorers import Scorers
+from salton.types.request import SearchRequest
+
+# From each shard's arguments for its replica, to each one's answer.
+Send = Callable[
+    [Mapping[int, tuple[ShardView, GatheredStatistics | None, ShardCall]]], dict[int, Any]
+]
+
+_MAX_COUNTS = 1 << 20
+
+
+class DistributedScorers(Scorers):
+    """Has the whole snapshot mapped, but reads only ids, and the documents that it returns."""
+
+    is_local = False
+
+    def __init__(
+        self, snapshot: Snapshot, analyzer: Analyzer, workers: Workers, send: Send
+    ) -> None:
+        super().__init__(snapshot, analyzer, workers)
+        self._send = send
+        # Each shard that has documents, and its first one's number.
+        self.bases: dict[int, int] = {}
+        for base, reader in zip(snapshot.bases, snapshot.readers, strict=False):
+            self.bases.setdefault(reader.segment.shard, base)
+        manifest = snapshot.manifest()
+        self._views = {
+            shard: ShardView(snapshot.stamp, manifest.of_shard(shard)) for shard in self.bases
+        }
+        self._counts = BoundedCache[str, tuple[int, int]](_MAX_COUNTS)
+
+    def scorer(self, mode: str, queries: Sequence[Any], request: SearchRequest) -> Scorer:
+        return _DistributedScorer(self, mode, queries, request)
+
+    def any_passes(self, request: SearchRequest) -> bool:
+        return any(self.ask_all(ShardCall("any_passes", (request,))).values())
+
+    def counts(self, terms: Collection[str] | None) -> pa.Table:
+        tables = self.ask_all(ShardCall("counts", (terms,))).values()
+        sums = pa.concat_tables(tables).group_by("term").aggregate([(n, "sum") for n in COUNTS[1:]])
+        return sums.select(["term", "df_sum", "occurrences_sum"]).rename_columns(COUNTS)
+
+    def terms_of_prefix(self, prefix: str) -> list[str]:
+        return sorted(set().union(*self.ask_all(ShardCall("terms_of_prefix", (prefix,))).values()))
+
+    def ask_all(self, call: ShardCall) -> dict[int, Any]:
+        return self.ask(dict.fromkeys(self.bases, call))
+
+    def ask(self, calls: Mapping[int, ShardCall]) -> dict[int, Any]:
+        """A shard that lacks statistics says which. They are gathered, and it is asked again."""
+        statistics = GatheredStatistics(self.snapshot.count, self.snapshot.total_length)
+        answers: dict[int, Any] = {}
+        while calls:
+            answers |= self._send(
+                {n: (self._views[n], statistics, call) for n, call in calls.items()}
+            )
+            for answer in answers.values():
+                if isinstance(answer, Exception) and not isinstance(answer, MissingStatistics):
+                    raise answer
+            calls = {
+                n: call for n, call in calls.items() if isinstance(answers[n], MissingStatistics)
+            }
+            statistics = self._gathered(statistics, [answers[shard] for shard in calls])
+        return answers
+
+    def _gathered(
+        self, statistics: GatheredStatistics, needs: list[MissingStatistics]
+    ) -> GatheredStatistics:
+        if any(need.terms is None for need in needs):
+            statistics = replace(statistics, vocabulary=self.counts(None))
+        for prefix in {need.prefix for need in needs if need.prefix is not None}:
+            statistics.prefixes[prefix] = self.terms_of_prefix(prefix)
+        terms = list({term for need in needs for term in need.terms or ()})
+        statistics.counts.update(zip(terms, self._counts.get_many(terms, self._count), strict=True))
+        return statistics
+
+    def _count(self, terms: list[str]) -> dict[str, tuple[int, int]]:
+        names, dfs, occurrences = (column.to_pylist() for column in self.counts(terms).columns)
+        return dict(zip(names, zip(dfs, occurrences, strict=True), strict=True))
+
+
+class _DistributedScorer:
+    def __init__(
+        self, shards: DistributedScorers, mode: str, queries: Sequence[Any], request: SearchRequest
+    ) -> None:
+        self._shards, self._mode, self._queries, self._request = shards, mode, queries, request
+
+    def top(self, queries: slice, k: int) -> Rankings:
+        bases, ids = self._shards.bases, self._shards.ids
+        answers = self._shards.ask_all(self._call(queries, "top", ALL, k))
+        by_shard = [own._replace(docs=own.docs + bases[n]).split() for n, own in answers.items()]
+        merged = (Rankings.join(own) for own in zip(*by_shard, strict=True))
+        return Rankings.join([Ranking(own.docs, own.scores).best(ids, k) for own in merged])
+
+    def count_matches(
+        self, query: int, fields: Sequence[str], or_embedded: bool = False
+    ) -> MatchCounts:
+        call = self._call(slice(query, query + 1), "count_matches", 0, fields, or_embedded)
+        counted = self._shards.ask_all(call).values()
+        sums = {f: sum((Counter(own.facets[f]) for own in counted), Counter()) for f in fields}
+        return MatchCounts(sum(t.total for t in counted), {f: most_first(sums[f]) for f in fields})
+
+    def scores(self, query: int, docs: Array, presence: float = 0.0) -> Array:
+        if self._mode == "dense":  # These need no statistics, and the vectors are mapped here.
+            return self._shards.vector_index().best_passages(self._queries[query], docs).cosines
+        shards, bases = zip(*self._shards.bases.items(), strict=True)
+        owners, scores = np.searchsorted(bases, docs, "right") - 1, np.empty(len(docs))
+        one = slice(query, query + 1)
+        calls = {
+            shards[at]: self._call(one, "scores", 0, docs[owners == at] - bases[at], presence)
+            for at in np.unique(owners).tolist()
+        }
+        for shard, own in self._shards.ask(calls).items():
+            scores[owners == shards.index(shard)] = own
+        return scores
+
+    def ceiling(self, query: int) -> float:
+        shard = next(iter(self._shards.bases))
+        return float(
+            self._shards.ask({shard: self._call(slice(query, query + 1), "ceiling", 0)})[shard]
+        )
+
+    def breakdown(self, query: int, doc: int) -> ScoreBreakdown:
+        shards, bases = zip(*self._shards.bases.items(), strict=True)
+        at = bisect_right(bases, doc) - 1
+        call = self._call(slice(query, query + 1), "breakdown", 0, doc - bases[at])
+        return self._shards.ask({shards[at]: call})[shards[at]]  # type: ignore[no-any-return]
+
+    def _call(self, queries: slice, method: str, *arguments: Any) -> ShardCall:
+        return ShardCall(method, arguments, (self._mode, self._queries[queries], self._request))

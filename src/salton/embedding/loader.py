@@ -1,0 +1,129 @@
+"""An index's way to its models, each loaded only when a text first needs it."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from salton.analysis.analyzer import Analyzer
+from salton.embedding.checkpoints import KnownVectors
+from salton.embedding.files import has_revision
+from salton.errors import InputError, VectorSpaceError, listing
+from salton.kernels.arrays import Array
+from salton.runtime.cache import BoundedCache
+from salton.runtime.workers import Workers
+from salton.store.relocation import Moves
+from salton.types.options import options_from
+from salton.types.space import ModelOptions, VectorSpace
+
+if TYPE_CHECKING:
+    from salton.embedding.model import Model
+    from salton.embedding.reranker import Reranker
+
+
+class Embedded(NamedTuple):
+    vectors: Array  # zeros for the texts that are blank
+    blank: list[int]
+    cut: list[int]
+
+
+class ModelLoader:
+    def __init__(
+        self, device: str, reranker: str | None, workers: Workers, moves: Callable[[], Moves]
+    ) -> None:
+        """`moves` tells where a model folder is that has moved together with the index."""
+        self._moves = moves
+        self.device = device
+        self._reranker_name = reranker
+        self._reranker: Reranker | None = None
+        self._workers = workers
+        # During `reembed` the earlier model still serves.
+        self._models: BoundedCache[VectorSpace, Model] = BoundedCache(2)
+        self._loading = threading.Lock()
+
+    def model(self, space: VectorSpace | None) -> "Model":
+        if space is None:
+            raise InputError(
+                "this index has no vectors; search it by a keyword mode, or reembed it"
+            )
+        if not space.built_in:
+            raise VectorSpaceError(
+                f"this index holds your own vectors from {space.model!r} and cannot embed text; "
+                "give vectors from that model"
+            )
+        if model := self._models.get(space):
+            return model
+        from salton.embedding.model import Model
+
+        with self._loading:
+            return self._models.get_or_compute(
+                space, lambda: Model(space, self.present_name(space), self.device, self._workers)
+            )
+
+    def present_name(self, space: VectorSpace) -> str:
+        """The space's model, or the folder that it has moved to."""
+        moved = self._moves().get(space.model) if space.folder else None
+        return moved if moved and has_revision(moved, space.revision) else space.model
+
+    def reranker(self, analyzer: Analyzer) -> "Reranker":
+        from salton.embedding.reranker import Reranker
+
+        if self._reranker_name is None:
+            raise InputError("reranking is off here; a server offers it when started with --rerank")
+        with self._loading:
+            if self._reranker is None:
+                self._reranker = Reranker(self._reranker_name, analyzer, self._workers)
+            return self._reranker
+
+    def release(self) -> None:
+        self._models.clear()
+        self._reranker = None
+
+    def texts(self, space: VectorSpace | None, texts: Sequence[str], role: str) -> Embedded:
+        model = self.model(space)
+        fitted = [model.fit(text, role) for text in texts]
+        rows = [row for row, (text, _) in enumerate(fitted) if text]
+        vectors = np.zeros((len(texts), model.space.dimensions), np.float32)
+        vectors[rows] = model.embed([fitted[row][0] for row in rows], role)
+        blank = [row for row, (text, _) in enumerate(fitted) if not text]
+        return Embedded(vectors, blank, [row for row, (_, is_cut) in enumerate(fitted) if is_cut])
+
+    def whole_texts(
+        self, space: VectorSpace | None, texts: Sequence[str], role: str
+    ) -> tuple[Array, list[str]]:
+        """The vectors, and a note if any text is cut."""
+        if role not in ("document", "query"):
+            raise InputError(f'role is "document" or "query", not {role!r}')
+        vectors, blank, cut = self.texts(space, texts, role)
+        if blank:
+            raise InputError(f"there is nothing to embed in the texts at {listing(blank)}")
+        most = self.model(space).max_tokens(role)
+        note = (
+            f"the model reads {most} tokens, so the texts at {listing(cut)} "
+            "were cut; `add` embeds all of a long text, as passages"
+        )
+        return vectors, [note] if cut else []
+
+    def documents(
+        self, space: VectorSpace, tables: Iterable[pa.Table], known: KnownVectors
+    ) -> Iterator[pa.Table]:
+        from salton.embedding.documents import embedded
+
+        for table in tables:
+            yield from embedded(table, self.model(space), known)
+
+
+def space_for(model: object, options: dict[str, Any], device: str) -> VectorSpace | None:
+    settings = options_from(ModelOptions, options)
+    if model is None:
+        if settings != ModelOptions():
+            raise InputError("precision, prompts and passages are settings of a model; name one")
+        return None
+    if not isinstance(model, str | os.PathLike):
+        raise InputError(f"model is a name, a folder or None, not a {type(model).__name__}")
+    from salton.embedding.model import resolve_space
+
+    return resolve_space(os.fspath(model), settings, device)

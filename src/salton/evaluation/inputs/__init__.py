@@ -1,0 +1,1 @@
+"""Reads queries, qrels and runs from files and from Python objects."""

@@ -1,0 +1,1 @@
+"""What is learned from labelled queries: a calibration, and a mode's tuned settings."""

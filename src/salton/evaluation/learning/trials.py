@@ -1,0 +1,67 @@
+"""The labelled queries, searched under one setting after another."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from salton.evaluation.inputs.judgements import Judgements
+from salton.evaluation.metrics import Metric
+from salton.evaluation.options import WHOLE_RUN, TuneOptions
+from salton.evaluation.target import LearningTarget
+from salton.kernels.arrays import Array
+from salton.types.space import Vectors
+
+Settings = dict[str, Any]
+
+
+class Trials:
+    """The queries are embedded once, and each setting is searched once."""
+
+    def __init__(
+        self,
+        index: LearningTarget,
+        judgements: Judgements,
+        queries: Sequence[str],
+        metric: Metric,
+        options: TuneOptions,
+        search: Mapping[str, Any],
+    ) -> None:
+        texts = [judgements.texts[query] for query in queries]
+        given = judgements.vectors_of(queries, options.vectors)
+        plan = index.plan(texts, given, search)
+        self.mode, self.depth = plan.mode, metric.cutoff or WHOLE_RUN
+        # A query that the model cannot read has no vector to pass on, and scores 0.
+        self._active = [number for number in range(len(texts)) if number not in plan.skipped]
+        self._texts = [texts[number] for number in self._active]
+        self._vectors = None
+        if plan.vectors is not None and (space := index.corpus.info()["model"]):
+            self._vectors = Vectors(plan.vectors[self._active], space["model"])
+        self._labels = [judgements.qrels[query] for query in queries]
+        self._search = {**search, "mode": self.mode, "k": self.depth}
+        self._index, self._metric, self._options = index, metric, options
+        self._known: dict[frozenset[tuple[str, Any]], tuple[Array, float]] = {}
+
+    def scores(self, settings: Settings) -> Array:
+        """The metric, for each query."""
+        return self._tried(settings)[0]
+
+    def unjudged(self, settings: Settings) -> float:
+        """A share of the hits."""
+        return self._tried(settings)[1]
+
+    def __len__(self) -> int:
+        return len(self._known)
+
+    def _tried(self, settings: Settings) -> tuple[Array, float]:
+        if (key := frozenset(settings.items())) not in self._known:
+            found = self._index.search_many(self._texts, self._vectors, self._search | settings)
+            scores, unjudged = np.zeros(len(self._labels)), 0
+            for number, results in zip(self._active, found, strict=True):
+                labels = self._labels[number]
+                scores[number] = self._metric.of(results.ids, labels, self._options.relevance_level)
+                unjudged += sum(id not in labels for id in results.ids)
+            self._known[key] = scores, unjudged / (sum(map(len, found)) or 1)
+            if self._options.progress:
+                self._options.progress(len(self), None)
+        return self._known[key]

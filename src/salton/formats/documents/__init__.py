@@ -1,0 +1,1 @@
+"""Parses text, markup, code, PDF and DOCX into sections."""

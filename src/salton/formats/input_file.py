@@ -1,0 +1,200 @@
+"""A file or standard input as bytes or text that can be read more than once."""
+
+import gzip
+import io
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+from itertools import chain, zip_longest
+from pathlib import Path
+from typing import IO, Any, NamedTuple, TypeAlias
+
+import chardet
+import pyarrow as pa
+
+from salton.errors import SourceError
+from salton.formats import limits
+from salton.types.sync_options import TableOptions
+
+# One code page for each script: a few accented letters cannot tell the Latin ones apart.
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("ascii", "cp1252", "cp1251", "cp932", "gb18030"),
+)
+BLOCK_BYTES = 1 << 16
+_ZIP = b"PK\x03\x04"
+_SIGNATURES = {".pdf": b"%PDF", ".parquet": b"PAR1", ".docx": _ZIP, ".docm": _ZIP, ".xlsx": _ZIP}
+
+Values: TypeAlias = pa.Array | list[object]
+
+
+class NoTextError(SourceError):
+    """A file that is not damaged, but is binary, encrypted or otherwise without text to index."""
+
+
+class Chunk(NamedTuple):
+    """Consecutive records as a format's reader finds them, and where each starts."""
+
+    columns: dict[str, Values]
+    rows: list[int]
+    # For a sheet's columns: which cells hold numbers, whose point is a decimal point for certain.
+    numbers: Mapping[str, pa.Array] | None = None
+
+    def number_cells(self, name: str) -> pa.Array | None:
+        return self.numbers.get(name) if self.numbers else None
+
+
+class InputFile:
+    """An open file, with the options for it and the notes that reading it gives."""
+
+    def __init__(self, name: str, file: IO[bytes], options: TableOptions) -> None:
+        self.name = name
+        self.file = file
+        self.options = options
+        self.notes: list[str] = []
+        self.unit = "line"
+        self.candidates: tuple[str, ...] = ENCODINGS
+        # What 1.234 is taken to mean when nothing in the file settles it.
+        self.usual_decimal: str | None = "."
+        self.size = file.seek(0, io.SEEK_END)
+        self.check_size(self.size)
+        file.seek(0)
+        self.magic = file.read(4)
+
+    def place(self, row: int | None) -> str:
+        return self.name if row is None else f"{self.name}, {self.unit} {row}"
+
+    def error(self, message: str, row: int | None = None) -> SourceError:
+        return SourceError(f"{self.place(row)}: {' '.join(message.splitlines())}")
+
+    def no_text(self, message: str, row: int | None = None) -> NoTextError:
+        return NoTextError(*self.error(message, row).args)
+
+    def note(self, message: str, row: int | None = None) -> None:
+        self.notes.append(f"{self.place(row)}: {message}")
+
+    def check_size(self, unpacked: int) -> None:
+        if unpacked > limits.MAX_FILE_BYTES:
+            raise self.error(f"larger than {limits.MAX_FILE_BYTES >> 30} GiB; split it")
+        if unpacked > max(limits.ALWAYS_UNPACKED_BYTES, limits.MAX_PACKING_RATIO * self.size):
+            raise self.error(
+                f"unpacks to over {limits.MAX_PACKING_RATIO} times its size;"
+                " if you trust it, save it uncompressed"
+            )
+
+    @cached_property
+    def encoding(self) -> str:
+        if self.options.encoding:
+            return self.options.encoding
+        stream = _Unpacked(self)
+        blocks = iter(lambda: stream.read(BLOCK_BYTES), b"")
+        first = next(blocks, b"")
+        # ASCII tells no candidates apart, so the sample starts at the first block with more.
+        sample = next((block for block in chain([first], blocks) if not block.isascii()), first)
+        sample += next(blocks, b"")
+        found = chardet.detect(sample, include_encodings=self.candidates, no_match_encoding=None)
+        encoding = (found["encoding"] or "utf-8").lower()
+        if not encoding.startswith(("utf", "ascii")):
+            self.note(f"read as {encoding}; if letters look wrong, pass --encoding")
+        return encoding
+
+    def _decode(self, errors: str) -> IO[str]:
+        stream = io.BufferedReader(_Unpacked(self), BLOCK_BYTES)
+        try:
+            return io.TextIOWrapper(stream, self.encoding, errors, newline="")
+        except LookupError:
+            raise self.error(f"--encoding {self.encoding!r} is unknown; try utf-8") from None
+
+    def is_binary(self) -> bool:
+        """Git's rule: text has no NUL near its start."""
+        with suppress(UnicodeError):
+            return "\0" in self._decode("replace").read(8000)
+        return False
+
+    def is_opaque(self) -> bool:
+        """Whether it does not even start as its format does, as after encryption."""
+        signature = _SIGNATURES.get(Path(self.name).suffix.lower())
+        return not signature.startswith(self.magic) if signature else self.is_binary()
+
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        """The text from its start, with line ends as they are in the file."""
+        try:
+            with self._decode("strict") as text:
+                yield text
+        except UnicodeError as error:
+            raise self.no_text(
+                f"not valid {self.encoding}; name the file's encoding with --encoding",
+                self._undecodable_line() if isinstance(error, UnicodeDecodeError) else None,
+            ) from None
+
+    def _undecodable_line(self) -> int | None:
+        # The decoder reads ahead, so its error does not say which line is at fault.
+        pairs = zip_longest(self._decode("replace"), self._decode("ignore"))
+        try:
+            return next((line for line, (a, b) in enumerate(pairs, 1) if a != b), None)
+        except UnicodeError:
+            return None
+
+
+class _Cursor(io.RawIOBase):
+    """A reader with a position of its own, which leaves the file open."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self.file = file
+        self.position = 0
+
+    def read(self, size: int = -1) -> bytes:
+        self.file.seek(self.position)
+        data = self.file.read(size)
+        self.position += len(data)
+        return data
+
+
+class _Unpacked(io.RawIOBase):
+    """The source's bytes, gunzipped where they are packed, within the size limits."""
+
+    def __init__(self, input_file: InputFile) -> None:
+        self.input_file = input_file
+        cursor = _Cursor(input_file.file)
+        packed = input_file.magic.startswith(b"\x1f\x8b")
+        self.stream = gzip.GzipFile(fileobj=cursor, mode="rb") if packed else cursor
+        self.count = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self.stream.read(len(buffer))
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise self.input_file.error(f"damaged gzip ({error}); get a new copy") from None
+        self.count += len(data)
+        self.input_file.check_size(self.count)
+        buffer[: len(data)] = data
+        return len(data)
+
+
+@contextmanager
+def open_input(
+    path: Path, options: TableOptions, opened: IO[bytes] | None = None
+) -> Iterator[InputFile]:
+    """Open `path`, unless it is `opened`; or standard input for "-", through a temporary file."""
+    piped = str(path) == "-"
+    with ExitStack() as stack:
+        try:
+            file = opened or (sys.stdin.buffer if piped else stack.enter_context(path.open("rb")))
+        except OSError as error:
+            raise SourceError(f"{path}: cannot be opened ({error.strerror})") from None
+        if piped or not file.seekable():
+            pipe, file = file, stack.enter_context(tempfile.TemporaryFile())
+            while file.tell() <= limits.MAX_FILE_BYTES and (block := pipe.read(BLOCK_BYTES)):
+                file.write(block)
+        input_file = InputFile("standard input" if piped else str(path), file, options)
+        try:
+            yield input_file
+        except SourceError as error:
+            raise (NoTextError(*error.args) if input_file.is_opaque() else error) from None

@@ -1,0 +1,1 @@
+"""Parses CSV, JSON, Parquet and XLSX into rows."""

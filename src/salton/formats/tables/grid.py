@@ -1,0 +1,148 @@
+"""Rows of cells, from delimited text or a sheet: find the header, then cut the rest in columns."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from salton.errors import listing
+from salton.formats import limits
+from salton.formats.input_file import Chunk, InputFile
+from salton.formats.tables.names import expected_names, fold, tidy, unused_name
+
+Row = tuple[int, list[str]]
+HEAD_ROWS = 50
+MAX_NAME_LENGTH = 80
+TOTALS = ("total", "totals", "grandtotal", "sum", "summe", "gesamt", "totale", "合计")
+
+
+class NumberCell(str):
+    """A sheet's number, spelt with a decimal point and with no thousands mark."""
+
+
+def is_filled(cells: list[str]) -> bool:
+    return any(map(str.strip, cells))
+
+
+def extent(cells: list[str]) -> int:
+    """The number of cells up to the last filled one."""
+    return next((end for end in range(len(cells), 0, -1) if cells[end - 1].strip()), 0)
+
+
+def take_head(rows: Iterable[Row]) -> list[Row]:
+    return list(islice((row for row in rows if is_filled(row[1])), HEAD_ROWS))
+
+
+def count_expected(cells: list[str], expected: set[str]) -> int:
+    return len(expected & {fold(cell) for cell in cells if len(cell) <= 4 * MAX_NAME_LENGTH})
+
+
+def find_header(head: list[Row], expected: set[str]) -> int:
+    """The header's position in `head`. Titles and remarks above it are narrower than it is."""
+    extents = [extent(cells) for _, cells in head]
+    scores = [count_expected(cells, expected) for _, cells in head]
+    named = [
+        at
+        for at, score in enumerate(scores)
+        if score > 1 or (score and extents[at] > max(extents[:at], default=0))
+    ]
+    if named:
+        return max(named, key=scores.__getitem__)
+    counts = Counter(extents)
+    width = max(counts, key=lambda value: (counts[value], value))
+    return next(
+        at
+        for at, (_, cells) in enumerate(head)
+        if extents[at] >= width or sum(map(bool, cells)) > max(1, width * 2 / 3)
+    )
+
+
+def read_grid(input_file: InputFile, rows: Iterator[Row], *, is_sheet: bool) -> Iterator[Chunk]:
+    """The records under the header. A sheet's row may leave out its last empty cells."""
+    head = take_head(rows)
+    if not head:
+        return
+    expected = expected_names(input_file.options)
+    at = find_header(head, expected)
+    header_row, header = head[at]
+    if not count_expected(header, expected) and not input_file.options.text and _is_data(header):
+        raise input_file.error(
+            "this looks like data, not column names; add a header, or name a column with --text",
+            header_row,
+        )
+    if at:
+        above = listing((" ".join(cells).strip()[:40] for _, cells in head[:at]), 3)
+        input_file.note(f"taken as the header; skipped above it: {above}", header_row)
+    if is_sheet:
+        header = header + [""] * (max(extent(cells) for _, cells in head[at:]) - len(header))
+    names = _name_columns(input_file, header, header_row)
+    width, needed = len(names), 0 if is_sheet else extent(header)
+    # Files joined end to end repeat their header; in a single column, that may be a value.
+    repeated = header if extent(header) > 1 else None
+
+    records: list[list[str]] = []
+    starts: list[int] = []
+    size = repeats = 0
+    for start, cells in chain(head[at + 1 :], rows):
+        if not cells or not (cells[0].strip() or is_filled(cells)):
+            continue
+        if len(cells) != width:
+            if len(cells) < needed or extent(cells) > width:
+                cure = "name every column" if is_sheet else "check its quotes, or pass --delimiter"
+                found = len(cells) if len(cells) < needed else extent(cells)
+                raise input_file.error(f"expected {width} cells, found {found}; {cure}", start)
+            cells = (cells + [""] * width)[:width]
+        if cells == repeated:
+            repeats += 1
+            continue
+        if len(starts) == limits.BATCH_ROWS or size > limits.BATCH_CHARACTERS:
+            yield _chunk(names, records, starts, is_sheet)
+            records, starts, size = [], [], 0
+        records.append(cells)
+        starts.append(start)
+        size += sum(map(len, cells), width)
+    if records and _is_total(records[-1]):
+        input_file.note(f"skipped the closing {records.pop()[0].strip()!r} row", starts.pop())
+    if starts:
+        yield _chunk(names, records, starts, is_sheet)
+    if repeats:
+        input_file.note(f"skipped repeats of the header: {repeats}")
+
+
+def _is_data(header: list[str]) -> bool:
+    return bool(re.fullmatch(r"[\d.,-]+", header[0])) or max(map(len, header)) > MAX_NAME_LENGTH
+
+
+def _is_total(cells: list[str]) -> bool:
+    """A label, then sums under the numbers and nothing under the words."""
+    rest = [cell.strip() for cell in cells[1:]]
+    is_sums = any(rest) and not all(rest) and not any(map(str.isalpha, "".join(rest)))
+    return fold(cells[0]).removesuffix(":") in TOTALS and is_sums
+
+
+def _name_columns(input_file: InputFile, header: list[str], row: int) -> list[str]:
+    if extent(header) > limits.MAX_COLUMNS:
+        raise input_file.error(f"over {limits.MAX_COLUMNS:,} columns; remove some", row)
+    names: dict[str, str] = {}
+    for position, cell in enumerate(header[: limits.MAX_COLUMNS], 1):
+        wanted = tidy(cell) or f"column_{position}"
+        name = unused_name(wanted, names)
+        if name != wanted:
+            input_file.note(f"{wanted!r} is repeated; column {position} is called {name!r}", row)
+        names[name.casefold()] = name
+    return list(names.values())
+
+
+def _chunk(names: list[str], records: list[list[str]], starts: list[int], is_sheet: bool) -> Chunk:
+    columns, numbers = {}, {}
+    for name, cells in zip(names, zip(*records, strict=True), strict=True):
+        values = pc.utf8_trim_whitespace(pa.array(cells, pa.string()))
+        if b"\r" in bytes(values.buffers()[2]):
+            values = pc.replace_substring_regex(values, r"\r\n?", "\n")
+        columns[name] = pc.if_else(pc.equal(values, ""), None, values)
+        if is_sheet and NumberCell in set(map(type, cells)):
+            numbers[name] = pa.array([type(cell) is NumberCell for cell in cells])
+    return Chunk(columns, starts, numbers)

@@ -1,0 +1,77 @@
+"""Which columns are the id, the title and the text, and what the others are called."""
+
+from collections.abc import Iterable, Mapping
+
+from salton.errors import listing, suggest
+from salton.formats.input_file import InputFile
+from salton.formats.tables.names import ID_NAMES, TEXT_NAMES, TITLE_NAMES, fold, tidy, unused_name
+from salton.formats.tables.profiles import Profile
+from salton.types.location import LOCATION_FIELDS
+from salton.types.sync_options import ColumnRoles
+
+# Mean lengths: longer than a label, and longer than an address or a list of authors.
+SENTENCE_BYTES = 30
+PROSE_BYTES = 200
+RESERVED = ("id", "title", "text", *LOCATION_FIELDS)
+
+
+def pick_columns(input_file: InputFile, profiles: Mapping[str, Profile]) -> ColumnRoles:
+    options = input_file.options
+    id_ = _find(input_file, profiles, options.id, "--id") if options.id else None
+    title = _find(input_file, profiles, options.title, "--title") if options.title else None
+    text = list(dict.fromkeys(_find(input_file, profiles, name, "--text") for name in options.text))
+    free = {name: each for name, each in profiles.items() if name not in (id_, title, *text)}
+    if options.id is None and (id_ := _best((n for n in free if free[n].filled), ID_NAMES)):
+        del free[id_]
+    if options.title is None and (title := _best(free, TITLE_NAMES)):
+        del free[title]
+    text = text or _guess_text(free, has_title=bool(title and profiles[title].filled))
+    if not text and not title:
+        raise input_file.error(f"no column holds text; name one of {listing(profiles)} with --text")
+    return ColumnRoles(id_, title, tuple(text))
+
+
+def _find(input_file: InputFile, names: Iterable[str], wanted: str, option: str) -> str:
+    # The closest spelling wins, as `id` and `_id` may both be there.
+    for key in (str, lambda name: tidy(name).casefold(), fold):
+        for name in names:
+            if key(name) == key(wanted):
+                return name
+    raise input_file.error(f"no column {wanted!r} for {option}; {suggest(wanted, names)}")
+
+
+def _best(names: Iterable[str], known: tuple[str, ...]) -> str | None:
+    found = [name for name in names if fold(name) in known]
+    return min(found, key=lambda name: (known.index(fold(name)), len(name)), default=None)
+
+
+def _guess_text(free: Mapping[str, Profile], *, has_title: bool) -> list[str]:
+    filled = {name: each for name, each in free.items() if each.filled}
+    if plain := _best(filled, ("text",)):
+        return [plain]
+    if prose := [
+        name
+        for name, each in filled.items()
+        if (fold(name) in TEXT_NAMES and not each.is_typed) or each.mean_bytes >= PROSE_BYTES
+    ]:
+        return prose
+    # Beside a title, a column of short labels is of more use as a field.
+    shortest = SENTENCE_BYTES if has_title else 0
+    rest = [name for name, each in filled.items() if each.mean_bytes > shortest]
+    rest.sort(key=lambda name: (not free[name].is_words, -free[name].text_bytes))
+    return rest[:1]
+
+
+def name_fields(
+    input_file: InputFile, profiles: Mapping[str, Profile], columns: ColumnRoles
+) -> dict[str, str]:
+    """The field's name for each other column that holds anything."""
+    taken = {name.casefold() for name in profiles}
+    fields = {}
+    for name, profile in profiles.items():
+        if profile.filled and name not in (columns.id, columns.title, *columns.text):
+            fields[name] = name
+            if name.casefold() in RESERVED:
+                fields[name] = unused_name(f"{name}_field", taken)
+                input_file.note(f"column {name!r} becomes the field {fields[name]!r}")
+    return fields

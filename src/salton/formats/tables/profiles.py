@@ -1,0 +1,150 @@
+"""What a whole column holds, so that its type never depends on which rows came first."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from salton.formats.input_file import InputFile, Values
+from salton.formats.tables.spellings import READINGS, bare, first_unit
+from salton.types.sync_options import DATE_ORDERS, DECIMAL_MARKS
+
+# Missing among numbers, dates or truth values. Among words they are words.
+MISSING = r"(?i)^(|na|n/a|#n/a|nan|nat|null|none|\\N|-|–|—|\?|#[a-z/0]+[!?])$"
+# What rules out an integer or a plain date, in a standard spelling.
+FINE = {"number": r"[.eEf]", "date": r" .*[1-9]"}
+
+
+@dataclass(frozen=True)
+class Cell:
+    row: int
+    value: str
+
+
+def is_text(values: Values) -> bool:
+    return not isinstance(values, list) and bool(values.type == pa.string())
+
+
+def _without_missing(values: pa.Array) -> pa.Array:
+    return pc.if_else(pc.match_substring_regex(values, MISSING), None, values)
+
+
+def _read(reading: str, values: pa.Array, numbers: pa.Array | None) -> pa.Array:
+    """A sheet's number cells mean the same, whichever decimal mark its text cells use."""
+    if reading == "," and numbers is not None:
+        values = pc.if_else(numbers, pc.replace_substring(values, ".", ","), values)
+    return READINGS[reading](values)
+
+
+def _first(mask: pa.Array, values: pa.Array, rows: list[int]) -> Cell | None:
+    at = pc.index(mask, True).as_py()
+    return Cell(rows[at], values[at].as_py()[:40]) if at >= 0 else None
+
+
+class Profile:
+    """Starts from every reading that the format allows, and drops those that a value rules out."""
+
+    def __init__(self, readings: Iterable[str]) -> None:
+        self.readings = list(readings)
+        self.filled = 0
+        self.text_bytes = 0
+        self.readable = 0
+        self.unit = ""
+        self.fine: set[str] = set()
+        self.beyond_floats: Cell | None = None
+        self.ambiguous: Cell | None = None
+        self.misfit: Cell | None = None
+
+    @property
+    def is_typed(self) -> bool:
+        return bool(self.readings and self.readable)
+
+    @property
+    def is_words(self) -> bool:
+        return self.text_bytes > 0 and not self.is_typed
+
+    @property
+    def mean_bytes(self) -> float:
+        return self.text_bytes / max(self.filled, 1)
+
+    def add(self, values: Values, rows: list[int], numbers: pa.Array | None) -> None:
+        if isinstance(values, list):
+            self.filled += sum(value is not None for value in values)
+            self.text_bytes += sum(len(value) for value in values if isinstance(value, str))
+        else:
+            self.filled += len(values) - values.null_count
+        if not is_text(values):
+            self.readings = []
+            return
+        self.text_bytes += pc.sum(pc.binary_length(values)).as_py() or 0
+        if self.readings:
+            self._narrow(_without_missing(values), rows, numbers)
+
+    def _narrow(self, values: pa.Array, rows: list[int], numbers: pa.Array | None) -> None:
+        present = len(values) - values.null_count
+        if not present:
+            return
+        if not self.readable:
+            self.unit = first_unit(values)
+        read, stripped = {}, bare(values, self.unit)
+        for name in self.readings:
+            read[name] = _read(name, stripped, numbers)
+            if name == "," and min(each.null_count for each in read.values()) == values.null_count:
+                break  # They are numbers or truth values, and trying dates is slow.
+        self.readings = [name for name in read if read[name].null_count == values.null_count]
+        if not self.readings:
+            closest = min(read.values(), key=lambda each: each.null_count)
+            misfits = closest.null_count - values.null_count
+            if 2 * misfits <= self.readable + present:
+                self.misfit = _first(pc.and_(values.is_valid(), closest.is_null()), values, rows)
+            return
+        self.readable += present
+        for name in self.readings:
+            pattern = FINE["date" if name in DATE_ORDERS else "number"]
+            if pc.any(pc.match_substring_regex(read[name], pattern)).as_py():
+                self.fine.add(name)
+        if len(self.readings) == 2 and not self.ambiguous:
+            differs = pc.not_equal(*(read[name] for name in self.readings))
+            self.ambiguous = _first(differs, values, rows)
+        if self.readings[0] in DECIMAL_MARKS and not self.beyond_floats:
+            is_long = pc.match_substring_regex(read[self.readings[0]], r"^-?\d{16}")
+            self.beyond_floats = _first(is_long, values, rows)
+
+    def settle(self, input_file: InputFile, name: str, proven: Collection[str]) -> None:
+        """Keep one reading at most. `proven` holds those that other columns leave no doubt of."""
+        if self.beyond_floats and self.fine.intersection(self.readings[:1]):
+            self.readings, self.misfit = [], self.beyond_floats
+        if self.misfit:
+            input_file.note(
+                f"column {name!r} is kept as text because of {self.misfit.value!r}", self.misfit.row
+            )
+        if self.unit and self.is_typed:
+            input_file.note(f"column {name!r} is read as numbers, without its {self.unit!r}")
+        if len(self.readings) != 2 or not self.ambiguous:
+            return
+        value, options = self.ambiguous.value, input_file.options
+        if self.readings[0] in DECIMAL_MARKS:
+            given, usual = options.decimal, input_file.usual_decimal if "." in value else None
+            doubt = "may hold a decimal mark or a thousands mark; pass --decimal . or --decimal ,"
+        else:
+            given, usual = options.date_order, "dmy" if "." in value[:3] else None
+            doubt = "may start with the day or the month; pass --date-order dmy or --date-order mdy"
+        shown = [reading for reading in self.readings if reading in proven]
+        choice = given or (shown[0] if len(shown) == 1 else usual)
+        if choice is None:
+            raise input_file.error(f"{value!r} in column {name!r} {doubt}", self.ambiguous.row)
+        self.readings = [choice]
+
+    def convert(self, values: Values, numbers: pa.Array | None) -> Values:
+        """A part of the column, in the type that was settled for the whole."""
+        if not self.is_typed:
+            return values
+        reading = self.readings[0]
+        standard = _read(reading, bare(values, self.unit), numbers)
+        if reading == "boolean":
+            return standard.cast(pa.bool_())
+        if reading in DECIMAL_MARKS:
+            return standard.cast(pa.float64() if reading in self.fine else pa.int64())
+        moments = standard.cast(pa.timestamp("us"))
+        return moments if reading in self.fine else moments.cast(pa.date32())

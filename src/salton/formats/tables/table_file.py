@@ -1,0 +1,175 @@
+"""Table files as batches of documents.
+
+The file is parsed once, into a temporary file, while its columns are profiled. So types rest on
+every row, and memory holds one batch at a time.
+"""
+
+import json
+import pickle
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from salton.formats.credentials import holds_private_key
+from salton.formats.input_file import Chunk, InputFile, Values, open_input
+from salton.formats.tables.delimited import read_delimited
+from salton.formats.tables.picking import name_fields, pick_columns
+from salton.formats.tables.profiles import Profile, is_text
+from salton.formats.tables.records import first_character, read_records
+from salton.formats.tables.spellings import READINGS
+from salton.types.sync_options import DATE_ORDERS, FORMATS, TableOptions
+
+SUFFIXES = {f".{name}": name for name in FORMATS} | {".ndjson": "jsonl"}
+SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}
+# JSON has types for all but dates, and Parquet has one for those too.
+UNTYPED = {"json": DATE_ORDERS, "jsonl": DATE_ORDERS, "parquet": ()}
+
+
+class RowBatch(NamedTuple):
+    """Consecutive documents, by column."""
+
+    ids: pa.Array | None
+    titles: pa.Array
+    texts: pa.Array
+    fields: dict[str, Values]
+    rows: pa.Array
+    done: float
+
+
+class TableFile:
+    """A table whose columns are picked and typed. `notes` is complete from the start."""
+
+    def __init__(self, input_file: InputFile, file_format: str, spool: IO[bytes]) -> None:
+        self._input_file = input_file
+        self._spool = spool
+        self.holds_private_key = False
+        self._offsets: list[int] = []
+        self._profiles: dict[str, Profile] = {}
+        for chunk in _read(input_file, file_format):
+            for name, values in chunk.columns.items():
+                if name not in self._profiles:
+                    self._profiles[name] = Profile(UNTYPED.get(file_format, READINGS))
+                self._profiles[name].add(values, chunk.rows, chunk.number_cells(name))
+            self._offsets.append(spool.tell())
+            # A pickle holds every string of every column, nested ones too, as plain UTF-8.
+            spool.write(pickled := pickle.dumps(chunk, pickle.HIGHEST_PROTOCOL))
+            self.holds_private_key = self.holds_private_key or holds_private_key(pickled)
+        self._size = spool.tell()
+        if not self._offsets:
+            raise input_file.no_text(
+                "holds no records; a table needs column names and a row of values"
+            )
+        self.columns = pick_columns(input_file, self._profiles)
+        self.notes = input_file.notes
+        self._fields = name_fields(input_file, self._profiles, self.columns)
+        fields = {name: self._profiles[name] for name in self._fields}
+        proven = {each.readings[0] for each in fields.values() if len(each.readings) == 1}
+        for name, profile in fields.items():
+            profile.settle(input_file, name, proven)
+
+    def batches(self) -> Iterator[RowBatch]:
+        for offset in self._offsets:
+            self._spool.seek(offset)
+            chunk: Chunk = pickle.load(self._spool)
+            yield RowBatch(
+                ids=self._ids(chunk, self.columns.id) if self.columns.id else None,
+                titles=_strings(chunk, self.columns.title).fill_null(""),
+                texts=self._texts(chunk),
+                fields={
+                    self._fields[name]: self._profiles[name].convert(
+                        values, chunk.number_cells(name)
+                    )
+                    for name, values in chunk.columns.items()
+                    if name in self._fields
+                },
+                rows=pa.array(chunk.rows, pa.int64()),
+                done=self._spool.tell() / self._size,
+            )
+
+    def _ids(self, chunk: Chunk, name: str) -> pa.Array:
+        ids = pc.utf8_trim_whitespace(_strings(chunk, name).fill_null(""))
+        if (blank := pc.index(ids, "").as_py()) >= 0:
+            raise self._input_file.error(
+                f"no id in column {name!r}; fill it in, name another column with --id,"
+                " or number the rows with --id ''",
+                chunk.rows[blank],
+            )
+        return ids
+
+    def _texts(self, chunk: Chunk) -> pa.Array:
+        parts = (_strings(chunk, name).fill_null("") for name in self.columns.text or [None])
+        texts = next(parts)
+        for part in parts:
+            both = pc.and_(pc.not_equal(texts, ""), pc.not_equal(part, ""))
+            texts = pc.binary_join_element_wise(texts, part, pc.if_else(both, "\n\n", ""))
+        return texts
+
+
+def is_table(path: Path) -> bool:
+    """Whether the suffix is a table's."""
+    return _format_by_suffix(path) is not None
+
+
+@contextmanager
+def open_table(
+    path: Path, options: TableOptions, opened: IO[bytes] | None = None
+) -> Iterator[TableFile]:
+    """Read the table at `path`, or on standard input for "-". Raises `SourceError`."""
+    with open_input(path, options, opened) as input_file, tempfile.TemporaryFile() as spool:
+        file_format = options.format or SIGNATURES.get(input_file.magic) or _format_by_suffix(path)
+        if file_format is None:
+            file_format = "json" if first_character(input_file) in ("[", "{") else "csv"
+        yield TableFile(input_file, file_format, spool)
+
+
+def _format_by_suffix(path: Path) -> str | None:
+    name = path.name.lower()
+    found = SUFFIXES.get(Path(name.removesuffix(".gz")).suffix)
+    return None if name.endswith(".gz") and found in SIGNATURES.values() else found
+
+
+def _read(input_file: InputFile, file_format: str) -> Iterator[Chunk]:
+    # These two libraries are slow to import, and most tables need neither.
+    if file_format == "xlsx":
+        from salton.formats.tables.workbook import read_workbook
+
+        return read_workbook(input_file)
+    if file_format == "parquet":
+        from salton.formats.tables.parquet import read_parquet
+
+        return read_parquet(input_file)
+    if file_format in ("json", "jsonl"):
+        return read_records(input_file)
+    return read_delimited(input_file, "\t" if file_format == "tsv" else ",")
+
+
+def _strings(chunk: Chunk, name: str | None) -> pa.Array:
+    if name is None or name not in chunk.columns:
+        return pa.nulls(len(chunk.rows), pa.string())
+    values = chunk.columns[name]
+    if is_text(values):
+        return values
+    if not isinstance(values, list):
+        # Arrow would spell a large whole float as 1e+10.
+        if not pa.types.is_floating(values.type):
+            with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+                return values.cast(pa.string())
+        values = values.to_pylist()
+    return pa.array(map(_spell, values), pa.string())
+
+
+def _spell(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, list):
+        return "\n\n".join(filter(None, map(_spell, value)))
+    if isinstance(value, dict | bool):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if isinstance(value, bytes):
+        return value.hex()
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -1,0 +1,1 @@
+"""The index itself: manifest, snapshots, segments, postings, merges and commits."""

@@ -1,0 +1,1 @@
+"""Writes documents into an index, and keeps it level with files and folders."""

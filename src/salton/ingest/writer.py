@@ -1,0 +1,127 @@
+"""Documents on their way into a transaction, each with the vectors that its index calls for."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from salton.embedding.checkpoints import KnownVectors
+from salton.embedding.loader import ModelLoader
+from salton.embedding.supplied import with_vectors
+from salton.errors import VectorSpaceError
+from salton.index.transaction import Retire, Transaction
+from salton.kernels.unit_vectors import given_rows
+from salton.types.space import Vectors, VectorSpace
+from salton.types.sync_report import SyncReport
+
+if TYPE_CHECKING:
+    from salton.ingest.jobs import Job
+    from salton.ingest.pieces import Piece
+
+# Told how many documents are done, and of about how many, if that is known.
+Progress = Callable[[int, int | None], object]
+# Reads and embeds files on other machines, and counts the passages in the report.
+Elsewhere = Callable[[list["Job"], Transaction, SyncReport], Iterable["Piece"]]
+
+
+class IndexWriter:
+    def __init__(
+        self, transaction: Transaction, models: ModelLoader, progress: Progress | None
+    ) -> None:
+        self._transaction, self._models, self._progress = transaction, models, progress
+        self._embedded = 0
+
+    def add(self, tables: Iterable[pa.Table], vectors: Vectors | None, total: int | None) -> int:
+        if vectors is None:
+            return self._add(tables, lambda: total)
+        snapshot = self._transaction.snapshot
+        matrix = given_rows(vectors)
+        if snapshot.space is None and snapshot.count:
+            raise VectorSpaceError(
+                f"the index's {snapshot.count:,} documents have no vectors, so dense search would "
+                f"miss them; add all, with their vectors from {vectors.model!r}, to a new index"
+            )
+        space = snapshot.space or VectorSpace(vectors.model, len(matrix[0]) if len(matrix) else 0)
+        space.require(vectors)
+        tables = with_vectors(tables, matrix, space.dimensions)
+        return self._transaction.add(self._reported(tables, lambda: total), space)
+
+    def sync(
+        self,
+        sources: Sequence[str | os.PathLike[str]],
+        options: Mapping[str, Any],
+        allow_empty: bool,
+        forget: bool,
+        elsewhere: Elsewhere | None = None,
+    ) -> SyncReport:
+        from salton.ingest.bookkeeping import Bookkeeping
+        from salton.ingest.pieces import read_jobs
+        from salton.ingest.planning import SyncPlan
+
+        transaction = self._transaction
+        plan = SyncPlan(transaction.folder, transaction.snapshot)
+        if forget:
+            plan.forget(sources)
+        else:
+            plan.sync(sources, options, allow_empty)
+        bookkeeping, jobs = Bookkeeping(plan, transaction), list(plan.jobs.values())
+        report, has_moved = bookkeeping.report, transaction.record_moves(plan.naming.moved_files)
+        if jobs and elsewhere:
+            tables = bookkeeping.tables(elsewhere(jobs, transaction, report))
+            tables = self._reported(tables, bookkeeping.expected)
+            report.documents = transaction.add(
+                tables, transaction.snapshot.space, bookkeeping.retire
+            )
+        elif jobs or plan.removed:
+            tables = bookkeeping.tables(read_jobs(jobs))
+            report.documents = self._add(tables, bookkeeping.expected, bookkeeping.retire)
+            report.embedded = self._embedded
+        bearings = plan.ledger.bearings(transaction.folder)
+        is_same = bearings.items() <= transaction.snapshot.bearings.items()
+        if plan.changes_ledger or has_moved or not is_same:
+            plan.ledger.corpus_version = transaction.snapshot.corpus_version
+            transaction.remember_sources(plan.ledger.to_bytes(), bearings)
+        return report
+
+    def reembed(self, space: VectorSpace | None) -> None:
+        transaction = self._transaction
+        # A vector's key names its model but not the pooling, which partial files once got wrong.
+        now = transaction.snapshot.space
+        is_same_model = now and space and (now.model, now.revision) == (space.model, space.revision)
+        is_repair = bool(is_same_model and now and space and now.pooling != space.pooling)
+        with self._known(start_afresh=is_repair) as known:
+            tables = transaction.documents()
+            if space:
+                tables = self._models.documents(space, tables, known)
+            transaction.move_to(self._reported(tables, lambda: transaction.snapshot.count), space)
+
+    def _add(
+        self,
+        tables: Iterable[pa.Table],
+        total: Callable[[], int | None],
+        retire: Retire | None = None,
+    ) -> int:
+        space = self._transaction.snapshot.space
+        if space is None:
+            return self._transaction.add(self._reported(tables, total), None, retire)
+        with self._known() as known:
+            tables = self._reported(self._models.documents(space, tables, known), total)
+            added = self._transaction.add(tables, space, retire)
+            self._embedded = known.computed
+            return added
+
+    def _known(self, start_afresh: bool = False) -> KnownVectors:
+        transaction = self._transaction
+        readers = (*transaction.snapshot.readers, *transaction.base.readers)
+        return KnownVectors(transaction.folder, readers, transaction.spent, start_afresh)
+
+    def _reported(
+        self, tables: Iterable[pa.Table], total: Callable[[], int | None]
+    ) -> Iterator[pa.Table]:
+        done = 0
+        for table in tables:
+            done += len(table)
+            if self._progress:
+                self._progress(done, total())
+            yield table

@@ -1,0 +1,1 @@
+"""Numba helpers, and the kernels that keyword and vector search share."""

@@ -1,0 +1,83 @@
+"""Documents' ids, as kernels read them: by address, through `Snapshot.id_table`."""
+
+import numpy as np
+
+from salton.kernels.arrays import Array
+from salton.kernels.jit import byte_at, int64_at, kernel, loop, step, swap_bytes, u
+
+_NEVER_IN_UTF8 = 0xFF
+
+
+def ids_of(ids: Array, docs: Array) -> list[str]:
+    text: str = str(_joined_ids(ids, docs), "utf-8", "surrogateescape")  # type: ignore[call-overload]
+    names = text.split(text[-1])
+    del names[-2:]
+    return names
+
+
+@kernel
+def _joined_ids(ids: Array, docs: Array) -> Array:
+    """Each followed by a byte that none holds, and then that byte again. Zero decodes quickest."""
+    total = 1
+    for doc in docs:
+        total += _id_bytes(ids, doc)[1] + 1
+    spelt = np.empty(total, np.uint8)
+    for separator in (0, _NEVER_IN_UTF8):
+        at, is_held = 0, False
+        for doc in docs:
+            address, size = _id_bytes(ids, doc)
+            for i in range(size):
+                spelt[u(at + i)] = byte_at(address + i)
+                is_held |= byte_at(address + i) == separator
+            spelt[u(at + size)] = separator
+            at += size + 1
+        spelt[at] = separator
+        if not is_held:
+            break
+    return spelt
+
+
+@step
+def segment_of(table: Array, doc: int) -> int:
+    """In a table whose rows start with their segments' first documents."""
+    low, size = 0, len(table)
+    while size > 1:  # without a branch on the document, which could not be predicted
+        half = size >> 1
+        low += half * (table[u(low + half), 0] <= doc)
+        size -= half
+    return low
+
+
+@step
+def _id_bytes(ids: Array, doc: int) -> tuple[int, int]:
+    """The address and size of a document's id."""
+    low = segment_of(ids, doc)
+    offset = ids[u(low), 1] + 8 * (doc - ids[u(low), 0])
+    return ids[u(low), 2] + int64_at(offset), int64_at(offset + 8) - int64_at(offset)
+
+
+@step
+def _leading(address: int, size: int) -> int:
+    """Up to eight bytes as a number that sorts as they do. A segment's file has eight to spare."""
+    unused = u(64 - 8 * min(size, 8))
+    return swap_bytes(u(int64_at(address))) >> unused << unused
+
+
+@step
+def id_prefix(ids: Array, doc: int) -> int:
+    """Where these differ, they order two ids."""
+    return _leading(*_id_bytes(ids, doc))
+
+
+@loop
+def has_later_id(ids: Array, doc: int, other: int) -> bool:
+    address, size = _id_bytes(ids, doc)
+    other_address, other_size = _id_bytes(ids, other)
+    for at in range(0, min(size, other_size), 8):
+        own, others = (
+            _leading(address + at, size - at),
+            _leading(other_address + at, other_size - at),
+        )
+        if own != others:
+            return own > others
+    return size > other_size

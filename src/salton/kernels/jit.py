@@ -1,0 +1,99 @@
+"""How Salton's Numba kernels are compiled.
+
+Numba checks no bounds: a kernel reads mapped bytes only after their checksum has passed.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
+
+from salton.kernels.numba_internals import cgutils, keep_compiled
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# An unsigned index spares the test for counting from the end.
+u: Callable[[Any], int] = cast(Any, np.uint64)
+# Numba's own `int` leaves a narrow integer narrow.
+wide: Callable[[Any], int] = cast(Any, np.int64)
+
+
+def _compiler(**options: object) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        keep_compiled(compiled)
+        return cast(Function, compiled)
+
+    return decorate
+
+
+# May allocate arrays.
+kernel = _compiler()
+# Allocates nothing, and so is spared the atomic reference counts on its arguments.
+loop = _compiler(_nrt=False)
+# The same, and only for other kernels to call.
+step = _compiler(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
+# A floating-point sum that may be vectorised. Never inlined, so all callers get the same bits.
+reduction = _compiler(_nrt=False, no_cpython_wrapper=True, fastmath={"reassoc"})
+
+
+def _loader(kind: Any) -> Callable[[int], int]:
+    def typed(typing_context: Any, address: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            pointer = context.get_value_type(kind).as_pointer()
+            return builder.load(builder.inttoptr(arguments[0], pointer), align=1)
+
+        return kind(numba.int64), generate
+
+    return cast(Callable[[int], int], intrinsic(typed))
+
+
+# Reading by address lets one kernel call reach the arrays of any number of segments.
+byte_at = _loader(numba.uint8)
+int64_at = _loader(numba.int64)
+
+
+def _pointer(typing_context: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.inttoptr(arguments[0], context.get_value_type(numba.types.voidptr))
+
+    return numba.types.voidptr(numba.int64), generate
+
+
+pointer_to = cast(Callable[[int], Any], intrinsic(_pointer))
+
+
+def _on_word(instruction: str) -> Callable[[int], int]:
+    def typed(typing_context: Any, word: Any) -> Any:
+        return word(word), lambda _, builder, __, given: getattr(builder, instruction)(given[0])
+
+    return cast(Callable[[int], int], intrinsic(typed))
+
+
+count_ones = _on_word("ctpop")
+swap_bytes = _on_word("bswap")
+
+
+@step
+def lowest_one(word: int) -> int:
+    """The place of the lowest bit that is set."""
+    return wide(count_ones(~word & word - u(1)))
+
+
+def _prefetch(typing_context: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, number = context.get_value_type(numba.types.voidptr), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # For reading, into every level of the cache, as data.
+        builder.call(fetch, [builder.inttoptr(arguments[0], pointer), *map(number, (0, 3, 1))])
+        return context.get_dummy_value()
+
+    return numba.void(numba.int64), generate
+
+
+# Starts to load an address, which need not be a valid one.
+prefetch = cast(Callable[[int], None], intrinsic(_prefetch))

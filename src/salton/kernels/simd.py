@@ -1,0 +1,126 @@
+"""Arithmetic spelt out in LLVM's vectors, where the compiler would leave half the processor idle.
+
+It is portable: LLVM picks each machine's instructions.
+"""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.extending import intrinsic
+
+from salton.kernels.arrays import Array
+from salton.kernels.jit import kernel, reduction, u
+from salton.kernels.numba_internals import cgutils, has_feature
+
+RUN = 32  # values that are handled at once
+TILE_ROWS = 6
+_INT32 = ir.IntType(32)
+
+
+def _integers(bits: int, lanes: int = RUN) -> Any:
+    return ir.VectorType(ir.IntType(bits), lanes)
+
+
+def _pointer(builder: Any, address: Any, kind: Any, number: Any) -> Any:
+    return builder.gep(builder.inttoptr(address, kind.as_pointer()), [number])
+
+
+def _load(builder: Any, address: Any, kind: Any, number: Any) -> Any:
+    return builder.load(_pointer(builder, address, kind, number), align=1)
+
+
+def _repeated(builder: Any, value: Any, lanes: int) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _INT32(0))
+    return builder.shuffle_vector(first, first, _integers(32, lanes)(None))
+
+
+def _add_products(builder: Any, sums: Any, a: Any, b: Any) -> None:
+    """Of two runs of small integers, by pairs: the one instruction that processors have for it."""
+    products = builder.mul(builder.sext(a, _integers(32)), builder.sext(b, _integers(32)))
+    lanes = (_integers(32, RUN // 2)(list(range(start, RUN, 2))) for start in (0, 1))
+    pairs = builder.add(*(builder.shuffle_vector(products, products, mask) for mask in lanes))
+    builder.store(builder.add(builder.load(sums), pairs), sums)
+
+
+def _product_of_runs(typing_context: Any, small: Any, large: Any, runs: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        sums = cgutils.alloca_once_value(builder, _integers(32, RUN // 2)(None))
+        with cgutils.for_range(builder, arguments[2]) as run:
+            a = _load(builder, arguments[0], _integers(8), run.index)
+            _add_products(builder, sums, a, _load(builder, arguments[1], _integers(16), run.index))
+        kind = ir.FunctionType(_INT32, [_integers(32, RUN // 2)])
+        name = f"llvm.vector.reduce.add.v{RUN // 2}i32"
+        add_up = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(add_up, [builder.load(sums)])
+
+    return numba.int32(numba.uintp, numba.uintp, numba.int64), generate
+
+
+# The dot product of some runs of int8 and of int16, at two addresses.
+product_of_runs = cast(Callable[[int, int, int], int], intrinsic(_product_of_runs))
+
+
+def _multiply_tile(typing_context: Any, rows: Any, columns: Any, pairs: Any, out: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rows, columns, pairs, out = arguments
+        number, half = pairs.type, _integers(32, RUN // 2)
+        # Both halves of the columns at once only where there are registers for it.
+        has_registers = has_feature(context, "avx512bw")
+        for sides in [(0, 1)] if has_registers else [(0,), (1,)]:
+            cells = [(row, side) for row in range(TILE_ROWS) for side in sides]
+            sums = {cell: cgutils.alloca_once_value(builder, half(None)) for cell in cells}
+            with cgutils.for_range(builder, pairs) as pair:
+                for row, side in cells:
+                    at = builder.add(builder.mul(pairs, number(row)), pair.index)
+                    own = _repeated(builder, _load(builder, rows, _INT32, at), RUN // 2)
+                    at = builder.add(builder.mul(pair.index, number(2)), number(side))
+                    others = _load(builder, columns, _integers(16), at)
+                    own = builder.bitcast(own, _integers(16))
+                    _add_products(builder, sums[row, side], own, others)
+            for (row, side), total in sums.items():
+                place = _pointer(builder, out, half, number(2 * row + side))
+                builder.store(builder.load(total), place, align=1)
+        return context.get_dummy_value()
+
+    return numba.void(numba.uintp, numba.uintp, numba.int64, numba.uintp), generate
+
+
+# int16 [TILE_ROWS, pairs, 2] times [pairs, RUN, 2] into int32 [TILE_ROWS, RUN], each at an address.
+multiply_tile = cast(Callable[[int, int, int, int], None], intrinsic(_multiply_tile))
+
+
+@kernel
+def interleaved(codes: Array) -> Array:
+    """Each run of rows of int16, as the columns that `multiply_tile` takes. A pair is an int32."""
+    pairs = codes.view(np.int32)
+    runs = np.zeros((-(-len(codes) // RUN), pairs.shape[1], RUN), np.int32)
+    for row in range(len(codes)):
+        for i in range(pairs.shape[1]):
+            runs[u(row // RUN), i, u(row % RUN)] = pairs[row, i]
+    return runs
+
+
+def _run_at_least(typing_context: Any, address: Any, least: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = _load(builder, arguments[0], ir.VectorType(ir.DoubleType(), RUN), _INT32(0))
+        reaching = builder.fcmp_ordered(">=", values, _repeated(builder, arguments[1], RUN))
+        return builder.zext(builder.bitcast(reaching, ir.IntType(RUN)), ir.IntType(64))
+
+    return numba.uint64(numba.int64, numba.float64), generate
+
+
+# For a run of float64 at an address, a bit for each: whether it reaches a value.
+run_at_least = cast(Callable[[int, float], int], intrinsic(_run_at_least))
+
+
+@reduction
+def four_dots(vector: Array, rows: Array, first: int) -> tuple[np.float32, ...]:
+    """With four rows, which takes little longer than with one."""
+    a = b = c = d = np.float32(0)
+    for i in range(len(vector)):
+        a, b = a + vector[i] * rows[u(first), i], b + vector[i] * rows[u(first + 1), i]
+        c, d = c + vector[i] * rows[u(first + 2), i], d + vector[i] * rows[u(first + 3), i]
+    return a, b, c, d

@@ -1,0 +1,1 @@
+"""Keyword scoring: the similarities, MaxScore and phrases."""

@@ -1,0 +1,1 @@
+"""Parses Boolean queries and filters, and evaluates filters and facets on fields."""

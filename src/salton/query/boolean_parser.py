@@ -1,0 +1,104 @@
+"""Parses Boolean queries, by this grammar:
+
+either  = all (OR all)*
+all     = operand (AND? operand)*
+operand = NOT operand | ( either ) | "phrase" | word | prefix*
+"""
+
+import re
+from dataclasses import dataclass
+
+from salton.errors import QuerySyntaxError
+
+MAX_NESTING = 100
+_TOKEN = re.compile(r'[()]|["“”„][^"“”]*["“”]?\*?|[^\s()"“”„]+')
+_QUOTES = '"“”„'
+_END = ""
+
+
+@dataclass(slots=True)
+class Text:
+    """A word or a phrase. In a prefix, the last word may go on."""
+
+    text: str
+    is_phrase: bool
+    is_prefix: bool
+    token: int  # its number among the query's tokens
+
+
+@dataclass(slots=True)
+class Group:
+    operator: str  # AND, OR or NOT
+    operands: "list[Node]"
+
+
+Node = Text | Group
+
+
+def syntax_error(query: str, token: int, fault: str, offset: int = 0) -> QuerySyntaxError:
+    """Positions are worked out only here, since a query that parses needs none."""
+    starts = [match.start() for match in _TOKEN.finditer(query)]
+    position = [*starts, len(query)][token] + offset
+    before, after = query[max(0, position - 30) : position], query[position : position + 30]
+    return QuerySyntaxError(
+        f"{fault} at character {position + 1}: {before + '▶' + after!r}", position
+    )
+
+
+def parse(query: str) -> Node:
+    parser = _Parser(query)
+    tree = parser.either(0)
+    if parser.tokens[parser.at] != _END:
+        raise syntax_error(query, parser.at, "this bracket was never opened")
+    return tree
+
+
+def texts_in(node: Node) -> list[str]:
+    if isinstance(node, Text):
+        return [node.text]
+    return [text for operand in node.operands for text in texts_in(operand)]
+
+
+class _Parser:
+    def __init__(self, query: str) -> None:
+        self._query, self.tokens, self.at = query, [*_TOKEN.findall(query), _END], 0
+
+    def either(self, depth: int) -> Node:
+        operands = [self._all(depth)]
+        while self.tokens[self.at] == "OR":
+            self.at += 1
+            operands.append(self._all(depth))
+        return Group("OR", operands) if len(operands) > 1 else operands[0]
+
+    def _all(self, depth: int) -> Node:
+        operands = [self._operand(depth)]
+        while (token := self.tokens[self.at]) not in (_END, "OR", ")"):
+            self.at += token == "AND"
+            operands.append(self._operand(depth))
+        return Group("AND", operands) if len(operands) > 1 else operands[0]
+
+    def _operand(self, depth: int) -> Node:
+        query, at, token = self._query, self.at, self.tokens[self.at]
+        if depth > MAX_NESTING:
+            raise syntax_error(query, at, f"the query is nested over {MAX_NESTING} deep")
+        if token in (_END, "AND", "OR", ")"):
+            raise syntax_error(query, at, "a word, a phrase or a bracket is missing")
+        self.at += 1
+        if token == "NOT":
+            return Group("NOT", [self._operand(depth + 1)])
+        if token == "(":
+            inner = self.either(depth + 1)
+            if self.tokens[self.at] != ")":
+                raise syntax_error(query, at, "this bracket is never closed")
+            self.at += 1
+            return inner
+        text, is_prefix = token.removesuffix("*"), token[-1] == "*"
+        if token[0] in _QUOTES:
+            if len(text) < 2 or text[-1] not in _QUOTES:
+                raise syntax_error(query, at, "this quote is never closed")
+            return Text(text[1:-1], True, is_prefix, at)
+        if "*" in text:
+            raise syntax_error(query, at, "* can only end a word", token.index("*"))
+        if token[0] in "-!" and token[1:2].isalpha():
+            raise syntax_error(query, at, f'write NOT to leave a word out, or quote "{token}"')
+        return Text(text, False, is_prefix, at)

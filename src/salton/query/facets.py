@@ -1,0 +1,86 @@
+"""Documents by the value of a field: facet counts, and one hit for each value."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from salton.errors import InputError
+from salton.index.fields import field_value, reader_of
+from salton.index.snapshot import Snapshot
+from salton.kernels.arrays import Array
+from salton.query.columns import field_named, kinds_of, members_of, values_in
+from salton.runtime.budget import spend
+from salton.types.location import FILE, ROW
+
+_BYTES_PER_COUNT = 24  # in JSON, besides the value
+
+
+def facet_counts(snapshot: Snapshot, field: str, matches: Array) -> dict[Any, int]:
+    """Matching documents with each value, most first. A list counts once for each member."""
+    name = field_named(snapshot, field)
+    counts: Counter[Any] = Counter()
+    for kind in _groupable_kinds(snapshot, name, lists=True):
+        for base, reader in zip(snapshot.bases, snapshot.readers, strict=False):
+            if (values := values_in(snapshot, reader.segment, name, kind)) is None:
+                continue
+            values = values.filter(matches[base : base + len(values)])
+            if kind.endswith("[]"):
+                pairs = pa.table(members_of(values), ["value", "doc"])
+                values = pairs.group_by(["value", "doc"], use_threads=False).aggregate([])["value"]
+            distinct, sizes = values.drop_null().value_counts().flatten()
+            spend(distinct.nbytes + _BYTES_PER_COUNT * len(distinct))
+            for value, count in zip(distinct, sizes, strict=True):
+                counts[field_value(kind, value)] += count.as_py()
+    return most_first(counts)
+
+
+def most_first(counts: Counter[Any]) -> dict[Any, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], str(item[0]))))
+
+
+def values_of(snapshot: Snapshot, field: str, docs: Array) -> list[Any]:
+    """Each document's value, as a key to group by, or None."""
+    name = field_named(snapshot, field)
+    keys: list[Any] = [None] * len(docs)
+    for kind in _groupable_kinds(snapshot, name, lists=False):
+        for base, reader in zip(snapshot.bases, snapshot.readers, strict=False):
+            places = np.flatnonzero((docs >= base) & (docs < base + reader.segment.size))
+            if (
+                len(places)
+                and (values := values_in(snapshot, reader.segment, name, kind)) is not None
+            ):
+                taken = values.take(docs[places] - base).to_pylist()
+                taken = map(reader_of(kind), taken)
+                for place, value in zip(places.tolist(), taken, strict=True):
+                    if value is not None:
+                        keys[place] = (kind == "boolean", value)  # True is not 1
+    return keys
+
+
+def files_of_sections(snapshot: Snapshot, docs: Array) -> list[Any]:
+    """As `values_of` the file; but a table's rows are documents in their own right."""
+    files = values_of(snapshot, FILE, docs)
+    if ROW not in snapshot.fields:
+        return files
+    rows = values_of(snapshot, ROW, docs)
+    return [None if row else file for file, row in zip(files, rows, strict=True)]
+
+
+def first_of_each(keys: list[Any], most: int) -> Array:
+    """A mask of the first `most` with each key, and of all with none."""
+    seen: Counter[Any] = Counter()
+    kept = np.ones(len(keys), np.bool_)
+    for place, key in enumerate(keys):
+        if key is not None:
+            seen[key] += 1
+            kept[place] = seen[key] <= most
+    return kept
+
+
+def _groupable_kinds(snapshot: Snapshot, name: str, lists: bool) -> list[str]:
+    kinds = kinds_of(snapshot, name)
+    if any(kind == "json" or (kind.endswith("[]") and not lists) for kind in kinds):
+        raise InputError(f"cannot group by {name!r}, which holds {' and '.join(kinds)} values")
+    return kinds

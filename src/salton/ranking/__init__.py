@@ -1,1 +1,0 @@
-"""From a request and a snapshot to ranked documents."""

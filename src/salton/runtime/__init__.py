@@ -1,0 +1,1 @@
+"""Threads, caches, request budgets, batch ownership and the connection to Ray."""

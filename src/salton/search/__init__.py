@@ -1,0 +1,1 @@
+"""The one search path: plan, retrieve, fuse, reorder, page, collect and explain."""

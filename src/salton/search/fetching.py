@@ -1,0 +1,86 @@
+"""Fetches the documents behind a search's hits, when a caller first asks for them."""
+
+from weakref import ref
+
+from salton.analysis.analyzer import Analyzer
+from salton.analysis.snippets import snippet_of
+from salton.errors import DamagedIndexError
+from salton.index.snapshot import Snapshot
+from salton.kernels.arrays import Array
+from salton.types.documents import Document
+from salton.types.explanation import Explanation
+from salton.types.hits import Snippet
+
+
+class HitDocuments:
+    """Reads the hits of a group of queries from the snapshot that was searched, until `detach`."""
+
+    __slots__ = ("__weakref__", "_copies", "_docs", "_snapshot", "analyzer")
+
+    def __init__(
+        self, snapshot: Snapshot, docs: Array, analyzer: Analyzer, open_results: "OpenResults"
+    ) -> None:
+        self._snapshot: Snapshot | None = snapshot
+        self._docs = docs
+        self.analyzer = analyzer
+        open_results.references.add(ref(self, open_results.forget))
+
+    def document(self, hit: int) -> Document:
+        doc = self._docs.item(hit)
+        return snapshot.document(doc) if (snapshot := self._snapshot) else self._copies[doc]
+
+    def detach(self, shared: dict[Snapshot, dict[int, Document]]) -> None:
+        """Copies the hits' documents into memory, once for all searches that share `shared`."""
+        if snapshot := self._snapshot:
+            copies = shared.setdefault(snapshot, {})
+            try:
+                copies.update(
+                    {d: snapshot.document(d) for d in self._docs.tolist() if d not in copies}
+                )
+            except DamagedIndexError:
+                return  # Whoever reads the hit will hear of it.
+            self._copies, self._snapshot = copies, None
+
+
+class OpenResults:
+    """The hits that callers still hold. They are detached when their index closes."""
+
+    def __init__(self) -> None:
+        # A WeakSet cannot be listed while another thread's search adds to it. A plain set can.
+        self.references: set[ref[HitDocuments]] = set()
+        self.forget = self.references.discard
+
+    def detach(self) -> None:
+        copies: dict[Snapshot, dict[int, Document]] = {}
+        for reference in list(self.references):
+            if documents := reference():
+                documents.detach(copies)
+
+
+class StoredPage:
+    """The `Page` of a local search. Its hits start at `first` among those of its group."""
+
+    _terms: frozenset[str] | None = None
+
+    def __init__(
+        self,
+        query: str,
+        documents: HitDocuments,
+        first: int,
+        spans: list[list[int]] | None,
+        probabilities: list[float] | None,
+        explanations: list[Explanation] | None,
+        highlight: bool,
+    ) -> None:
+        self._query, self._documents, self._first = query, documents, first
+        self.spans, self.probabilities, self.explanations = spans, probabilities, explanations
+        self.highlight = highlight
+
+    def document(self, at: int) -> Document:
+        return self._documents.document(self._first + at)
+
+    def snippet(self, at: int, text: str, passage: tuple[int, int]) -> Snippet:
+        analyzer = self._documents.analyzer
+        if self._terms is None:
+            self._terms = frozenset(analyzer.terms(self._query))
+        return snippet_of(text, passage, self._terms, analyzer.terms_of_piece)

@@ -1,0 +1,208 @@
+"""Each mode behind one interface, for a group of queries under one filter."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from salton.analysis.analyzer import Analyzer
+from salton.index.snapshot import Snapshot
+from salton.kernels.arrays import Array
+from salton.kernels.top_k import Ranking, Rankings
+from salton.lexical.scorer import LexicalIndex
+from salton.query.facets import facet_counts
+from salton.runtime.budget import spend
+from salton.search.boolean import BooleanMatcher
+from salton.types.explanation import ScorePart, TermShare, counts_of
+from salton.vectors.scorer import VectorIndex
+from salton.vectors.stored_vectors import COSINES
+
+ALL = slice(None)
+_BYTES_PER_SHARE = 200  # of an explanation in JSON, for each term
+
+
+class MatchCounts(NamedTuple):
+    total: int
+    facets: dict[str, dict[Any, int]]
+
+
+class ScoreBreakdown(NamedTuple):
+    """A document's score, taken apart."""
+
+    formula: str
+    parts: list[ScorePart]
+    terms: list[TermShare]
+    passes: bool  # the filter
+    absence: str | None = None  # why no k would return it, the filter aside
+
+    @property
+    def score(self) -> float:
+        return sum(part.value for part in self.parts)
+
+
+class Retriever(Protocol):
+    def top(self, queries: slice, k: int) -> Rankings:
+        """The best k for some of the queries. A shorter list is a prefix of a longer one."""
+
+    def count_matches(
+        self, query: int, fields: Sequence[str], or_embedded: bool = False
+    ) -> MatchCounts:
+        """Count what `top` could return; with `or_embedded`, every document with a vector too."""
+
+    def breakdown(self, query: int, doc: int) -> ScoreBreakdown: ...
+
+
+class Scorer(Retriever, Protocol):
+    """One that scores each document by itself."""
+
+    def scores(self, query: int, docs: Array, presence: float = 0.0) -> Array:
+        """Whether or not they pass the filter. In BM25, each term adds `presence` · idf more."""
+
+    def ceiling(self, query: int) -> float:
+        """What no document's score can pass."""
+
+
+def ranking_of(retriever: Retriever, query: int, k: int) -> Ranking:
+    return retriever.top(slice(query, query + 1), k).split()[0]
+
+
+@dataclass(slots=True)
+class Scope:
+    """The documents that a retriever chooses among."""
+
+    snapshot: Snapshot
+    allowed: Array
+    analyzer: Analyzer
+    vector_index: Callable[[], VectorIndex]
+
+    def passes(self, doc: int) -> bool:
+        return not len(self.allowed) or bool(self.allowed[doc])
+
+    def count_matches(
+        self, matches: Array, fields: Sequence[str], or_embedded: bool
+    ) -> MatchCounts:
+        matches = matches | self.vector_index().matches() if or_embedded else matches
+        return counts_of_mask(
+            self.snapshot, matches & self.allowed if len(self.allowed) else matches, fields
+        )
+
+
+def counts_of_mask(snapshot: Snapshot, matches: Array, fields: Sequence[str]) -> MatchCounts:
+    facets = {field: facet_counts(snapshot, field, matches) for field in fields}
+    return MatchCounts(int(np.count_nonzero(matches)), facets)
+
+
+def mask_of(snapshot: Snapshot, docs: Array) -> Array:
+    mask = np.zeros(snapshot.bases[-1], np.bool_)
+    mask[docs] = True
+    return mask
+
+
+class TermScorer:
+    def __init__(self, scope: Scope, lexical: LexicalIndex, terms: list[list[str]]) -> None:
+        self._scope, self._lexical, self._terms = scope, lexical, terms
+
+    def top(self, queries: slice, k: int) -> Rankings:
+        return self._lexical.top(self._terms[queries], k, self._scope.allowed)
+
+    def count_matches(
+        self, query: int, fields: Sequence[str], or_embedded: bool = False
+    ) -> MatchCounts:
+        return self._scope.count_matches(
+            self._lexical.matches(self._terms[query]), fields, or_embedded
+        )
+
+    def scores(self, query: int, docs: Array, presence: float = 0.0) -> Array:
+        return self._lexical.scores(self._terms[query], docs, presence)
+
+    def ceiling(self, query: int) -> float:
+        return self._lexical.ceiling(self._terms[query])
+
+    def breakdown(self, query: int, doc: int) -> ScoreBreakdown:
+        scope, terms = self._scope, self._terms[query]
+        counts = Counter(scope.analyzer.terms(scope.snapshot.text(doc)))
+        formula, shares = self._lexical.shares(terms, doc, counts)
+        spend(_BYTES_PER_SHARE * len(shares))
+        parts = [ScorePart(term.term, term.share, counts_of(term)) for term in shares]
+        absence = None
+        if not any(term.share for term in shares):
+            has_any = any(term.tf for term in shares)
+            absence = "no shared term has any weight" if has_any else "no shared term"
+        return ScoreBreakdown(formula, parts, shares, scope.passes(doc), absence)
+
+
+class VectorScorer:
+    def __init__(self, scope: Scope, vectors: Array, exact: bool) -> None:
+        self._exact = exact
+        self._scope, self._dense, self._vectors = scope, scope.vector_index(), vectors
+
+    def top(self, queries: slice, k: int) -> Rankings:
+        return self._dense.top(self._vectors[queries], k, self._scope.allowed, self._exact)
+
+    def count_matches(
+        self, query: int, fields: Sequence[str], or_embedded: bool = False
+    ) -> MatchCounts:
+        return self._scope.count_matches(self._dense.matches(), fields, False)
+
+    def scores(self, query: int, docs: Array, presence: float = 0.0) -> Array:
+        return self._dense.best_passages(self._vectors[query], docs, COSINES).cosines
+
+    def ceiling(self, query: int) -> float:
+        return 1.0
+
+    def breakdown(self, query: int, doc: int) -> ScoreBreakdown:
+        formula = "the cosine of the query's vector and the best passage's"
+        (cosine,) = self.scores(query, np.array([doc])).tolist()
+        if cosine == -np.inf:
+            return ScoreBreakdown(
+                formula, [], [], self._scope.passes(doc), "it has no text to embed"
+            )
+        return ScoreBreakdown(formula, [ScorePart("cosine", cosine)], [], self._scope.passes(doc))
+
+
+class BooleanScorer(TermScorer):
+    def __init__(self, scope: Scope, bm25: LexicalIndex, queries: Sequence[BooleanMatcher]) -> None:
+        super().__init__(scope, bm25, [query.terms for query in queries])
+        self._queries = queries
+
+    def top(self, queries: slice, k: int) -> Rankings:
+        rankings = []
+        for query in self._queries[queries]:
+            docs = query.among(self._scope.allowed)
+            rankings.append(self._lexical.best_among(query.terms, docs, k))
+        return Rankings.join(rankings)
+
+    def count_matches(
+        self, query: int, fields: Sequence[str], or_embedded: bool = False
+    ) -> MatchCounts:
+        docs, snapshot = self._queries[query].among(self._scope.allowed), self._scope.snapshot
+        if not fields:
+            return MatchCounts(len(docs), {})
+        return counts_of_mask(snapshot, mask_of(snapshot, docs), fields)
+
+    def breakdown(self, query: int, doc: int) -> ScoreBreakdown:
+        is_match = doc in self._queries[query].docs
+        absence = None if is_match else "it does not satisfy the Boolean query"
+        return super().breakdown(query, doc)._replace(absence=absence)
+
+
+class MemoizedScorer:
+    """For a ranking that several stages of one search read."""
+
+    def __init__(self, scorer: Scorer, queries: int) -> None:
+        self._top, self._numbers = scorer.top, range(queries)
+        self.count_matches, self.breakdown = scorer.count_matches, scorer.breakdown
+        self.scores, self.ceiling = scorer.scores, scorer.ceiling
+        self._depths: dict[int, int] = {}
+        self._rankings: dict[int, Ranking] = {}
+
+    def top(self, queries: slice, k: int) -> Rankings:
+        numbers = self._numbers[queries]
+        if all(self._depths.get(number, -1) >= k for number in numbers):
+            return Rankings.join([self._rankings[number].head(k) for number in numbers])
+        rankings = self._top(queries, k)
+        self._depths.update(dict.fromkeys(numbers, k))
+        self._rankings.update(zip(numbers, rankings.split(), strict=True))
+        return rankings

@@ -1,0 +1,109 @@
+"""The entry to the search path: plans a search of one snapshot, runs it, and collects the hits."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from salton.embedding.loader import ModelLoader
+from salton.errors import InputError
+from salton.search.collector import collect, no_hits
+from salton.search.evidence import calibration_for, evidence_of
+from salton.search.explaining import explain_document
+from salton.search.fetching import OpenResults
+from salton.search.pipeline import Pipeline
+from salton.search.planner import Plan, QueryPlanner
+from salton.search.scorers import Scorers
+from salton.types.explanation import Explanation
+from salton.types.request import VECTOR_MODES
+from salton.types.results import Results
+from salton.types.space import Vectors
+
+# A group of queries goes through each kernel in one call.
+_KEYWORD_GROUP, _VECTOR_GROUP = 128, 512
+_MAX_HITS_IN_GROUP = 1 << 20
+
+
+class Searcher:
+    def __init__(self, scorers: Scorers, models: ModelLoader, open_results: OpenResults) -> None:
+        self.snapshot, self.scorers = scorers.snapshot, scorers
+        self.planner = QueryPlanner(scorers.snapshot, scorers.analyzer, models)
+        self._open_results = open_results
+
+    def search(
+        self,
+        texts: Sequence[str] | None,
+        vectors: Vectors | None,
+        options: Mapping[str, Any],
+        with_evidence: bool = False,
+    ) -> list[Results]:
+        """With `with_evidence`, each result carries what a calibration is fitted on."""
+        plan = self.planner.plan(texts, vectors, options)
+        if len(plan.texts) != 1 or plan.skipped:
+            return self._run_in_groups(plan, with_evidence)
+        return collect(Pipeline(self.scorers, plan), self._open_results, with_evidence)
+
+    def similar(self, id: str, options: Mapping[str, Any]) -> Results:
+        """The document is the query: its terms, and the mean of its passages' vectors."""
+        doc, space, vectors = self._find(id), self.snapshot.space, None
+        mode, request = self.planner.request(options, "dense" if space else "tfidf")
+        if mode == "boolean" or request.rerank or request.abstain:
+            raise InputError("similar takes neither the Boolean mode, nor rerank, nor abstain")
+        if mode in VECTOR_MODES:
+            if space is None:
+                raise InputError("this index has no vectors; use a keyword mode, or reembed it")
+            vectors = self.scorers.vector_index().document_vectors(np.array([doc]))
+        plan = Plan([self.snapshot.text(doc)], mode, request, vectors, excluded=doc)
+        if vectors is not None and not vectors.any():
+            return no_hits(self.snapshot, plan, 0, "the document has no text to embed")
+        return collect(Pipeline(self.scorers, plan), self._open_results)[0]
+
+    def explain(
+        self, text: str | None, vector: Vectors | None, id: str, options: Mapping[str, Any]
+    ) -> Explanation:
+        doc, plan = (
+            self._find(id),
+            self.planner.plan(None if text is None else [text], vector, options),
+        )
+        if plan.skipped or len(plan.texts) != 1:
+            raise InputError(f"cannot explain this: {plan.skipped.get(0, 'it takes one vector')}")
+        pipeline = Pipeline(
+            self.scorers, replace(plan, request=replace(plan.request, explain=True))
+        )
+        calibration, _ = calibration_for(self.snapshot, plan)
+        explanation = explain_document(pipeline, doc)
+        if calibration and plan.request.abstain and not explanation.reason:
+            evidence = evidence_of(pipeline, pipeline.unfiltered(), 0, np.array([doc]))
+            if (chance := calibration.probabilities(evidence)[0]) < calibration.cutoff:
+                reason = f"its probability, {chance:.3f}, is under {calibration.cutoff:.3f}"
+                return replace(explanation, reason=reason)
+        return explanation
+
+    def _find(self, id: str) -> int:
+        if (doc := self.snapshot.find(id)) is None:
+            raise InputError(f"the index has no document with the id {id!r}")
+        return doc
+
+    def _run_in_groups(self, plan: Plan, with_evidence: bool) -> list[Results]:
+        request, workers, queries = plan.request, self.scorers.workers, range(len(plan.texts))
+
+        def run(group: list[int]) -> list[Results]:
+            pipeline = Pipeline(self.scorers, plan.select(group))
+            return collect(pipeline, self._open_results, with_evidence)
+
+        active = [query for query in queries if query not in plan.skipped]
+        depth = max(1, min(request.offset + request.k, self.snapshot.count))
+        # Several groups for each thread even out their work, but each scans the vectors anew.
+        scans_vectors = plan.vectors is not None and not request.rerank
+        size, turns = (_VECTOR_GROUP, 1) if scans_vectors else (_KEYWORD_GROUP, 4)
+        size = min(size, -(-len(active) // (turns * workers.threads)), _MAX_HITS_IN_GROUP // depth)
+        size = 1 if request.query_terms_only else max(1, size)
+        groups = [active[start : start + size] for start in range(0, len(active), size)]
+        answers = (results for found in workers.map(run, groups) for results in found)
+        return [
+            no_hits(self.snapshot, plan, query, plan.skipped[query])
+            if query in plan.skipped
+            else next(answers)
+            for query in queries
+        ]

@@ -1,0 +1,100 @@
+// The query box, the views and the modes.
+
+import * as corpus from "../core/corpus.js";
+import { byId, el, fill } from "../core/dom.js";
+import { counted } from "../core/format.js";
+import { endTyping, go, link, state } from "../core/state.js";
+
+const PAUSE_MS = 80;
+const PAUSE_BEFORE_RERANKING_MS = 400;
+const CHOSEN = ["view", "like", "mode", "modes", "rerank", "abstain"];
+const input = byId("query");
+let timer;
+
+/** `toHits` moves the focus on, once the hits of the query have come. */
+export function startControls(toHits) {
+  const size = counted(corpus.info.documents, "document");
+  fill(byId("corpus"), el("bdi", {}, corpus.indexName()), el("span", {}, size));
+  const search = () => {
+    clearTimeout(timer);
+    if (input.value !== state.q) go({ q: input.value, like: "" }, true);
+  };
+  const finish = (event) => {
+    event.preventDefault();
+    search();
+    endTyping();
+    toHits();
+  };
+  input.addEventListener("input", () => {
+    const isCostly = corpus.isReranked(state) || state.modes.some((m) => m.endsWith("+rerank"));
+    clearTimeout(timer);
+    timer = setTimeout(search, isCostly ? PAUSE_BEFORE_RERANKING_MS : PAUSE_MS);
+  });
+  input.addEventListener("keydown", (event) => {
+    if (event.isComposing) return;
+    if (event.key === "ArrowDown" || event.key === "Escape") finish(event);
+  });
+  byId("ask").addEventListener("submit", finish);
+  byId("controls").hidden = false;
+}
+
+export function showControls(before) {
+  // Otherwise a click on a mode would undo keystrokes that have not been searched for yet.
+  if (state.q !== before?.q && state.q !== input.value) {
+    clearTimeout(timer);
+    input.value = state.q;
+  }
+  byId("ask").hidden = state.view === "evaluate";
+  for (const tab of byId("views").children) {
+    tab.href = link({ view: tab.dataset.view, like: "" });
+    tab.setAttribute("aria-current", tab.dataset.view === state.view ? "page" : "false");
+  }
+  // Redrawn between a press and its release, a control would lose the click.
+  if (CHOSEN.every((name) => String(before?.[name]) === String(state[name]))) return;
+  fill(byId("choices"), state.view === "search" ? !state.like && searchChoices() : systemChoices());
+}
+
+export function editQuery() {
+  if (state.view === "evaluate") go({ view: "search" });
+  input.focus();
+  input.select();
+}
+
+function searchChoices() {
+  const modes = corpus
+    .offeredModes()
+    .map((mode) => segment("radio", mode, mode === corpus.modeIn(state), () => go({ mode })));
+  return [
+    el("div.segments", { role: "radiogroup", "aria-label": "Mode" }, modes),
+    corpus.settings.rerank && option("rerank", "Rerank", "Order the best hits by a cross-encoder"),
+    corpus.isCalibrated(state) &&
+      option("abstain", "Good matches only", "Drop hits under the calibrated cut-off"),
+  ];
+}
+
+function systemChoices() {
+  const chosen = corpus.systemsIn(state);
+  const systems = corpus.offeredSystems(state.view).map((system) =>
+    segment("checkbox", system, chosen.includes(system), ({ target }) => {
+      const modes = target.checked ? [...chosen, system] : chosen.filter((s) => s !== system);
+      if (modes.length) go({ modes });
+      else target.checked = true;
+    }),
+  );
+  return el("div.segments", { role: "group", "aria-label": "Modes to compare" }, systems);
+}
+
+function segment(type, system, checked, onchange) {
+  return el(
+    "label",
+    { title: corpus.MODES[corpus.optionsOf(system).mode].about },
+    el("input", { type, name: "mode", checked, "data-name": system, onchange }),
+    corpus.systemName(system),
+  );
+}
+
+function option(name, text, title) {
+  const onchange = ({ target }) => go({ [name]: target.checked });
+  const box = el("input", { type: "checkbox", checked: state[name], "data-name": name, onchange });
+  return el("label.option", { title }, box, text);
+}

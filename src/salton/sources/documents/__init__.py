@@ -1,1 +1,0 @@
-"""Text, markup, code, PDF and DOCX files read as sections."""

@@ -1,1 +1,0 @@
-"""Keeping an index level with files and folders."""

@@ -1,1 +1,0 @@
-"""Text into terms, passages and snippets."""

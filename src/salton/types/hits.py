@@ -1,0 +1,149 @@
+"""One result of a search. Its title, text and fields are read when first asked for."""
+
+from typing import Any, NamedTuple, Protocol
+
+from salton.types.documents import Document, ValueCodec, for_json
+from salton.types.explanation import Explanation
+from salton.types.location import Location
+
+
+class Snippet(NamedTuple):
+    text: str
+    start: int  # where `text` is in the document's text
+    matches: list[tuple[int, int]]  # the spans of `text` that hold a query term
+    anchor: int  # where the best match is in the document's text
+
+
+class Passage(NamedTuple):
+    """`text[passage.start : passage.end]` is the passage."""
+
+    start: int
+    end: int
+
+
+class Page(Protocol):
+    """What the hits of one query share. A hit that held its `Results` would make a cycle."""
+
+    spans: list[list[int]] | None
+    probabilities: list[float] | None
+    explanations: list[Explanation] | None
+    highlight: bool  # whether `to_dict` has the snippets, which take most of its time
+
+    def document(self, at: int) -> Document: ...
+
+    def snippet(self, at: int, text: str, passage: tuple[int, int]) -> Snippet: ...
+
+
+class SentPage:
+    """The page of hits that come as JSON, from their `to_dict`."""
+
+    def __init__(self, hits: list[dict[str, Any]], read: ValueCodec, highlight: bool) -> None:
+        self.highlight = highlight
+        self._hits, self._read = hits, read
+        self.spans: list[list[int]] | None = [
+            [hit["passage"]["start"], hit["passage"]["end"]] for hit in hits
+        ]
+        self.probabilities = [
+            h["probability"] for h in hits if h["probability"] is not None
+        ] or None
+        explanations = (hit["explanation"] for hit in hits if hit["explanation"])
+        self.explanations = list(map(Explanation.from_dict, explanations)) or None
+
+    def document(self, at: int) -> Document:
+        return Document.from_dict(self._hits[at], self._read)
+
+    def snippet(self, at: int, text: str, passage: tuple[int, int]) -> Snippet:
+        start, matches, anchor = map(self._hits[at]["highlights"].get, Snippet._fields[1:])
+        return Snippet(self._hits[at]["snippet"], start, list(map(tuple, matches)), anchor)
+
+
+class Hit:
+    __slots__ = ("_at", "_document", "_page", "_snippet", "id", "score")
+
+    def __init__(self, id: str, score: float, page: Page, at: int) -> None:
+        self.id = id
+        self.score = score
+        self._page = page
+        self._at = at
+        self._document: Document | None = None
+        self._snippet: Snippet | None = None
+
+    @property
+    def document(self) -> Document:
+        if self._document is None:
+            self._document = self._page.document(self._at)
+        return self._document
+
+    @property
+    def title(self) -> str:
+        return self.document.title
+
+    @property
+    def text(self) -> str:
+        return self.document.text
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return self.document.fields
+
+    @property
+    def probability(self) -> float | None:
+        """That the hit is relevant. None unless the index is calibrated for this search."""
+        chances = self._page.probabilities
+        return chances[self._at] if chances else None
+
+    @property
+    def explanation(self) -> Explanation | None:
+        """Given `explain=True`."""
+        explanations = self._page.explanations
+        return explanations[self._at] if explanations else None
+
+    @property
+    def passage(self) -> Passage:
+        """The span of `text` that a model scored; all of it where only keywords did."""
+        return Passage(*self._span(self.text))
+
+    @property
+    def snippet(self) -> Snippet:
+        """A few lines of the text: those with most of the query's terms, or the passage's first."""
+        if self._snippet is None:
+            text = self.document.text
+            self._snippet = self._page.snippet(self._at, text, self._span(text))
+        return self._snippet
+
+    @property
+    def location(self) -> Location | None:
+        """Where `sync` found the document. Its `line` is that of the snippet's first match."""
+        location = self.document.location
+        if location and location.start_line:
+            return location.at(self.text, self.snippet.anchor)
+        return location
+
+    def to_dict(self, encode: ValueCodec = for_json) -> dict[str, Any]:
+        page, document = self._page, self.document
+        start, end = self._span(document.text) if page.spans else (0, len(document.text))
+        members = document.to_dict(encode)
+        members["score"] = self.score
+        members["probability"] = page.probabilities[self._at] if page.probabilities else None
+        members["passage"] = {"start": start, "end": end}
+        members["explanation"] = page.explanations and page.explanations[self._at].to_dict()
+        if document.location and (location := self.location):
+            members["location"] = location.to_dict()
+        if page.highlight:
+            members["snippet"], start, matches, anchor = self.snippet
+            spans = list(map(list, matches))
+            members["highlights"] = {"start": start, "matches": spans, "anchor": anchor}
+        return members
+
+    def _span(self, text: str) -> tuple[int, int]:
+        start, end = self._page.spans[self._at] if self._page.spans else (-1, -1)
+        return (start, end) if end >= 0 else (0, len(text))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Hit) and (self.id, self.score) == (other.id, other.score)
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.score))
+
+    def __repr__(self) -> str:
+        return f"Hit(id={self.id!r}, score={self.score:.4g}, title={self.title!r})"

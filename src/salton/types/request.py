@@ -1,0 +1,131 @@
+"""How to search: the one list of options that every interface draws on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from salton.types.options import option, options_from
+
+MODES = ("hybrid", "bm25", "tfidf", "jaccard", "dense", "boolean")
+VECTOR_MODES = ("dense", "hybrid")
+WEIGHTINGS = ("sublinear", "raw", "binary", "textbook")
+MAX_QUERY_CHARACTERS = 10_000_000
+REORDERED = 30
+MAX_PAIRS = 20_000_000
+MAX_DIVERSIFIED = 2000
+# In one request to a server.
+MAX_BATCH_QUERIES = 1000
+MAX_BATCH_HITS = 100_000
+_RERANKING_COST = 20
+_SCORING = {
+    "hybrid": ("k1", "b", "dense_weight", "feedback", "fusion"),
+    "bm25": ("k1", "b"),
+    "boolean": ("k1", "b"),
+    "tfidf": ("weighting", "max_features", "query_terms_only"),
+    "jaccard": (),
+    "dense": (),
+}
+
+
+class Untyped(str):
+    """A filter's parameter from a command line, which takes the type of its field."""
+
+
+@dataclass(frozen=True)
+class SearchRequest:
+    mode: str | None = option(
+        None, "Default: hybrid where the index has vectors, otherwise bm25.", choices=MODES
+    )
+    k: int = option(10, "The most hits to return.", ge=1)
+    offset: int = option(0, "Skip this many hits first.", ge=0)
+    min_score: float | None = option(None, "Drop hits that score less.")
+    where: str | None = option(None, "A filter on fields, in SQL's spelling: year >= 2020")
+    params: Mapping[str, Any] | Sequence[Any] | None = None  # for :name or ? in `where`
+    facets: tuple[str, ...] = option((), "Count the matches by each value of this field.")
+    distinct: str | None = option(None, "At most one hit for each value of this field.")
+    per_file: int | None = option(
+        None, "The most sections of one file, or 0 for no limit. Default: 3.", ge=0
+    )
+    k1: float = option(1.5, "BM25: how long repeats of a term go on adding.", ge=0, le=1e6)
+    b: float = option(0.75, "BM25: how much length counts against a document.", ge=0, le=1)
+    weighting: str = option("sublinear", "TF-IDF: the weight of a term.", choices=WEIGHTINGS)
+    max_features: int | None = option(
+        None, "TF-IDF: use only this many of the most frequent terms.", ge=1
+    )
+    query_terms_only: bool = option(False, "TF-IDF: compare on the query's terms alone.")
+    dense_weight: float = option(0.5, "Hybrid: the embeddings' share.", ge=0, le=1)
+    feedback: float = option(
+        1.0, "Hybrid: how much likeness to the best hits counts.", ge=0, le=100
+    )
+    fusion: str = option(
+        "scores", "Hybrid: fuse the scores, or the reciprocal ranks.", choices=("scores", "rrf")
+    )
+    rerank: bool = option(False, "Order the best hits by a cross-encoder.")
+    diversity: float = option(
+        0.0, "How much likeness to a better hit counts against one (MMR).", ge=0, le=1
+    )
+    depth: int | None = option(
+        None,
+        f"How many hits rerank and diversity reorder. Default: {REORDERED}, or all that are asked.",
+        ge=1,
+    )
+    exact: bool = option(False, "Scan every vector, even where the index is approximate.")
+    abstain: bool = option(False, "Drop hits under the calibrated cut-off, even all of them.")
+    highlight: bool = option(False, "In JSON, give each hit a snippet and its matches.")
+    explain: bool = option(False, "Take each hit's score apart.")
+
+    @cached_property
+    def is_paged(self) -> bool:
+        return bool(self.offset or self.distinct or self.min_score is not None)
+
+    @property
+    def reordered(self) -> int:
+        return self.depth or max(REORDERED, self.offset + self.k)
+
+    @property
+    def cost(self) -> int:
+        """In hits, of which a reranked one counts as many."""
+        reordering = self.reordered * (_RERANKING_COST * self.rerank + (self.diversity > 0))
+        return max(self.offset + self.k, reordering)
+
+    def score_kind(self, mode: str, is_reranked: bool) -> str:
+        if self.diversity or is_reranked:
+            return "diversity" if self.diversity else "rerank"
+        return "rrf" if mode == "hybrid" and self.fusion == "rrf" else mode
+
+    def scoring(self, mode: str) -> dict[str, Any]:
+        """The options that decide which documents come first in a mode."""
+        names = [*_SCORING[mode], "diversity", *(["depth"] * (self.rerank or self.diversity > 0))]
+        return {name: getattr(self, name) for name in names}
+
+
+@dataclass(frozen=True)
+class PairsRequest:
+    mode: str | None = option(
+        None,
+        "Default: dense where the index has vectors, otherwise tfidf.",
+        choices=("dense", "tfidf", "jaccard"),
+    )
+    min_score: float | None = option(None, "Only pairs that score this much.", ge=-1, le=1)
+    k: int | None = option(None, "Only each document's k nearest.", ge=1)
+    max_pairs: int = option(
+        MAX_PAIRS, "Stop with an error past this many pairs.", ge=1, le=MAX_PAIRS
+    )
+    where: str | None = option(None, "Only among the documents that pass this filter.")
+    params: Mapping[str, Any] | Sequence[Any] | None = None
+
+
+def checked_request(options: Mapping[str, Any]) -> SearchRequest:
+    """Remembers recent requests, since checking one takes a tenth of a short search."""
+    if "params" not in options:  # (1,) and (True,) would be equal keys.
+        try:
+            return _remembered_request(**options)
+        except TypeError:  # An option cannot be hashed.
+            pass
+    return options_from(SearchRequest, options)
+
+
+@lru_cache(maxsize=64, typed=True)
+def _remembered_request(**options: Any) -> SearchRequest:
+    return options_from(SearchRequest, options)

@@ -1,0 +1,168 @@
+"""What a search gives back."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count, repeat
+from typing import Any, overload
+
+from salton.types.documents import ValueCodec, for_json
+from salton.types.hits import Hit, Page, SentPage
+from salton.types.tabular import Tabular
+
+SCORES = {
+    "bm25": ("BM25", (0.0, math.inf)),
+    "boolean": ("BM25", (0.0, math.inf)),
+    "tfidf": ("TF-IDF cosine", (0.0, 1.0)),
+    "jaccard": ("Jaccard", (0.0, 1.0)),
+    "dense": ("cosine", (-1.0, 1.0)),
+    "hybrid": ("fused score", (0.0, math.inf)),
+    "rrf": ("reciprocal rank fusion", (0.0, 2 / 61)),
+    "rerank": ("cross-encoder logit", (-math.inf, math.inf)),
+    "diversity": ("marginal relevance", (-1.0, 1.0)),
+}
+
+
+class Results(Tabular, Sequence[Hit]):
+    """Hits, best first. `ids` and `scores` list theirs."""
+
+    _hits: list[Hit] | None = None
+
+    def __init__(
+        self,
+        query: str,
+        mode: str,
+        score_kind: str,
+        ids: list[str],
+        scores: Any,  # a list, or an array that becomes one when it is first read
+        page: Page,
+        reason: str | None = None,
+        notes: tuple[str, ...] = (),
+        total: int | None = None,
+        facets: Mapping[str, Mapping[Any, int]] | None = None,
+        approximate: bool = False,
+        query_truncated: bool = False,
+        abstained: bool = False,
+        evidence: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.query = query
+        self.mode = mode
+        self._score_kind = score_kind
+        self.ids = ids
+        self._scores = scores
+        self.page = page
+        self.reason = reason  # why there are no hits
+        self.notes = notes  # what else to know, such as that the query was cut
+        self.total = total  # of all matches, in Boolean mode and with facets
+        self.facets = facets
+        self.approximate = approximate  # whether a better document may have been missed
+        self.query_truncated = query_truncated
+        self.abstained = abstained  # whether the answer is "no good match"
+        self.evidence = evidence  # what the probabilities were worked out from
+
+    @property
+    def scores(self) -> list[float]:
+        if not isinstance(self._scores, list):
+            self._scores = self._scores.tolist()
+        return self._scores
+
+    @property
+    def score_name(self) -> str:
+        return SCORES[self._score_kind][0]
+
+    @property
+    def score_range(self) -> tuple[float, float]:
+        """Higher is better. A score is a similarity, not a confidence."""
+        return SCORES[self._score_kind][1]
+
+    @property
+    def probabilities(self) -> list[float] | None:
+        return self.page.probabilities
+
+    @property
+    def hits(self) -> list[Hit]:
+        if self._hits is None:
+            self._hits = list(map(Hit, self.ids, self.scores, repeat(self.page), count()))
+        return self._hits
+
+    @overload
+    def __getitem__(self, at: int) -> Hit: ...
+    @overload
+    def __getitem__(self, at: slice) -> list[Hit]: ...
+    def __getitem__(self, at: int | slice) -> Hit | list[Hit]:
+        return self.hits[at]
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.hits)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Results | list) and self.hits == list(other)
+
+    def __repr__(self) -> str:
+        return f"Results({self.mode}, {self.hits if self.ids else self.reason!r})"
+
+    def to_dict(self, encode: ValueCodec = for_json) -> dict[str, Any]:
+        """The object that `salton search --json` prints."""
+        facets = {
+            name: [{"value": encode(value), "count": count} for value, count in counts.items()]
+            for name, counts in (self.facets or {}).items()
+        }
+        return {
+            "query": self.query,
+            "mode": self.mode,
+            "score_name": self.score_name,
+            "score_range": [end if math.isfinite(end) else None for end in self.score_range],
+            "hits": [hit.to_dict(encode) for hit in self.hits],
+            "total": self.total,
+            "facets": facets,
+            "reason": self.reason,
+            "abstained": self.abstained,
+            "approximate": self.approximate,
+            "query_truncated": self.query_truncated,
+            "notes": list(self.notes),
+        }
+
+    @classmethod
+    def from_dict(cls, members: Mapping[str, Any], read: ValueCodec, highlight: bool) -> "Results":
+        hits = members["hits"]
+        kind = next(kind for kind, (name, _) in SCORES.items() if name == members["score_name"])
+        facets = {
+            name: {read(each["value"]): each["count"] for each in counts}
+            for name, counts in members["facets"].items()
+        }
+        return cls(
+            query=members["query"],
+            mode=members["mode"],
+            score_kind=kind,
+            ids=[hit["id"] for hit in hits],
+            scores=[hit["score"] for hit in hits],
+            page=SentPage(hits, read, highlight),
+            reason=members["reason"],
+            notes=tuple(members["notes"]),
+            total=members["total"],
+            facets=facets or None,
+            approximate=members["approximate"],
+            query_truncated=members["query_truncated"],
+            abstained=members["abstained"],
+        )
+
+    def _columns(self, rows: slice, in_full: bool) -> dict[str, list[Any]]:
+        hits = self.hits[rows]
+        columns: dict[str, list[Any]] = {"id": self.ids[rows], "score": self.scores[rows]}
+        if self.probabilities:
+            columns["probability"] = self.probabilities[rows]
+        columns["title"] = [hit.title for hit in hits]
+        columns["text"] = [hit.text if in_full else hit.snippet.text for hit in hits]
+        if any(hit.document.location for hit in hits):
+            columns["location"] = [hit.location and str(hit.location) for hit in hits]
+        for name in dict.fromkeys(name for hit in hits for name in hit.fields):
+            column = f"fields.{name}" if name in columns else name
+            columns[column] = [hit.fields.get(name) for hit in hits]
+        return columns
+
+    def _caption(self) -> str:
+        mode = self.mode + ", approximate" * self.approximate
+        what = f"{mode}; score: {self.score_name}, not a confidence"
+        return "; ".join([self.reason or what, *self.notes])

@@ -1,0 +1,45 @@
+"""What a user can say about a table, and what was picked for them."""
+
+from dataclasses import dataclass
+
+from salton.types.options import option
+
+FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx")
+DECIMAL_MARKS = (".", ",")
+DATE_ORDERS = ("dmy", "mdy")
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """Each is a command-line option of the same name. An empty `id` or `title` means none."""
+
+    id: str | None = option(None, "The column of ids, or '' to number the rows.")
+    title: str | None = option(None, "The column of titles, or '' for none.")
+    text: tuple[str, ...] = option((), "A column of text; repeat it to join several.")
+    encoding: str | None = option(None, "The files' encoding, such as cp1250.")
+    delimiter: str | None = option(None, "What separates a CSV file's cells.")
+    decimal: str | None = option(None, "The decimal mark.", choices=DECIMAL_MARKS)
+    date_order: str | None = option(None, "How to read 01/02/2024.", choices=DATE_ORDERS)
+    format: str | None = option(None, "The format, where the name hides it.", choices=FORMATS)
+    sheet: str | None = option(None, "The sheet of a workbook.")
+
+
+@dataclass(frozen=True)
+class SyncOptions(TableOptions):
+    include: tuple[str, ...] = option((), "In folders, read only files that match this pattern.")
+    exclude: tuple[str, ...] = option((), "In folders, leave out files that match this pattern.")
+
+
+@dataclass(frozen=True)
+class ColumnRoles:
+    """The columns that make a document. The others are its fields."""
+
+    id: str | None
+    title: str | None
+    text: tuple[str, ...]
+
+    def describe(self) -> str:
+        """The pick, in one line."""
+        id_ = repr(self.id) if self.id else "row numbers"
+        title = repr(self.title) if self.title else "none"
+        return f"id: {id_}, title: {title}, text: {' + '.join(map(repr, self.text)) or 'none'}"

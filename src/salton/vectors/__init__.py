@@ -1,0 +1,1 @@
+"""Vector scoring: exact scans, graph search and all pairs."""

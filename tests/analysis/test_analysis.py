@@ -1,0 +1,137 @@
+from collections import Counter
+
+import pytest
+import slow_tokens
+from helpers import index_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import salton
+from salton.analysis.analyzer import Analysis, Analyzer
+from salton.analysis.tokens import split
+from salton.index.inversion import invert
+from salton.index.postings import COUNT_BITS, MAX_COUNT
+from salton.kernels.arrays import Strings
+
+ENGLISH = Analyzer(Analysis.of("english"))
+AWKWARD = [
+    *"aAbc19 ._-:+#'\n=é́ßİ\ufeff\u00a0\u200b™東ー½ｃ＋ส",
+    "the",
+    "running",
+    "::",
+    "++",
+    "x" * 9,
+]
+TEXTS = st.lists(st.sampled_from(AWKWARD)).map("".join) | st.text()
+
+
+@pytest.mark.parametrize(
+    ("text", "terms"),
+    [
+        ("The Runners were running", "runner run"),
+        ("CAFÉ cafe\u0301 ｃａｆｅ ﬁne Straße Łódź", "cafe cafe cafe fine strass lodz"),
+        ("in\u00adfor\ufeffmation Java™", "inform java"),
+        ("ERR_CONN_RESET", "err_conn_reset err conn reset"),
+        ("(os.path.join).", "os.path.join os path join"),
+        ("errors.ERR_X", "errors.err_x err_x error err x"),
+        ("COVID\u201119", "covid-19 covid 19"),
+        ("C++, C#; C", "c++ c c# c c"),
+        ("C++17 page#top", "c++ c 17 page top"),
+        ("v2.1 __init__ std::map", "v2.1 v2 1 __init__ init std::map std map"),
+        ("wait...what -- ___", "wait"),
+        ("हिन्दी தமிழ்", "हिन्दी தமிழ்"),
+        ("كِتَاب Ἀθῆναι йод", "كتاب αθηναι йод"),
+        ("東京都", "東京 京都 東 京 都"),
+    ],
+)
+def test_terms(index, text, terms):
+    assert index.analyze(text) == terms.split()
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "terms"),
+    [
+        ("none", "The Cafés", "the cafes"),
+        ("porter", "the generalizations", "gener"),
+        ("english", "the generalizations", "general"),
+        ("German", "die Häuser für das Haus", "haus haus"),
+        ("french", "les élèves, l'eleve", "elev elev"),
+    ],
+)
+def test_language_is_stored_with_the_index(tmp_path, language, text, terms):
+    salton.create(tmp_path, model=None, language=language).close()
+    assert salton.open(tmp_path).analyze(text) == terms.split()
+
+
+def test_unknown_language():
+    with pytest.raises(salton.InputError, match="did you mean 'english'"):
+        salton.create(model=None, language="englsh")
+
+
+@pytest.mark.parametrize(
+    ("query", "id"),
+    [
+        ("北京", "zh"),
+        ("猫", "zh"),
+        ("タワー", "ja"),
+        ("서울", "ko"),
+        ("ภาษา", "th"),
+        ("iphone", "ja"),
+    ],
+)
+def test_scripts_without_spaces(query, id):
+    texts = {
+        "zh": "我的猫住在北京。",
+        "ja": "東京タワーでiPhoneを買う",
+        "ko": "서울에서 삽니다",
+        "th": "ฉันเรียนภาษาไทย",
+    }
+    assert index_of(texts).search(query).ids[0] == id
+
+
+@pytest.mark.parametrize("mode", ["bm25", "tfidf", "jaccard"])
+@pytest.mark.parametrize(
+    ("exact", "parts"),
+    [
+        ("ERR_CONN_RESET", "reset conn err"),
+        ("os.path.join", "join os path"),
+        ("covid-19", "19 covid"),
+        ("C++", "C#"),
+        ("C#", "C"),
+        ("v2.1", "v2 1"),
+    ],
+)
+def test_the_exact_form_comes_first(mode, exact, parts):
+    index = index_of({"parts": f"see {parts}", "whole": f"see {exact}", "other": "see"})
+    assert index.search(exact, mode=mode).ids == ["whole", "parts"]
+
+
+@settings(max_examples=1000)
+@given(TEXTS)
+def test_the_tokenizer_against_its_twin(text):
+    (forms, words), (twin_forms, twin_words) = split(text), slow_tokens.split(text)
+    assert (sorted(forms), words) == (sorted(twin_forms), twin_words)
+
+
+@settings(max_examples=400)
+@given(st.lists(st.tuples(TEXTS, TEXTS), min_size=1, max_size=4))
+def test_the_bulk_path_finds_what_the_analyzer_does(documents):
+    inverted = invert([(Strings.of([a]), Strings.of([b])) for a, b in documents], ENGLISH)
+    found, words = [Counter() for _ in documents], {}
+    for number, term in enumerate(inverted.terms.to_arrow().to_pylist()):
+        for posting in inverted.postings[slice(*inverted.posting_starts[number : number + 2])]:
+            found[posting >> COUNT_BITS][term] += posting & MAX_COUNT
+    assert found == [Counter(ENGLISH.terms(f"{title} {text}")) for title, text in documents]
+    assert inverted.lengths.tolist() == [counts.total() for counts in found]
+    assert inverted.distinct.tolist() == list(map(len, found))
+
+    for number, word in enumerate(inverted.words.to_arrow().to_pylist()):
+        positions = inverted.positions[slice(*inverted.position_starts[number : number + 2])]
+        words |= dict.fromkeys(positions.tolist(), word)
+    expected = [word for parts in documents for part in parts for word in (*split(part)[1], "")]
+    assert [words[position] for position in range(len(words))] == expected
+
+
+def test_more_distinct_words_than_the_first_table_holds():
+    index = index_of([" ".join(f"{n:x}q{n % 7 * 'long'}" for n in range(30_000))])
+    assert index.search("752fqlonglonglonglong", mode="jaccard").scores == [1 / 30_000]
