@@ -17,6 +17,7 @@ from salton.cli import salton as group
 QUERY = "the printer leaves streaks"
 
 
+@pytest.mark.slow
 def test_a_keyword_search_of_a_file_needs_no_model(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
@@ -52,6 +53,7 @@ def test_the_cache_is_reused_kept_current_private_and_clearable(tmp_path):
     assert not list((cache / "indexes").iterdir())
 
 
+@pytest.mark.slow
 def test_the_life_of_an_index(tmp_path):
     path = tmp_path / "desk.salton"
     assert (

@@ -45,6 +45,7 @@ def test_float32_matches_sentence_transformers():
     assert_matches_reference(model_folder(DEFAULT_MODEL))
 
 
+@pytest.mark.slow
 def test_e5_gets_the_prefixes_that_its_files_leave_out(tmp_path):
     space = salton.create(model=E5).space
     assert (space.query_prompt, space.document_prompt) == ("query: ", "passage: ")

@@ -176,3 +176,49 @@ def test_through_a_server(tmp_path):
         assert ndcg(client.evaluate(**export)) == 1
     with pytest.raises(salton.InputError, match="name other text"):
         index.evaluate(indexes={"earlier": earlier})
+
+
+SHARED_FIELDS = "Home and Kitchen Small Appliances,North Distribution Centre Leeds today"
+
+
+@pytest.mark.parametrize(
+    ("names", "old", "new"),
+    [
+        (
+            ("t.csv", "t.csv"),
+            'title,text\nRefund,"Refund my kettle\nSent from my phone"',
+            'title,text\nHoliday,"Away in Portugal\nSent from my phone"',
+        ),
+        (
+            ("t.csv", "t.csv"),
+            f"text,shelf,depot\nKettle,{SHARED_FIELDS}",
+            f"text,shelf,depot\nToaster,{SHARED_FIELDS}",
+        ),
+        (
+            ("windows.md", "linux.md"),
+            "# Install\nDownload the package and run the installer on Windows.",
+            "# Install\nDownload the package and run apt on Linux.",
+        ),
+    ],
+    ids=["footer", "fields", "heading"],
+)
+def test_boilerplate_does_not_carry_a_label_to_other_text(index, tmp_path, names, old, new):
+    (folder := tmp_path / "notes").mkdir()
+    (folder / names[0]).write_text(old)
+    index.sync(folder, text="text")
+    index.label("query", id := f"notes/{names[0]}#1", 1)
+    (folder / names[0]).unlink()
+    (folder / names[1]).write_text(new)
+    index.sync()
+    assert index.labels() == salton.Labels(stale={"query": {id: 1}})
+
+
+def test_a_first_tables_row_numbers_inherit_no_label_and_are_said_to_shift(index, tmp_path):
+    index.add([{"id": "1", "text": "kettles"}])
+    index.label("kettle", "1", 1)
+    index.delete(["1"])
+    (table := tmp_path / "t.csv").write_text("text\nzebra crossing\n")
+    index.sync(table)
+    assert index.labels() == salton.Labels(stale={"kettle": {"1": 1}})
+    notes = index.evaluate({"q": "zebra"}, {"q": {"1": 1}}, modes=["bm25"]).notes
+    assert any("shift with edits" in note for note in notes)

@@ -11,6 +11,7 @@ from helpers import SHARED, needs_shared
 import salton
 from salton.evaluation.inputs.judgements import read_judgements
 from salton.evaluation.options import LabelOptions
+from salton.evaluation.target import SearchTarget
 
 TEXTS = {"01": "café, or tea", "2": "pie"}
 GRADES = {"01": {"007": 2, "1.10": 0}, "2": {"a": 1}}
@@ -55,7 +56,8 @@ def saved(tmp_path):
 
 
 def read(queries, qrels, **options):
-    return read_judgements(None, queries, qrels, LabelOptions(**options))
+    with salton.create(model=None) as index:
+        return read_judgements(SearchTarget.of(index), queries, qrels, LabelOptions(**options))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])

@@ -39,6 +39,7 @@ def test_logits_match_sentence_transformers():
     assert scores_of(exact) == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_a_roberta_reranker_matches_too(tmp_path):
     transformers, torch = pytest.importorskip("transformers"), pytest.importorskip("torch")
     from huggingface_hub import snapshot_download

@@ -27,6 +27,7 @@ def http(local):
         yield client
 
 
+@pytest.mark.slow
 def test_a_search_answers_what_the_command_line_prints(http, local):
     printed = cli_json("search", local.path, "printer", "--mode", "bm25", "-k", 3)
     assert http.post("/search", json={"query": "printer", "mode": "bm25", "k": 3}).json() == printed
@@ -147,7 +148,8 @@ def test_workers_stop_when_their_parent_is_killed(local):
         httpx2.get(server.url)
 
 
-@pytest.mark.parametrize("examples", [2, pytest.param(150, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("examples", [150])
 def test_schemathesis_finds_no_500(index, tmp_path, examples):
     index.add([{"id": "0", "text": "a 0", "n": 1}, {"id": "a", "text": "b"}], own([[1, 0], [0, 1]]))
     index.label("a", "0", 1)

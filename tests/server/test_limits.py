@@ -192,3 +192,14 @@ def test_silent_callers_make_room_for_one_who_asks(serve, monkeypatch):
     assert all(map(is_closed, silent[:5]))
     for connection in silent[5:]:
         connection.close()
+
+
+def test_one_pattern_can_be_stopped_part_way(index, monkeypatch):
+    from salton.query import filters
+
+    index.add({"id": str(n), "text": "word", "body": f"{n} " + "a" * 500} for n in range(400))
+    checks = []
+    monkeypatch.setattr(filters, "spend", lambda: checks.append(1))
+    found = index.search("word", where="body LIKE ?", params=["39_ " + "a" * 500], k=99)
+    assert sorted(found.ids) == [f"39{n}" for n in range(10)]
+    assert len(checks) > 3

@@ -15,6 +15,12 @@ KEY = f"-----BEGIN RSA PRIVATE KEY-----\n{BODY[:64]}\n{BODY[64:]}\n-----END RSA 
 SECRETS = {
     **dict.fromkeys(["id_rsa", "server.pem", "prod.env", "Credentials.JSON"], b"word"),
     **dict.fromkeys(["terraform.tfstate", "terraform.tfstate.backup", "secrets.yml"], b"word"),
+    **dict.fromkeys(["credentials (1).json", "secrets.prod.yaml", "env.production"], b"word"),
+    "key.py": "".join(f'b"{line}\\n"\n' for line in KEY.splitlines()).encode(),
+    "key.php": " .\n".join(f'"{line}\\n"' for line in KEY.splitlines()).encode(),
+    "Key.java": "".join(f'sb.append("{line}\\n");\n' for line in KEY.splitlines()).encode(),
+    "key.xml": ("<a>" + KEY.replace("\n", "&#10;") + "</a>").encode(),
+    "key.jwk": json.dumps({"kty": "RSA", "e": "AQAB", "d": BODY[:64]}).encode(),
     "deploy": KEY.encode(),
     "notes.md": f"# word\n\n```\n{KEY}```\n".encode(),
     "utf16.txt": KEY.encode("utf-16"),
@@ -28,6 +34,7 @@ HARMLESS = {
     "ssl.md": "word\n-----BEGIN RSA PRIVATE KEY-----\n... (private key in base64) ...\n",
     "id_rsa.pub": f"ssh-rsa {BODY} word",
     "credentials.md": "word on how to rotate them",
+    "public.jwk": json.dumps({"kid": "word", "kty": "RSA", "n": BODY[:64]}),
     "env.py": "word = 1",
 }
 

@@ -306,3 +306,35 @@ def test_a_source_that_is_gone_can_be_forgotten(index, tmp_path):
     index.sync()
     assert [hit.text for hit in index.search("red")] == ["red fox"]
     assert index.info()["sources"] == [str(kept)]
+
+
+def test_a_deleted_row_does_not_let_another_replace_a_document_added_by_hand(index, tmp_path):
+    (table := tmp_path / "t.csv").write_text("id,text\n1,one\n2,two\n")
+    index.sync(table)
+    index.delete(["2"])
+    index.add([{"id": "3", "text": "mine"}])
+    table.write_text("id,text\n1,one\n3,three\n")
+    with pytest.raises(salton.InputError, match="added by hand: '3'"):
+        index.sync()
+    assert index.get("3").text == "mine"
+
+
+def test_a_changed_table_takes_back_a_row_that_was_replaced_by_hand(index, tmp_path):
+    (table := tmp_path / "t.csv").write_text("id,text\n1,one\n2,two\n")
+    index.sync(table)
+    index.add([{"id": "2", "text": "mine"}])
+    table.write_text("id,text\n2,deux\n3,three\n")
+    assert "undid the edits by hand of '2'" in index.sync().notes[-1]
+    assert index.get("2").text == "deux"
+
+
+@pytest.mark.parametrize("start", ["$ANSIBLE_VAULT;1.1;AES256", "-----BEGIN PGP MESSAGE-----"])
+def test_a_table_that_is_encrypted_as_text_loses_its_rows(index, tmp_path, start):
+    (folder := tmp_path / "tables").mkdir()
+    (folder / "a.csv").write_text("name,text\na,plain words\n")
+    (folder / "b.jsonl").write_text('{"text": "plain words"}')
+    index.sync(folder)
+    for file in folder.iterdir():
+        file.write_text(f"{start}\n" + "6231336539666234306139346433\n" * 4)
+    index.sync()
+    assert index.search("plain").ids == []

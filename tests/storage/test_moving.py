@@ -138,3 +138,42 @@ def test_an_index_goes_with_its_model_folder(tmp_path, embedded_texts):
         "search", there / "index", "kitten", "--mode=dense", "--model", there / "model"
     )
     assert ([hit["score"] for hit in found["hits"]], embedded_texts) == (expected, ["cat"])
+
+
+@pytest.mark.parametrize("stranger", ["notes/b.txt", "t.csv"])
+def test_an_index_that_moves_alone_adopts_no_namesake(project, tmp_path, stranger):
+    (there := tmp_path / "other" / stranger).parent.mkdir(parents=True)
+    there.write_text("id,text\n9,unrelated\n")
+    index = salton.open(shutil.move(project / "index", tmp_path / "other" / "index"))
+    index.sync()
+    assert_is_at(index, project)
+
+
+def test_a_moved_project_is_followed_though_another_takes_its_place(project, tmp_path):
+    shutil.move(project, there := tmp_path / "old")
+    (project / "notes").mkdir(parents=True)
+    (project / "t.csv").write_text("id,text\n9,unrelated\n")
+    assert_is_at(salton.open(there / "index"), there)
+
+
+def test_a_shared_licence_does_not_take_over_an_unmounted_source(index, tmp_path):
+    for folder, name in ("usb", "notes.md"), ("other", "x.md"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "LICENSE").write_text("the same licence")
+        (tmp_path / folder / name).write_text(f"words of {folder}")
+    index.sync(tmp_path / "usb")
+    shutil.move(tmp_path / "usb", tmp_path / "unmounted")
+    index.sync(tmp_path / "other")
+    assert index.search("usb").ids == ["usb/notes.md#1"]
+
+
+def test_a_link_is_followed_anew_from_inside_it(index, tmp_path, monkeypatch):
+    for release in "one", "two":
+        (tmp_path / release / "docs").mkdir(parents=True)
+        (tmp_path / release / "docs" / "a.md").write_text(f"release {release}")
+        (current := tmp_path / "current").unlink(missing_ok=True)
+        current.symlink_to(release)
+        monkeypatch.chdir(current)
+        monkeypatch.setenv("PWD", str(current))
+        index.sync("docs")
+    assert [hit.text for hit in index.search("release")] == ["release two"]

@@ -90,3 +90,21 @@ def test_what_could_not_be_read_back_is_refused(index, values):
 def test_text_that_is_not_utf8_is_refused(index, column):
     with pytest.raises(salton.InputError, match="cannot be read"):
         index.add(pa.table({"id": ["a"], column: NOT_UTF8}))
+
+
+def test_a_value_that_cannot_be_stored_stops_only_its_own_file(index, tmp_path):
+    (folder := tmp_path / "tables").mkdir()
+    nested = pa.StructArray.from_arrays([pa.array([2**63 - 1], pa.timestamp("us"))], ["until"])
+    pq.write_table(pa.table({"text": ["word"], "span": nested}), folder / "a.parquet")
+    (folder / "b.md").write_text("word")
+    assert "'span'" in index.sync(folder).skipped[str(folder / "a.parquet")]
+    assert len(index) == 1
+
+
+def test_zoned_times_uuids_and_long_durations(index):
+    noon, key = dt.time(12, tzinfo=dt.timezone(dt.timedelta(hours=2))), uuid.uuid4()
+    index.add([{"id": "a", "text": "word", "at": noon, "key": key, "took": dt.timedelta(1)}])
+    assert index.get("a").fields["at"] == "12:00:00+02:00"
+    assert index.search("word", where="key = ?", params=[key]).ids == ["a"]
+    with pytest.raises(salton.InputError, match="at most"):
+        index.search("word", where="took < ?", params=[dt.timedelta.max])

@@ -53,6 +53,7 @@ class Analyzer:
         self._thread = threading.local()
         self.terms_of_piece = _PieceCache(_MAX_CACHED_PIECES, self._analyze_piece).__getitem__
         self._words_of_piece = _PieceCache(_MAX_CACHED_PIECES, lambda p: split(p)[1]).__getitem__
+        self.terms_of_word = _PieceCache(_MAX_CACHED_PIECES, self._terms_if_one_word).__getitem__
 
     def terms(self, text: str) -> list[str]:
         # No rule looks across white space, so each piece is analysed once.
@@ -62,13 +63,17 @@ class Analyzer:
         """Returns the unstemmed words that a phrase matches, stop words included."""
         return reduce(iadd, map(self._words_of_piece, text.split()), [])
 
+    def _terms_if_one_word(self, piece: str) -> list[str]:
+        return self.terms(piece) if len(self.words(piece)) == 1 else []
+
     def stems(self, words: list[str]) -> list[str]:
-        """The term of each word, or "" for one that is not scored."""
+        """Returns the term of each word, or "" for one that is not scored."""
         unscored = self._unscored
         kept = ["" if word in unscored else word for word in words]
         if self._language == "none":
             return kept
-        if not hasattr(self._thread, "stemmer"):  # a stemmer holds state
+        # A stemmer holds state, so each thread has its own.
+        if not hasattr(self._thread, "stemmer"):
             self._thread.stemmer = Stemmer.Stemmer(self._language, 0)
         stems: list[str] = self._thread.stemmer.stemWords(kept)
         return stems

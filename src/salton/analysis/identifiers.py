@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 
 _RUN = re.compile(r"[^\W\u2e80-\ud7ff]+(?:(?:[-.]|::)[^\W\u2e80-\ud7ff]+)*(?:\+\+|#)?")
-# As code spells names. Prose does not, though it has its hyphens, decimals and "e.g.".
+# This matches names as code spells them. Prose has hyphens, decimals and "e.g.", but not these.
 _CODE = re.compile(r"\w_|_\w|::|[A-Za-z]\w\.[A-Za-z]\w|\b[a-z]{2,}[A-Z][a-z]|[A-Za-z]-?\d{3}")
-# Enough to make an identifier of a query's only word.
+# A query's only word needs no more than this to be an identifier.
 _UNWORDLY = re.compile(r"[-.+#\d]|[a-z][A-Z]|[A-Z]{2}")
 # A longer query is about more than any name in it.
 _MAX_WORDS = 16
@@ -14,7 +14,7 @@ _MAX_CHARACTERS = 400
 
 
 def identifiers_in(query: str, terms_of: Callable[[str], list[str]]) -> list[str]:
-    """Each as the term for the whole of it."""
+    """Returns the term that stands for the whole of each identifier."""
     if len(query) > _MAX_CHARACTERS or len(runs := _RUN.findall(query)) > _MAX_WORDS:
         return []
     is_alone = len(runs) == 1 and not re.search(r"\w", query.replace(runs[0], ""))

@@ -1,4 +1,4 @@
-"""Long texts into passages that a model reads whole, cut where a reader would cut them."""
+"""Cuts long texts into passages that a model reads whole, where a reader would cut them."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ Span = tuple[int, int]
 
 _WITHIN_WORD, _WORD, _LINE, _SENTENCE, _PARAGRAPH = range(5)
 _SENTENCE_END = re.compile(r"""([.!?]["')\]”’]*\s|[。！？।؟]["')\]”’」]*\s?)\s*\Z""")
-_CHARACTERS_PER_TOKEN = 6  # a first guess at how much text to tokenise
+_CHARACTERS_PER_TOKEN = 6  # This is a first guess at how much text to tokenise.
 
 
 class Splitter:
@@ -21,22 +21,23 @@ class Splitter:
         self._tokenizer = tokenizer
 
     def count(self, text: str) -> int:
-        """Tokens, with those that the model adds."""
+        """Counts a text's tokens, with those that the model adds."""
         return len(self._tokenizer.encode(text))
 
     def fit(self, prompt: str, text: str, most: int) -> tuple[str, bool]:
-        """A start of the text that holds its first `most` tokens, and whether it has more."""
+        """Returns a start of the text with its first `most` tokens, and whether more follow."""
         text = text.strip().encode(errors="replace").decode()
         tokens, end = self._tokens(text, 0, most)
         if not tokens:
             return "", False
-        room = most - self.count(prompt) - 8  # a join can change the tokens around it
+        room = most - self.count(prompt) - 8  # Joining two texts can change the tokens at the join.
         return text[:end], len(tokens) > room and self.count(prompt + text[:end]) > most
 
     def passages(
         self, title: str, text: str, prompt: str, size: int, overlap: int
     ) -> list[tuple[int, int, str]]:
-        """Each passage's span of `text`, and what to embed: the title, a space, and that span.
+        """Returns each passage's span of `text`, and what to embed: the title, a space, and that
+        span.
 
         With `prompt` before it, that is at most `size` tokens.
         """
@@ -46,7 +47,7 @@ class Splitter:
             whole = f"{title} {text.strip()}".rstrip()
             if not self.fit(prompt, whole, size)[1]:
                 return [(*_stripped(text, 0, len(text)), whole)]
-            # Too long to repeat before each passage, so it gets passages of its own.
+            # This title is too long to repeat before each passage, so it gets passages of its own.
             passages = [(0, 0, title[a:b]) for a, b in self._spans(prompt, title, size, overlap)]
             title = ""
         lead = f"{title} " if title else ""
@@ -83,7 +84,9 @@ class Splitter:
             start = max(tokens[next(sentences, 0) or next(words, cuts[0])][0], start + 1)
 
     def _tokens(self, text: str, start: int, wanted: int) -> tuple[list[Span], int]:
-        """The spans of more than `wanted` tokens from `start`, or of all; and where they stop."""
+        """Returns the spans of more than `wanted` tokens from `start`, or of all; and where they
+        stop.
+        """
         reach = _CHARACTERS_PER_TOKEN * (wanted + 32)
         while start < len(text):
             end = min(start + reach, len(text))
@@ -96,9 +99,9 @@ class Splitter:
 
 
 def _boundary(text: str, tokens: list[Span], cut: int) -> int:
-    """How natural a break there is before token number `cut`."""
+    """Returns how natural a break there is before token number `cut`."""
     start = tokens[cut][0]
-    start += text[start : start + 1].isspace()  # some tokens include the space before them
+    start += text[start : start + 1].isspace()  # Some tokens include the space before them.
     before = text[max(0, start - 40) : start]
     space = before[len(before.rstrip()) :]
     if space.count("\n") > 1:

@@ -1,4 +1,4 @@
-"""Many texts into a stream of numbers, so that the analyser sees each distinct piece once.
+"""Turns many texts into a stream of numbers, so that the analyser sees each piece once.
 
 The scanner only cuts where the analyser would too: at ASCII characters that no token holds.
 """
@@ -16,7 +16,8 @@ from salton.kernels.jit import byte_at, int64_at, loop, prefetch, step, u, wide
 # Piece 0 is empty, and follows each title and each text.
 GAP = 0
 
-_CUTS, _JOINS, _ENDS, _STARTS = range(4)  # where in a piece a byte may stand; each allows more
+# These say where in a piece a byte may stand. Each allows more than the one before.
+_CUTS, _JOINS, _ENDS, _STARTS = range(4)
 _ROLE = np.full(256, _CUTS, np.uint8)
 _ROLE[list(b".-:")] = _JOINS
 _ROLE[list(b"+#")] = _ENDS
@@ -30,7 +31,7 @@ class Scan(NamedTuple):
 
 
 def scan(batches: Sequence[tuple[Strings, Strings]]) -> Scan:
-    """For batches of titles and their texts."""
+    """Scans batches of titles and their texts."""
     parts = [part for batch in batches for part in batch]
     size = sum(len(part.data) for part in parts)
     longest = max(np.diff(part.offsets).max(initial=0) for part in parts)
@@ -67,7 +68,9 @@ def _scan(
     length: int,
     count: int,
 ) -> tuple[int, int]:
-    """The stream's new length and the new number of pieces, or zeros if the table filled up."""
+    """Returns the stream's new length and the new number of pieces, or zeros if the table filled
+    up.
+    """
     lowered, edges, keys = scratch
     table, shift, address = known[0], known[1], wide(lowered.ctypes.data)
     for part in range(2 * (len(text_offsets) - 1)):
@@ -81,7 +84,7 @@ def _scan(
                 start += 1
             if start == end:
                 continue
-            end -= _ROLE[lowered[u(end - 1)]] == _JOINS  # the usual case, without a branch
+            end -= _ROLE[lowered[u(end - 1)]] == _JOINS  # The usual case takes no branch.
             while _ROLE[lowered[u(end - 1)]] == _JOINS:
                 end -= 1
             keys[u(found)] = _key(address + start, end - start)
@@ -104,7 +107,10 @@ def _scan(
 
 @step
 def _find_runs(data: Array, lowered: Array, edges: Array) -> int:
-    """Where runs of bytes that do not cut start and end. A branch on each would be mispredicted."""
+    """Returns where runs of bytes that do not cut start and end.
+
+    A branch on each would be mispredicted.
+    """
     count, was_inside = 0, False
     for at in range(len(data)):
         is_inside = _ROLE[data[at]] != _CUTS
@@ -119,7 +125,7 @@ def _find_runs(data: Array, lowered: Array, edges: Array) -> int:
 
 @step
 def _eight(address: int, size: int) -> int:
-    """Up to eight bytes, as a number that is distinct for each string of that size."""
+    """Returns up to eight bytes, as a number that is distinct for each string of that size."""
     return u(int64_at(address)) << u(64 - 8 * min(size, 8))
 
 
@@ -140,14 +146,15 @@ def _row(key: int, shift: int) -> int:
 def _number(
     address: int, size: int, key: int, known: tuple[Array, int, Array, Array], unused: int
 ) -> int:
-    """The piece's number, by linear probing. A row is a key, and a size above a number."""
+    """Returns the piece's number, by linear probing. A row is a key, and a size above a number."""
     table, shift, spelling, ends = known
     row = _row(key, shift)
     while table[row, 1]:
         if table[row, 0] == key and table[row, 1] >> u(32) == u(size):
             piece = wide(table[row, 1] & u(0xFFFFFFFF))
             differs = u(0)
-            for i in range(0, size - 8, 8):  # given these and the key, the last bytes are equal
+            # If these bytes and the key are equal, so are the last bytes.
+            for i in range(0, size - 8, 8):
                 stored = wide(spelling.ctypes.data) + ends[u(piece)]
                 differs |= u(int64_at(stored + i) ^ int64_at(address + i))
             if not differs:

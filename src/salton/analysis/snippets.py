@@ -26,7 +26,7 @@ Match = tuple[int, int, frozenset[str]]  # a span, and the query's terms in it
 def snippet_of(
     text: str, passage: tuple[int, int], wanted: frozenset[str], terms_of_piece: TermsOf
 ) -> Snippet:
-    """From the passage, unless only the rest of the text has any of the wanted terms."""
+    """Picks from the passage, unless only the rest of the text has any of the wanted terms."""
     start, end = passage
     found, anchor = _best_matches(text, start, end, wanted, terms_of_piece)
     if not found and end - start < len(text):
@@ -46,7 +46,7 @@ def snippet_of(
 def _best_matches(
     text: str, start: int, end: int, wanted: frozenset[str], terms_of: TermsOf
 ) -> tuple[list[Match], int]:
-    """The start of the densest window, and at least the matches around it.
+    """Returns the start of the densest window, and at least the matches around it.
 
     A long text is read a block at a time, so that memory does not grow with it.
     """
@@ -68,7 +68,9 @@ def _best_matches(
 
 
 def _between_words(text: str, first: int, last: int, start: int, end: int) -> tuple[int, int]:
-    """A span that is widened to white space, if there is some near, within `start` and `end`."""
+    """Returns a span that is widened to white space, if there is some near, within `start` and
+    `end`.
+    """
     before = [*_SPACE.finditer(text, max(start, first - _MAX_PIECE_LENGTH), max(start, first))]
     after = _SPACE.search(text, last, last + _MAX_PIECE_LENGTH)
     first = before[-1].end() if before else max(start, first - _MAX_PIECE_LENGTH)
@@ -98,7 +100,7 @@ def _matches(
 
 
 def _densest(found: list[Match]) -> tuple[int, int]:
-    """The start of the first window with the most distinct terms, and their number."""
+    """Returns the start of the first window with the most distinct terms, and their number."""
     if found[-1][1] - found[0][0] <= _WIDTH - _LEAD:
         return found[0][0], len({term for match in found for term in match[2]})
     inside: dict[str, int] = {}

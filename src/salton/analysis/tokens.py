@@ -1,4 +1,4 @@
-"""Folded text into *words*, whose positions phrases match, and *forms* that span several words.
+"""Splits folded text into *words*, which phrases match, and *forms*, which span several words.
 
     text            forms               words
     os.path.join    os.path.join        os path join
@@ -18,7 +18,7 @@ from salton.analysis.folding import fold
 from salton.kernels.arrays import Array, Strings, read_only
 from salton.kernels.jit import kernel, loop, step, u, wide
 
-# Words that are only there for phrases to tell C++ from C.
+# These words exist only so that phrases can tell C++ from C.
 SIGNS = ("++", "#")
 
 _LETTER, _UNDERSCORE, _MARK, _CJK, _UNSPACED, _OTHER, _CONTINUES = (1 << n for n in range(7))
@@ -29,7 +29,7 @@ _CLASS_PATTERNS = {
     _MARK: regex.compile(r"\p{M}"),
     _UNDERSCORE: regex.compile("_"),
 }
-_CLASSES = np.zeros(0x110000, np.uint8)  # of each character, once it has been met
+_CLASSES = np.zeros(0x110000, np.uint8)  # A character's class is filled in when it is first met.
 _DOT, _HYPHEN, _COLON, _PLUS, _HASH, _A, _Z = b".-:+#az"
 _FORMS, _WORDS = range(2)
 _AROUND_WORDS = ".,:;!?\"'()[]{}"
@@ -51,7 +51,7 @@ _learn("".join(map(chr, range(128))))
 
 
 def prepared(text: str) -> str:
-    """A text as `tokenize` takes it. Lower-case ASCII is so already."""
+    """Returns a text as `tokenize` takes it. Lower-case ASCII needs no change."""
     folded = fold(text)
     if not folded.isascii():
         _learn(folded)
@@ -59,7 +59,7 @@ def prepared(text: str) -> str:
 
 
 def split(text: str) -> tuple[list[str], list[str]]:
-    """The forms and the words of one text."""
+    """Returns the forms and the words of one text."""
     text = prepared(text)
     if (word := text.strip(_AROUND_WORDS)).isascii() and word.isalnum():
         return [], [word]
@@ -70,7 +70,7 @@ def split(text: str) -> tuple[list[str], list[str]]:
 
 
 def tokenize(texts: Strings) -> tuple[Tokens, Tokens]:
-    """The forms and the words of many prepared texts."""
+    """Returns the forms and the words of many prepared texts."""
     forms, words = (
         Tokens(Strings(*map(read_only, _gather(texts.data, spans))), spans[:, 2])
         for spans in _spans(*texts, _CLASSES)
@@ -80,7 +80,7 @@ def tokenize(texts: Strings) -> tuple[Tokens, Tokens]:
 
 @kernel
 def _spans(offsets: Array, data: Array, known: Array) -> tuple[Array, Array]:
-    """The start, end and text of each form, and of each word."""
+    """Returns the start, end and text of each form, and of each word."""
     classes = np.empty(len(data), np.uint8)
     _classify(data, known, classes)
     spans, counts = np.empty((2, len(data), 3), np.uint32), np.zeros(3, np.int64)

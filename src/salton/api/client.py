@@ -29,12 +29,12 @@ from salton.types.results import Results
 from salton.types.space import DEFAULT_RECALL, Vectors, VectorSpace
 
 _CONNECT_SECONDS = 10
-_ASKED_TOO_MUCH = (413, 504)  # the statuses for an answer that is too large, or too slow
-_SNIPPETS = {"highlight": True}  # only the server can work them out
+_ASKED_TOO_MUCH = (413, 504)  # These statuses mean that an answer is too large, or too slow.
+_SNIPPETS = {"highlight": True}  # Only the server can work out snippets.
 
 
 class Client:
-    """Safe to share between threads. It asks a busy server again until `timeout` is over."""
+    """A client is safe to share between threads. It retries a busy server until `timeout`."""
 
     def __init__(self, url: str, token: str | None, timeout: float) -> None:
         self.path = url.rstrip("/")

@@ -46,7 +46,7 @@ if TYPE_CHECKING:
 
 
 class Index:
-    """Safe to share between threads. Each search sees the latest commit, whoever made it."""
+    """An index is safe to share between threads. Each search sees the latest commit."""
 
     def __init__(
         self, path: Path, workers: Workers, device: str, reranker: str | None, timeout: float
@@ -160,7 +160,10 @@ class Index:
     def search(
         self, query: str | None = None, *, vector: Vectors | None = None, **options: Any
     ) -> Results:
-        """The best documents for a text, a vector, or both. For `options`, see `SearchRequest`."""
+        """Returns the best documents for a text, a vector, or both.
+
+        For `options`, see `SearchRequest`.
+        """
         found = self._searcher().search(None if query is None else [query], vector, options)
         if len(found) != 1:
             raise InputError(f"search takes one vector; for these {len(found):,}, use search_many")
@@ -173,22 +176,25 @@ class Index:
         vectors: Vectors | None = None,
         **options: Any,
     ) -> list[Results]:
-        """What `search` gives for each query, using every thread."""
+        """Returns what `search` gives for each query, using every thread."""
         texts = None if queries is None else texts_of(queries)
         return self._searcher().search(texts, vectors, options)
 
     def explain(
         self, query: str | None, id: str, *, vector: Vectors | None = None, **options: Any
     ) -> Explanation:
-        """A document's score in a search, taken apart; and why, if it is not among the hits."""
+        """Takes a document's score in a search apart. If it is not a hit, this also says why."""
         return self._searcher().explain(query, vector, as_id(id), options)
 
     def similar(self, id: str, **options: Any) -> Results:
-        """The documents most like this one: by dense, or without vectors by tfidf."""
+        """Returns the documents most like this one. Without vectors, it compares them by tfidf."""
         return self._searcher().similar(as_id(id), options)
 
     def pairs(self, min_score: float | None = None, **options: Any) -> Pairs:
-        """All pairs of documents that reach a score, or each one's k nearest: `PairsRequest`."""
+        """Returns the pairs that reach a score, or each document's k nearest.
+
+        See `PairsRequest`.
+        """
         from salton.search.pairs import find_pairs
 
         request = options_from(PairsRequest, options | {"min_score": min_score})
@@ -237,11 +243,11 @@ class Index:
         return None if doc is None else snapshot.document(doc)
 
     def analyze(self, text: str) -> list[str]:
-        """The terms that get scored."""
+        """Returns the terms that get scored."""
         return self._directory.analyzer.terms(*texts_of([text]))
 
     def embed(self, texts: Iterable[str], role: str = "document") -> Array:
-        """One unit vector for each text, as a "document" or as a "query"."""
+        """Returns one unit vector for each text, as a "document" or as a "query"."""
         vectors, notes = self._embedded(texts, role)
         for note in notes:
             warnings.warn(note, TruncationWarning, stacklevel=2)
@@ -328,5 +334,5 @@ class Index:
 
 
 def _remove_temporary(folder: Path, owner: int) -> None:
-    if os.getpid() == owner:  # not in a forked child
+    if os.getpid() == owner:  # A forked child must not remove its parent's folder.
         shutil.rmtree(folder, ignore_errors=True)

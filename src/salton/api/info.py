@@ -13,6 +13,7 @@ from salton.types.location import UNTITLED
 
 
 def info_of(path: Path, snapshot: Snapshot) -> dict[str, Any]:
+    ledger = Ledger.of(snapshot)
     return {
         "path": str(path),
         "format": FORMAT,
@@ -27,7 +28,8 @@ def info_of(path: Path, snapshot: Snapshot) -> dict[str, Any]:
         "fields": {
             name: list(kinds) for name, kinds in snapshot.fields.items() if name != UNTITLED
         },
-        "sources": list(Ledger.of(snapshot).roots),
+        "sources": list(ledger.roots),
+        "ids_are_row_numbers": any(f.is_numbered and not f.prefix for f in ledger.files.values()),
         "analyzer": asdict(snapshot.analysis) | {"stop_words": list(snapshot.analysis.stop_words)},
         "model": snapshot.space and asdict(snapshot.space),
         "approximate": snapshot.recall and approximation_of(snapshot),

@@ -73,7 +73,7 @@ def _dense(values: Any) -> Array:
 
 
 def _matrix(values: Any, label: str) -> tuple[Any, bool]:
-    """Finite float64 rows, and whether they stand for one vector."""
+    """Returns finite float64 rows, and whether they stand for one vector."""
     if _is_sparse(values):
         from scipy.sparse import csr_array
 
@@ -106,7 +106,7 @@ def _rows(matrix: Any) -> _Rows:
 
 
 def _cosine(a: Any, b: Any) -> Array:
-    """a·b / (|a| |b|)"""
+    """Computes a·b / (|a| |b|)."""
     require_direction(_peaks(a), lambda row: f"row {row} of a")
     require_direction(_peaks(b), lambda row: f"row {row} of b")
     left, right = _rows(a), _rows(b)
@@ -121,7 +121,7 @@ def _dot(a: Any, b: Any) -> Array:
 
 
 def _euclidean(a: Any, b: Any) -> Array:
-    """The root of |a|² + |b|² − 2 a·b, except for near pairs, where that would cancel out."""
+    """Returns the root of |a|² + |b|² − 2 a·b, except for near pairs, where that cancels out."""
     left, right = _rows(a), _rows(b)
     own, other = left.exponents[:, None], right.exponents[None, :]
     # A zero row has no size of its own.
@@ -141,7 +141,7 @@ def _euclidean(a: Any, b: Any) -> Array:
 
 
 def _jaccard(a: Any, b: Any) -> Array:
-    """shared / all, of the places that are not zero"""
+    """Computes shared / all, over the places that are not zero."""
     left, right = (a != 0).astype(np.float64), (b != 0).astype(np.float64)
     sizes = (np.asarray(side.sum(axis=1)).ravel() for side in (left, right))
     return _shared_of_all(_dense(left @ right.T), *sizes)
@@ -155,7 +155,7 @@ def _shared_of_all(shared: Array, own_sizes: Any, other_sizes: Any) -> Array:
 
 
 def _is_set(value: Any) -> bool:
-    """A text, a set, or a list of terms. A list of numbers is a vector."""
+    """Texts, sets and lists of terms are sets. A list of numbers is a vector."""
     if isinstance(value, list | tuple):
         return all(isinstance(member, str) for member in value)
     return isinstance(value, str | set | frozenset)

@@ -1,4 +1,4 @@
-"""Making an index, and reaching one: in a folder, or at a server."""
+"""Creates an index, and opens one in a folder or at a server."""
 
 import os
 import tempfile

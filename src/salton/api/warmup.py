@@ -1,4 +1,4 @@
-"""Getting ready: compiling the kernels, loading the models, and checking the index's arrays."""
+"""Compiles the kernels, loads the models and checks the index's arrays, ahead of searches."""
 
 import numpy as np
 
@@ -20,7 +20,7 @@ def warm_up(index: Index, rerank: bool) -> None:
 
 
 def run_every_kernel() -> None:
-    """On an index of its own, since the real one may still be empty."""
+    """Searches an index of its own, since the real one may still be empty."""
     with create(None, model=None, threads=1) as index:
         rows = [{"id": str(n), "text": f"warm-up round {n}", "n": n} for n in range(3)]
         index.add(rows, Vectors(np.eye(3), "none"))

@@ -44,7 +44,7 @@ def tagged(value: Any) -> Any:
         return {"$object": members} if _tag_of(members) else members
     if isinstance(value, list | tuple | set | frozenset | range):
         return list(map(tagged, value))
-    if hasattr(value, "dtype"):  # NumPy's
+    if hasattr(value, "dtype"):  # NumPy's values have a dtype.
         from salton.kernels.arrays import plain_numpy
 
         return tagged(plain_numpy(value))

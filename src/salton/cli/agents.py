@@ -1,4 +1,4 @@
-"""salton mcp"""
+"""The `salton mcp` command."""
 
 import signal
 
@@ -10,7 +10,7 @@ from salton.integrations.budget import DEFAULT_BUDGET, MIN_BUDGET
 
 
 @click.command()
-@click.argument("path", metavar="INDEX")  # not a Path, which would spoil a URL
+@click.argument("path", metavar="INDEX")  # A Path would spoil a URL.
 @click.option(
     "--budget",
     type=click.IntRange(min=MIN_BUDGET),

@@ -87,14 +87,14 @@ def _synced_in(
         model = settings.chosen_model, sorted(settings.model_options.items()), runtime["device"]
         path = home / _name(*model)
     if not (path / MANIFEST).exists():
-        with suppress(StorageError):  # if another search has just made it
+        with suppress(StorageError):  # Another search may have just made it.
             salton.create(
                 home / _KEYWORDS, model=None, language=settings.language or "english"
             ).close()
     if not path.exists():
         with salton.open(home / _KEYWORDS, **runtime) as keywords:
             tell(synced(keywords, source, **options), _MAX_LINES)
-            with keywords.batch():  # holds off writers
+            with keywords.batch():  # An open batch holds off other writers.
                 _copy(keywords.path, path)
         return salton.open(path, **runtime)
     index = salton.open(path, **runtime)

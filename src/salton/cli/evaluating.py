@@ -1,4 +1,4 @@
-"""salton eval, calibrate and tune"""
+"""The `salton eval`, `calibrate` and `tune` commands."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -38,7 +38,7 @@ html_flag = click.option("--html", type=_FILE, help="Also write one self-contain
 
 
 def _repeated(flag: str, name: str) -> Callable[[flags.Command], flags.Command]:
-    """A flag in the singular, for an option that lists several."""
+    """Makes a flag in the singular, for an option that lists several values."""
     text = parameters_of(EvalOptions)[name].schema["description"]
     return click.option(flag, name, multiple=True, metavar="NAME", help=text)
 

@@ -1,4 +1,4 @@
-"""salton index, salton reembed"""
+"""The `salton index` and `reembed` commands."""
 
 import shutil
 import time
@@ -159,7 +159,7 @@ def _for_cluster(stack: ExitStack, address: str, settings: Settings, is_new: boo
 
 
 def _remove_if_unused(index: "Index") -> None:
-    """Or its language and model would bind the corrected command."""
+    """Removes an empty new index, whose language and model would bind the corrected command."""
     with index.batch():
         files = [path for path in index.path.rglob("*") if path.is_file()]
         is_unused = {file.name for file in files} == {MANIFEST, LOCK}
@@ -182,7 +182,7 @@ def _watch(
             started = time.monotonic()
             try:
                 report = index.sync(*sources, **options)
-            except (InputError, LockTimeoutError) as error:  # a file may be half saved
+            except (InputError, LockTimeoutError) as error:  # A file may be half saved.
                 if str(error) != fault:
                     say(f"error: {error}; still watching")
                 fault = str(error)

@@ -1,4 +1,4 @@
-"""salton labels"""
+"""The `salton labels` command."""
 
 import json
 from pathlib import Path
@@ -71,7 +71,7 @@ def _query_line(id: str, text: str, kept: salton.Labels) -> str:
 
 
 def _export(kept: salton.Labels, folder: Path, force: bool) -> None:
-    """As JSON, since that holds any text and any id unchanged."""
+    """Writes JSON, since that holds any text and any id unchanged."""
     if not kept.queries:
         raise InputError("this index keeps no labels; label some hits first")
     files = {

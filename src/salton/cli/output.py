@@ -1,4 +1,4 @@
-"""Results on standard output: a table for people, JSON or CSV for programs."""
+"""Prints results to standard output: a table for people, JSON or CSV for programs."""
 
 import csv
 import json
@@ -26,7 +26,7 @@ def show_json(value: object) -> None:
 
 
 def show_report(report: Any, as_json: bool) -> None:
-    """Anything with `to_dict`, and lines of text for `str`."""
+    """A report is anything that has `to_dict`, and gives lines of text for `str`."""
     if as_json:
         show_json(report.to_dict())
     else:

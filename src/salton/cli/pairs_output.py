@@ -1,4 +1,4 @@
-"""Pairs as a list, as groups, as a table and as a heat map."""
+"""Prints pairs as a list, as groups, as a table and as a heat map."""
 
 from collections.abc import Callable
 from functools import cache

@@ -1,4 +1,4 @@
-"""salton search, similar and pairs"""
+"""The `salton search`, `similar` and `pairs` commands."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -144,5 +144,5 @@ def _opened(source: str, given: dict[str, Any], mode: str | None) -> "SearchInde
 
 
 def _is_index(path: Path) -> bool:
-    """One that has lost its manifest too, so that the loss is reported."""
+    """An index that has lost its manifest counts too, so that the loss is reported."""
     return (path / MANIFEST).exists() or any(path.glob(f"{'[0-9a-f]' * 32}.segment"))

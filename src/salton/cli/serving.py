@@ -1,4 +1,4 @@
-"""salton serve"""
+"""The `salton serve` command."""
 
 import os
 from dataclasses import replace

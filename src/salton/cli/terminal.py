@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-# Controls, line separators, and the characters that reorder a line.
+# These are controls, line separators, and the characters that reorder a line.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """Of the same length, so that spans still fit."""
+    """The result has the same length, so that spans still fit."""
     return _UNSAFE.sub(" ", text)
 
 
@@ -21,7 +21,7 @@ def say(message: str) -> None:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
-    """A bar in a terminal, and elsewhere a line for each tenth of a long job."""
+    """Shows a bar in a terminal, and elsewhere a line for each tenth of a long job."""
     if not sys.stderr.isatty():
         yield _Tenths(label).update
         return

@@ -32,7 +32,7 @@ class MissingStatistics(Exception):
 
     def __init__(self, terms: Collection[str] | None = (), prefix: str | None = None) -> None:
         super().__init__(terms, prefix)
-        self.terms, self.prefix = terms, prefix  # None for every term
+        self.terms, self.prefix = terms, prefix  # None stands for every term.
 
 
 class StaleView(Exception):
@@ -40,7 +40,7 @@ class StaleView(Exception):
 
 
 class ShardCall(NamedTuple):
-    """A method of the shard; or, with `scorer`, of what `Scorers.scorer` makes from that."""
+    """Names a method of `Scorers`; or, given `scorer`, of the scorer that those arguments make."""
 
     method: str
     arguments: tuple[Any, ...] = ()

@@ -23,7 +23,7 @@ from salton.runtime.cache import BoundedCache
 from salton.runtime.workers import Workers
 from salton.search.scorers import Scorers
 
-_MAX_VIEWS = 2  # searches that began before a commit end on the earlier one
+_MAX_VIEWS = 2  # A search that began before a commit ends on the earlier view.
 
 
 class Replica:
@@ -36,7 +36,7 @@ class Replica:
     def __call__(
         self, view: ShardView, statistics: GatheredStatistics | None, call: ShardCall
     ) -> Any:
-        """An error is returned: raised, Ray would wrap it and log it as a fault."""
+        """Returns any error, since Ray would wrap a raised one and log it as a fault."""
         try:
             scorers, sent = self._open(view)
             sent.learn(statistics)
@@ -62,7 +62,7 @@ class Replica:
 
 
 class _SentStatistics(threading.local):
-    """The whole corpus, as far as the call on this thread was told of it."""
+    """The collection statistics that came with the call on this thread."""
 
     def learn(self, statistics: GatheredStatistics | None) -> None:
         self._statistics = statistics or GatheredStatistics(0, 0)

@@ -1,4 +1,4 @@
-"""Retrieval from every shard, merged. Fusing, paging and fetching then run as for one index."""
+"""Retrieves from every shard, and merges. Later stages then run as for one index."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -22,7 +22,7 @@ from salton.search.retrievers import ALL, MatchCounts, ScoreBreakdown, Scorer
 from salton.search.scorers import Scorers
 from salton.types.request import SearchRequest
 
-# From each shard's arguments for its replica, to each one's answer.
+# This sends each shard's arguments to a replica, and returns each shard's answer.
 Send = Callable[
     [Mapping[int, tuple[ShardView, GatheredStatistics | None, ShardCall]]], dict[int, Any]
 ]
@@ -31,7 +31,7 @@ _MAX_COUNTS = 1 << 20
 
 
 class DistributedScorers(Scorers):
-    """Has the whole snapshot mapped, but reads only ids, and the documents that it returns."""
+    """This maps the whole snapshot, but reads only ids and the documents that it returns."""
 
     is_local = False
 
@@ -68,7 +68,10 @@ class DistributedScorers(Scorers):
         return self.ask(dict.fromkeys(self.bases, call))
 
     def ask(self, calls: Mapping[int, ShardCall]) -> dict[int, Any]:
-        """A shard that lacks statistics says which. They are gathered, and it is asked again."""
+        """A shard that lacks statistics says which.
+
+        They are gathered, and it is asked again.
+        """
         statistics = GatheredStatistics(self.snapshot.count, self.snapshot.total_length)
         answers: dict[int, Any] = {}
         while calls:

@@ -26,7 +26,7 @@ from salton.types.space import DEFAULT_RERANKER
 Answer = TypeVar("Answer")
 
 _ATTEMPTS = 4
-_PATIENCE_SECONDS = 2.0  # after which a silent shard's replicas are counted
+_PATIENCE_SECONDS = 2.0  # After this long, a silent shard's replicas are counted.
 _QUIET = {"log_level": "ERROR", "enable_access_log": False}
 
 
@@ -94,7 +94,7 @@ def _on_the_latest_commit(method: Callable[..., Answer]) -> Callable[..., Answer
 
 
 class ClusterIndex(Index):
-    """Needs a connection to Ray, and the names that `deployed` gave."""
+    """It needs a connection to Ray, and the names that `deployed` gave."""
 
     def __init__(
         self,
@@ -117,7 +117,8 @@ class ClusterIndex(Index):
     tune = _on_the_latest_commit(Index.tune)
 
     def search_many(self, queries: Any = None, **options: Any) -> Any:
-        listed = None if queries is None else texts_of(queries)  # an iterator could not be retried
+        # An iterator could not be read again for a retry.
+        listed = None if queries is None else texts_of(queries)
         return _on_the_latest_commit(Index.search_many)(self, listed, **options)
 
     def _scorers(self, snapshot: Snapshot) -> Scorers:

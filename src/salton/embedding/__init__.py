@@ -1,1 +1,1 @@
-"""Embedding models, and documents into passage vectors."""
+"""Runs embedding models, and turns documents into passage vectors."""

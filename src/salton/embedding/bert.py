@@ -25,12 +25,12 @@ from salton.errors import ModelError
 from salton.kernels.arrays import Array
 from salton.runtime.workers import Workers
 
-# Seven bits: on processors without VNNI, sums of two 8-bit products can saturate.
+# Weights get seven bits, since without VNNI a sum of two 8-bit products can saturate.
 _LARGEST_WEIGHT = 63
 _RENAMED = {
     ".gamma": ".weight",
     ".beta": ".bias",
-    # DistilBERT's names
+    # These are DistilBERT's names.
     "transformer.layer": "encoder.layer",
     "q_lin": "self.query",
     "k_lin": "self.key",
@@ -44,7 +44,7 @@ _RENAMED = {
 
 
 class Encoder:
-    """Tokens into the last layer's states."""
+    """Turns tokens into the last layer's states."""
 
     def __init__(
         self, folder: Path, model_config: ModelConfig, precision: str, first_only: bool
@@ -67,7 +67,7 @@ class Encoder:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # each length of text would get its own
+        options.enable_mem_pattern = False  # Each length of text would get its own pattern.
         # The graph is fused as far as pays: SkipLayerNormalization is slower than its parts.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         self._session = onnxruntime.InferenceSession(serialized, options, ["CPUExecutionProvider"])
@@ -141,7 +141,7 @@ class _BertGraph:
         return self._graph.serialize(states)
 
     def _layer(self, asking: str, states: str, name: str) -> str:
-        """The next states of the tokens in `asking`."""
+        """Returns the next states of the tokens in `asking`."""
         heads = self._config.get("num_attention_heads") or self._config["n_heads"]
         roles = {"query": asking, "key": states, "value": states}
         projected = [self._linear(roles[role], f"{name}.attention.self.{role}") for role in roles]

@@ -40,7 +40,7 @@ class KnownVectors:
                 file = ArrayFile(path)
                 file.verify()
                 self._files.append(file)
-            except DamagedIndexError:  # cut short by a kill
+            except DamagedIndexError:  # A kill may have cut the file short.
                 spent.add(path)
         if start_afresh:
             self._files = []
@@ -89,5 +89,5 @@ class KnownVectors:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if error:
-            with suppress(Exception):  # the first error is the one to report
+            with suppress(Exception):  # The first error is the one to report.
                 self.save()

@@ -1,4 +1,4 @@
-"""Tables of documents, given their column of passages."""
+"""Adds the column of passages and their vectors to tables of documents."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -20,7 +20,7 @@ _PASSAGES_AT_ONCE = 256
 
 def embedded(whole: pa.Table, model: Model, known: KnownVectors) -> Iterator[pa.Table]:
     space = model.space
-    # Not the passage policy: the same passage has the same vector however it was cut out.
+    # The passage policy is left out, since a passage has the same vector however it was cut.
     identity = space.model, space.revision, space.precision, space.document_prompt
     seed = xxh3_64_intdigest(repr(identity).encode())
     for start in range(0, len(whole), _DOCUMENTS_AT_ONCE):

@@ -20,7 +20,7 @@ _HUB_NAME = re.compile(r"[\w-][\w.-]*(/[\w-][\w.-]*)?")
 
 
 def locate(model: str, revision: str | None) -> tuple[str, str, Path]:
-    """The name and the revision to record, and a folder that has the model's settings."""
+    """Returns the name and the revision to record, and a folder that has the model's settings."""
     if Path(model).is_dir():
         folder = Path(model).resolve()
         if not (folder / "config.json").is_file():
@@ -33,7 +33,7 @@ def locate(model: str, revision: str | None) -> tuple[str, str, Path]:
 
 
 def fetch(model: str, revision: str, wanted: list[str]) -> Path:
-    """A folder with these files of exactly this revision."""
+    """Returns a folder with these files of exactly this revision."""
     if not Path(model).is_absolute():
         return _download(model, revision, wanted)
     if not Path(model).is_dir():
@@ -95,7 +95,7 @@ def _download(model: str, revision: str | None, wanted: list[str]) -> Path:
 
 
 def _unaccounted(model: str, folder: Path, wanted: list[str]) -> list[str]:
-    """The files that the model may have and that the cache lacks.
+    """Returns the files that the model may have and that the cache lacks.
 
     The hub's client checks a cached revision against its list of files, if it has that list. Other
     libraries download one file at a time, and leave only a record of those that do not exist.

@@ -1,4 +1,4 @@
-"""An index's way to its models, each loaded only when a text first needs it."""
+"""Loads each of an index's models when a text first needs it."""
 
 import os
 import threading
@@ -64,7 +64,7 @@ class ModelLoader:
             )
 
     def present_name(self, space: VectorSpace) -> str:
-        """The space's model, or the folder that it has moved to."""
+        """Returns the space's model, or the folder that it has moved to."""
         moved = self._moves().get(space.model) if space.folder else None
         return moved if moved and has_revision(moved, space.revision) else space.model
 
@@ -94,7 +94,7 @@ class ModelLoader:
     def whole_texts(
         self, space: VectorSpace | None, texts: Sequence[str], role: str
     ) -> tuple[Array, list[str]]:
-        """The vectors, and a note if any text is cut."""
+        """Returns the vectors, and a note if any text is cut."""
         if role not in ("document", "query"):
             raise InputError(f'role is "document" or "query", not {role!r}')
         vectors, blank, cut = self.texts(space, texts, role)

@@ -24,7 +24,7 @@ class Network(Protocol):
     max_tokens: dict[str, int]  # by role
 
     def encode(self, role: str, prompt: str, texts: Sequence[str], workers: Workers) -> Array:
-        """Each text's pooled vector, from as many of its tokens as the model reads."""
+        """Returns each text's pooled vector, from as many of its tokens as the model reads."""
 
 
 def resolve_space(model: str, options: ModelOptions, device: str) -> VectorSpace:
@@ -70,7 +70,7 @@ def resolve_space(model: str, options: ModelOptions, device: str) -> VectorSpace
     )
 
 
-@lru_cache(maxsize=1)  # from `resolve_space` to the first `Model`
+@lru_cache(maxsize=1)  # The cache lets the first `Model` reuse what `resolve_space` loaded.
 def _torch_model(name: str, revision: str, device: str) -> TorchModel:
     folder = files.fetch(name, revision, [*files.SETTINGS, "*.safetensors"])
     if not any(folder.glob("*.safetensors")):
@@ -134,11 +134,11 @@ class Model:
         return self.splitter.passages(title, text, *policy)
 
     def fit(self, text: str, role: str) -> tuple[str, bool]:
-        """As much of a text as can matter, "" if it has no tokens; and whether it is cut."""
+        """Returns as much of a text as can matter, or "" without tokens; and whether it is cut."""
         return self.splitter.fit(self.prompt(role), text, self.max_tokens(role))
 
     def embed(self, texts: Sequence[str], role: str) -> Array:
-        """Unit vectors of texts that have tokens."""
+        """Returns a unit vector for each text. Each must have tokens."""
         if not texts:
             return np.empty((0, self.space.dimensions), np.float32)
         vectors = self._network.encode(role, self.prompt(role), texts, self._workers)

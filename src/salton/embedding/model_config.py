@@ -11,7 +11,7 @@ _BGE_ENGLISH = "Represent this sentence for searching relevant passages: "
 _E5_INSTRUCTION = (
     "Instruct: Given a web search query, retrieve relevant passages that answer the query\nQuery: "
 )
-# Query and document prompts that these models' cards require and their files leave out.
+# These models' cards require prompts that their files leave out.
 _UNDECLARED_PROMPTS = {
     r"(multilingual-)?e5-(small|base|large)(-v2|-unsupervised)?": ("query: ", "passage: "),
     r"bge-(small|base|large)-en(-v1\.5)?": (_BGE_ENGLISH, ""),
@@ -108,7 +108,10 @@ def read_model_config(name: str, folder: Path) -> ModelConfig:
 
 
 def _prompts(own_name: str, prompts: dict[str, str | None]) -> tuple[str, str]:
-    """As `encode_query` and `encode_document` pick them. Neither uses the default prompt."""
+    """Picks the prompts as `encode_query` and `encode_document` do.
+
+    Neither uses the default one.
+    """
     document = (prompts[key] for key in ("document", "passage", "corpus") if key in prompts)
     declared = prompts.get("query") or "", next(document, None) or ""
     known = (pair for known, pair in _UNDECLARED_PROMPTS.items() if re.fullmatch(known, own_name))

@@ -49,7 +49,7 @@ class Reranker:
         return self._splitter.fit("", query, self.query_tokens)[1]
 
     def __call__(self, query: str, documents: list[Document], spans: Array) -> tuple[Array, Array]:
-        """Each document's logit, and the span of its text that was read."""
+        """Returns each document's logit, and the span of its text that was read."""
         query = self._splitter.fit("", query, self.query_tokens)[0]
         taken = min(self._splitter.count(query), self.query_tokens)
         room, wanted = self._max_tokens - taken - _JOINING_TOKENS, set(self._terms_of(query))
@@ -64,7 +64,7 @@ class Reranker:
     def _passage(
         self, document: Document, span: Array, room: int, wanted: set[str]
     ) -> tuple[int, int, str]:
-        """All if it fits; else the best passage by cosine, or that with most of the terms."""
+        """Picks the whole text if it fits, or else its best passage by cosine or by terms."""
         title, text = document.title, document.text
         whole = f"{title} {text}".strip()
         if not self._splitter.fit("", whole, room)[1]:

@@ -1,4 +1,4 @@
-"""Tables of documents, given the user's own vectors: one passage each, of the whole text."""
+"""Adds the user's own vectors to tables of documents. Each whole text is one passage."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial

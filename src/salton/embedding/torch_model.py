@@ -1,4 +1,4 @@
-"""Other architectures, and other devices than the CPU, through sentence-transformers."""
+"""Runs other architectures, and other devices than the CPU, through sentence-transformers."""
 
 import threading
 from collections.abc import Sequence
@@ -34,9 +34,9 @@ class TorchModel:
             role: getattr(self._model[0], f"{role}_length", None) or self._model.max_seq_length
             for role in ("document", "query")
         }
-        # Alone, a text's vector cannot depend on its batch; a GPU is idle without batches.
+        # A text that runs alone cannot be affected by its batch. But a GPU is idle without batches.
         self._batch_size = 1 if device == "cpu" else 64
-        self._lock = threading.Lock()  # the model's tokenizer changes its settings as it runs
+        self._lock = threading.Lock()  # The model's tokenizer changes its settings as it runs.
 
     def encode(self, role: str, prompt: str, texts: Sequence[str], workers: Workers) -> Array:
         # These two also pick the model's own route and length for the role.

@@ -1,1 +1,1 @@
-"""How good a search is, measured against labelled queries."""
+"""Measures how good a search is against labelled queries."""

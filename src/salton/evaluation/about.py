@@ -77,7 +77,7 @@ def unknown_note(unknown: list[str], where: str, effect: str) -> list[str]:
 
 
 def unknown_hint(unknown: list[str]) -> str:
-    """For a refusal whose real cause may be ids that do not match."""
+    """Returns a hint for a refusal whose real cause may be ids that do not match."""
     return f", or correct the ids that the index lacks: {listing(unknown, 3)}" * bool(unknown)
 
 
@@ -87,7 +87,7 @@ def require_texts(judgements: Judgements) -> None:
 
 
 def disclosure(about: About, unjudged: str) -> dict[str, str]:
-    """In words."""
+    """Returns the facts about a report in words, by their headings."""
     return {
         "queries": f"{about['queries']:,}, with up to {about['cutoff']:,} hits each",
         "labels": f"{about['labels']:,} from {about['source']}; "
@@ -107,7 +107,7 @@ def title_of(document: Document | Hit | None) -> str:
 
 
 def spelt(settings: Mapping[str, Any]) -> str:
-    """Options, as they would be typed."""
+    """Spells options as they would be typed."""
     return ", ".join(
         f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
         for name, value in settings.items()

@@ -96,7 +96,10 @@ def _chosen_metrics(options: EvalOptions, baseline: gate.Baseline | None) -> lis
 
 
 def _counted_queries(judgements: Judgements, answerable_only: bool) -> tuple[list[str], str]:
-    """By trec_eval's rule, any query with a label. Also what became of the others, in words."""
+    """Returns the queries that count, and in words what became of the others.
+
+    As in trec_eval, any query with a label counts.
+    """
     queries = list(judgements.texts or judgements.qrels)
     labelled = [query for query in queries if judgements.qrels.get(query)]
     answerable = [query for query in labelled if judgements.relevant(query)]

@@ -43,7 +43,7 @@ class Evaluation:
         return all(check["passed"] for check in self.checks) if self.checks else None
 
     def to_dict(self) -> dict[str, Any]:
-        """The object that `salton eval --json` prints, and that `baseline` takes."""
+        """Returns the object that `salton eval --json` prints, and that `baseline` takes."""
         members = {k: v for k, v in vars(self).items() if k not in ("runs", "qrels")}
         return copy.deepcopy(members) | {"passed": self.passed}
 
@@ -54,7 +54,7 @@ class Evaluation:
         return presenting.page("evaluation.html", report=self, tables=tables)
 
     def write_runs(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """A TREC run for each system that was searched, and the labels that they were scored by."""
+        """Writes a TREC run for each system that was searched, and the labels that scored them."""
         paths: dict[str, Path] = {}
         for name, run in self.runs.items():
             if self.details[name]["kind"] == "run":

@@ -83,7 +83,7 @@ class Baseline:
 
 
 def floors_in(fail_under: Any) -> list[Floor]:
-    """From 0.4, "ndcg@10=0.4" or "bm25:ndcg@10=0.4", a list of such, or {"ndcg@10": 0.4}."""
+    """Reads 0.4, "ndcg@10=0.4", "bm25:ndcg@10=0.4", a list of such, or {"ndcg@10": 0.4}."""
     if isinstance(fail_under, Mapping):
         fail_under = [f"{name}={least}" for name, least in fail_under.items()]
     elif not isinstance(fail_under, list | tuple):
@@ -103,7 +103,7 @@ def floors_in(fail_under: Any) -> list[Floor]:
 def spelt_out(
     floors: Sequence[Floor], systems: Sequence[str], gated: Sequence[str], main: Metric
 ) -> list[Floor]:
-    """Each floor with its system and its metric named."""
+    """Fills in the system and the metric of each floor."""
     for system, *_ in floors:
         if system is not None and system not in systems:
             raise InputError(

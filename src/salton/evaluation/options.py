@@ -88,7 +88,7 @@ NOT_FOR_TUNE = (
 def split_options(
     kind: type[Own], given: Mapping[str, Any], refused: Collection[str]
 ) -> tuple[Own, dict[str, Any]]:
-    """The command's own options, and those for its searches. Both are checked."""
+    """Returns the command's own options, and those for its searches. Both are checked."""
     own = [field.name for field in fields(kind)]
     of_search = [field.name for field in fields(SearchRequest) if field.name not in refused]
     given = {name: value for name, value in given.items() if value is not None}

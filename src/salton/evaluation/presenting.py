@@ -59,7 +59,7 @@ def p_value(p: float) -> str:
 
 
 def page(template: str, **values: Any) -> str:
-    """Self-contained HTML, without scripts."""
+    """Returns self-contained HTML, without scripts."""
     import jinja2
 
     environment = jinja2.Environment(

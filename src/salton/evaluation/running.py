@@ -72,14 +72,14 @@ class Runner:
                 )
 
     def take(self, name: str, run: Run, given: object) -> None:
-        """Another system's."""
+        """Keeps a run that another system made."""
         own = {query: run[query] for query in self._queries if query in run}
         self._keep(name, own, "run", f"a run from {source_of(given)}")
 
     def _searched(
         self, system: System, vectors: Vectors | None, depth: int, advance: Callable[[], None]
     ) -> tuple[Run, list[float]]:
-        """One query at a time, as a user would wait for it."""
+        """Searches one query at a time, as a user would wait for it."""
         run: Run = {}
         seconds: list[float] = []
         remarks: Counter[str] = Counter()

@@ -107,7 +107,7 @@ class Scores:
         }
 
     def worst(self, get: Callable[[str], Any]) -> list[Worst]:
-        """For the first system, of the queries that can be answered."""
+        """Returns the answerable queries on which the first system does worst."""
         own = self._table[self._first][self._main]
         order = np.argsort(own, kind="stable").tolist()
         failing = (n for n in order if own[n] < 1 and self._judgements.relevant(self._queries[n]))

@@ -15,7 +15,7 @@ _ROUNDING = 1e-12
 
 
 class Difference(TypedDict):
-    """Of one system's scores from another's, on the same queries."""
+    """The difference of one system's scores from another's, on the same queries."""
 
     difference: float
     interval: list[float]
@@ -26,7 +26,7 @@ class Difference(TypedDict):
 
 
 def mean_interval(values: Array, least: float = 0) -> list[float]:
-    """Student's 95% interval for the mean of values that can lie from `least` to 1."""
+    """Returns Student's 95% interval for the mean of values that can lie from `least` to 1."""
     mean = float(values.mean())
     if np.ptp(values) > _ROUNDING:
         margin = student.critical_value(LEVEL, len(values) - 1) * _standard_error(values)
@@ -40,7 +40,7 @@ def mean_interval(values: Array, least: float = 0) -> list[float]:
 
 
 def share_interval(count: int, total: int) -> list[float]:
-    """Wilson's 95% interval."""
+    """Returns Wilson's 95% interval."""
     z = NormalDist().inv_cdf(1 - LEVEL / 2)
     middle, scale = count + z * z / 2, total + z * z
     margin = z * sqrt(count * (total - count) / total + z * z / 4)
@@ -49,7 +49,7 @@ def share_interval(count: int, total: int) -> list[float]:
 
 
 def paired_difference(scores: Array, reference: Array) -> Difference:
-    """By the two-sided paired t-test; or by the sign test, where all differences are equal."""
+    """Uses the two-sided paired t-test, or the sign test where all differences are equal."""
     differences = np.where(abs(scores - reference) > _ROUNDING, scores - reference, 0)
     wins, losses = int((differences > 0).sum()), int((differences < 0).sum())
     if np.ptp(differences) > _ROUNDING:
@@ -68,7 +68,7 @@ def paired_difference(scores: Array, reference: Array) -> Difference:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's correction, which bounds the chance that any of several findings is false."""
+    """Applies Holm's correction, which bounds the chance that any of several findings is false."""
     corrected, floor = [1.0] * len(p_values), 0.0
     for smaller, at in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         corrected[at] = floor = min(1.0, max(floor, (len(p_values) - smaller) * p_values[at]))

@@ -42,7 +42,7 @@ class System(NamedTuple):
 def systems_of(
     index: SearchTarget, modes: Sequence[str], options: EvalOptions, shared: Mapping[str, Any]
 ) -> list[System]:
-    """The index's own come first."""
+    """Returns the systems to compare, with the index's own first."""
     systems = []
     others = named(options.indexes, "indexes", lambda other: Path(other.info()["path"]))
     for prefix, each in [("", index), *((f"{name}:", other) for name, other in others.items())]:
@@ -56,7 +56,7 @@ def systems_of(
 
 
 def named(given: Any, what: str, path_of: Callable[[Any], Path]) -> dict[str, Any]:
-    """A mapping by name; or a list, whose members take their files' names."""
+    """Takes a mapping by name, or a list whose members are named after their files."""
     if given is None or isinstance(given, Mapping):
         return {str(name): member for name, member in (given or {}).items()}
     members = list(given) if isinstance(given, Iterable) and not is_path(given) else [given]
@@ -75,7 +75,7 @@ def _default_modes(info: Mapping[str, Any], vectors: Vectors | None) -> tuple[st
 
 
 def _options_in(name: str) -> dict[str, Any]:
-    """Those of a name such as hybrid+rerank+depth=20."""
+    """Returns the options in a name such as hybrid+rerank+depth=20."""
     mode, *extras = re.split(r"\+(?=[A-Za-z])", name)
     options: dict[str, Any] = {"mode": mode}
     for extra in extras:

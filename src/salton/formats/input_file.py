@@ -19,7 +19,7 @@ from salton.errors import SourceError
 from salton.formats import limits
 from salton.types.sync_options import TableOptions
 
-# One code page for each script: a few accented letters cannot tell the Latin ones apart.
+# Each script gets one code page, since a few accented letters cannot tell the Latin ones apart.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("ascii", "cp1252", "cp1251", "cp932", "gb18030"),
@@ -27,6 +27,7 @@ ENCODINGS = (
 BLOCK_BYTES = 1 << 16
 _ZIP = b"PK\x03\x04"
 _SIGNATURES = {".pdf": b"%PDF", ".parquet": b"PAR1", ".docx": _ZIP, ".docm": _ZIP, ".xlsx": _ZIP}
+_ARMOURS = (b"$ANSIBLE_VAULT;", b"-----BEGIN PGP MESSAGE-", b"-----BEGIN AGE ENCRYPTED FILE-")
 
 Values: TypeAlias = pa.Array | list[object]
 
@@ -40,7 +41,7 @@ class Chunk(NamedTuple):
 
     columns: dict[str, Values]
     rows: list[int]
-    # For a sheet's columns: which cells hold numbers, whose point is a decimal point for certain.
+    # In a sheet, these mark the cells that hold numbers, whose point is surely a decimal point.
     numbers: Mapping[str, pa.Array] | None = None
 
     def number_cells(self, name: str) -> pa.Array | None:
@@ -57,7 +58,7 @@ class InputFile:
         self.notes: list[str] = []
         self.unit = "line"
         self.candidates: tuple[str, ...] = ENCODINGS
-        # What 1.234 is taken to mean when nothing in the file settles it.
+        # This decides what 1.234 means when nothing in the file settles it.
         self.usual_decimal: str | None = "."
         self.size = file.seek(0, io.SEEK_END)
         self.check_size(self.size)
@@ -109,19 +110,22 @@ class InputFile:
             raise self.error(f"--encoding {self.encoding!r} is unknown; try utf-8") from None
 
     def is_binary(self) -> bool:
-        """Git's rule: text has no NUL near its start."""
+        """By git's rule, text has no NUL near its start."""
         with suppress(UnicodeError):
             return "\0" in self._decode("replace").read(8000)
         return False
 
     def is_opaque(self) -> bool:
-        """Whether it does not even start as its format does, as after encryption."""
+        """Returns whether it does not even start as its format does, as after encryption."""
+        self.file.seek(0)
+        if self.file.read(64).startswith(_ARMOURS):
+            return True
         signature = _SIGNATURES.get(Path(self.name).suffix.lower())
         return not signature.startswith(self.magic) if signature else self.is_binary()
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
-        """The text from its start, with line ends as they are in the file."""
+        """Returns the text from its start, with line ends as they are in the file."""
         try:
             with self._decode("strict") as text:
                 yield text

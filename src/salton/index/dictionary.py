@@ -1,4 +1,4 @@
-"""Finding strings among sorted ones. UTF-8 bytes sort as Python's strings do."""
+"""Finds strings among sorted ones. UTF-8 bytes sort as Python's strings do."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _IN_STEP = 16
 def locate(
     offsets: Array, data: Array, order: Array, wanted_offsets: Array, wanted: Array
 ) -> tuple[Array, Array]:
-    """For each sorted wanted string, how many strings sort before it, and whether it is there.
+    """Returns how many strings sort before each wanted one, and whether it is there.
 
     `order` sorts the strings, or is `IN_ORDER`. A few searches go in step, so that they wait for
     memory together.
@@ -51,7 +51,7 @@ def locate(
 def ranges_of(
     offsets: Array, data: Array, starts: Array, wanted_offsets: Array, wanted: Array
 ) -> Array:
-    """For each sorted wanted string, its start and the next one's; an empty range if absent."""
+    """Returns each wanted string's start and the next one's. An absent one has an empty range."""
     ranks, found = locate(offsets, data, IN_ORDER, wanted_offsets, wanted)
     ranges = np.empty((len(ranks), 2), np.int64)
     for i in range(len(ranks)):
@@ -68,7 +68,7 @@ def _row(order: Array, rank: int) -> int:
 def _compare(
     offsets: Array, data: Array, order: Array, rank: int, starts: Array, wanted: Array, number: int
 ) -> int:
-    """The string at a rank, against a wanted one."""
+    """Compares the string at a rank with a wanted one."""
     row = _row(order, rank)
     stored = data[offsets[u(row)] : offsets[u(row + 1)]]
     string = wanted[starts[u(number)] : starts[u(number + 1)]]

@@ -81,7 +81,7 @@ class Directory:
     def verify(self) -> int:
         """Check every byte of the latest commit anew. Returns their number."""
         with reporting("read", self.path):
-            snapshot = load_snapshot(self.path)  # which checks the deletions
+            snapshot = load_snapshot(self.path)  # Loading checks the deletions.
         files = [reader.segment.file for reader in snapshot.readers]
         files += [snapshot.sources] if snapshot.sources else []
         with reporting("read", self.path):
@@ -161,7 +161,9 @@ class Directory:
                 _publish(home, own, lease)
                 garbage += _unlisted(home, own)
             if garbage:
-                disk.sync(self.path)  # so that no older manifest, which needs them, can return
+                # Otherwise an older manifest, which needs these files, could return after a power
+                # cut.
+                disk.sync(self.path)
             for path in garbage:
                 self._require(lease, stamp)
                 with suppress(OSError):
@@ -174,7 +176,7 @@ def _unlisted(folder: Path, manifest: Manifest) -> list[Path]:
 
 
 def _publish(folder: Path, manifest: Manifest, lease: Lease) -> None:
-    """A shard's own manifest, unless it is that already."""
+    """Writes a shard's own manifest, unless that is up to date."""
     with suppress(StorageError):
         if read_manifest(folder)[0] == manifest:
             return

@@ -45,7 +45,7 @@ _KIND_OF_TYPE = {
     bytes: "bytes",
     Decimal: "decimal",
 }
-# Kinds that are stored as text, and how each is read back.
+# These kinds are stored as text, and each is read back by its function.
 _SPELT: dict[str, Callable[[str], Any]] = {"json": json.loads, "decimal": Decimal, "bigint": int}
 _MICROSECONDS = {"s": 10**6, "ms": 10**3, "us": 1}
 _DAY = 86_400 * 10**6
@@ -73,7 +73,7 @@ def kind_of(column: str) -> str:
 def field_columns(
     name: str, values: pa.Array | pa.ChunkedArray | Sequence[object], ids: pa.Array
 ) -> Iterator[tuple[str, pa.Array]]:
-    """The columns that store a field. None and NaN stand for a missing value."""
+    """Returns the columns that store a field. None and NaN stand for a missing value."""
     try:
         for kind, column in _stored(values):
             yield f"{kind}:{name}", column
@@ -99,7 +99,7 @@ def field_value(column: str, scalar: pa.Scalar) -> Any:
 
 
 def reader_of(column: str) -> Callable[[Any], Any]:
-    """From what a column stores to the value that was given."""
+    """Returns a function from what a column stores to the value that was given."""
     read = _SPELT.get(kind_of(column))
     return lambda stored: read(stored) if read and stored is not None else stored
 
@@ -116,7 +116,7 @@ def _stored(
 
 
 def _from_arrow(values: pa.Array) -> tuple[str, pa.Array] | None:
-    """None where the values have to be looked at one by one."""
+    """Returns None where the values have to be looked at one by one."""
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
     is_list = any(test(values.type) for test in _LISTS)
@@ -133,14 +133,14 @@ def _from_arrow(values: pa.Array) -> tuple[str, pa.Array] | None:
 
 
 def _widened(kind: str, values: pa.Array) -> pa.Array:
-    """The values in the type that stores their kind."""
+    """Returns the values in the type that stores their kind."""
     stored = _KINDS[kind][1]
     if values.type == pa.float16():
         floats = plain_numpy(values.to_numpy(zero_copy_only=False))
         return pa.array(floats, stored, from_pandas=True)
     if values.type == pa.float32():  # Through text, so that 0.1 does not become 0.10000000149.
         return values.cast(pa.string()).cast(stored)
-    # Not "safe", because Python's times have no nanoseconds to give back.
+    # The cast is not "safe", because Python's times have no nanoseconds to give back.
     return (_in_range(kind, values) if kind in _RANGES else values).cast(stored, safe=False)
 
 
@@ -185,12 +185,13 @@ def _from_python(values: Sequence[Any]) -> Iterator[tuple[str, pa.Array]]:
 
 
 def _plain(value: Any, depth: int = 0) -> Any:
-    """NumPy's values as Python's, a UUID as text, and every sequence as a list."""
+    """Turns NumPy's values into Python's, a UUID into text, and every sequence into a list."""
     if depth > MAX_NESTING:
         raise ValueError(f"it is nested over {MAX_NESTING} deep")
     if isinstance(value, np.generic | np.ndarray):
         value = plain_numpy(value)
-    if isinstance(value, UUID):
+    # Arrow's times have no zone, so one with a zone would lose it.
+    if isinstance(value, UUID) or (isinstance(value, dt.time) and value.tzinfo):
         return str(value)
     if isinstance(value, dt.datetime) and value.tzinfo:
         value.astimezone(dt.UTC)  # This overflows now if reading it back would.

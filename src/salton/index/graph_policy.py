@@ -1,4 +1,4 @@
-"""Which segments get a graph. A passage is taken in again only as its graph grows by half."""
+"""Decides which segments get a graph. A passage is linked anew only as its graph grows by half."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -10,9 +10,9 @@ from salton.index.graphs import Graph, build_graph, is_available
 from salton.index.sharding import folder_of
 from salton.index.snapshot import SegmentReader, Snapshot
 
-# Fewer are scanned about as fast.
+# Fewer passages than this are scanned about as fast as a graph is searched.
 MIN_PASSAGES = 10_000
-# Bounds the memory of building one.
+# This bounds the memory of building one graph.
 _MAX_VALUES = 400_000_000
 _MIN_LIVE = 0.7
 
@@ -39,7 +39,7 @@ def approximation_of(snapshot: Snapshot) -> dict[str, Any]:
 
 
 def graphs_for(snapshot: Snapshot, root: Path, threads: int) -> tuple[Graph, ...]:
-    """The graphs that a commit should have. Passages that are in none are scanned."""
+    """Returns the graphs that a commit should have. Passages that are in none are scanned."""
     if snapshot.recall is None or snapshot.space is None:
         return ()
     graphs = []

@@ -21,8 +21,8 @@ from salton.kernels.arrays import Array
 from salton.store import disk
 from salton.store.array_file import FileId, damaged
 
-DEPTHS = (10, 100)  # at which the effort is measured
-_MIN_DIMENSIONS = 64  # the library's
+DEPTHS = (10, 100)  # `ef_search` is measured for these values of k.
+_MIN_DIMENSIONS = 64  # The library takes no fewer.
 _SAMPLE = 1000
 # At this distance the sample is a little harder than real sentences, headings and questions.
 _MOVE = 0.9
@@ -41,7 +41,9 @@ class GraphEntry:
     recall: float  # at the first of them
 
     def ef_search(self, depth: float) -> int:
-        """Between the measured depths by a power law, and past them in proportion."""
+        """Interpolates between the measured depths by a power law, and grows in proportion past
+        them.
+        """
         (shallow, deep), (least, most) = DEPTHS, self.efforts
         if depth <= shallow:
             return least
@@ -55,7 +57,7 @@ def is_available() -> bool:
 
 
 class Graph:
-    """Loaded, and checked, when a search first needs it."""
+    """A graph is loaded, and checked, when a search first needs it."""
 
     def __init__(self, folder: Path, entry: GraphEntry, loaded: Any = None) -> None:
         self.entry, self.path = entry, folder / entry.file.name
@@ -84,7 +86,8 @@ class Graph:
         try:
             self.verify()
             return SymqgIndex.load(self.path)
-        except (FileNotFoundError, FormatError):  # a later commit's doing, or another release's
+        except (FileNotFoundError, FormatError):
+            # A later commit has removed the file, or another release wrote it.
             return False
 
 
@@ -96,7 +99,7 @@ def build_graph(
     recall: float,
     threads: int,
 ) -> Graph:
-    """From each segment's file name and vectors."""
+    """Builds one graph from each segment's file name and vectors."""
     from rabitqlib import SymqgIndex
 
     vectors = _widened(np.concatenate([own for _, own in segments]))
@@ -116,7 +119,7 @@ def build_graph(
 
 
 def _measure(graph: Any, vectors: Array, target: float, threads: int) -> list[tuple[int, float]]:
-    """The least effort that reaches the target at each depth, and its recall.
+    """Returns the least `ef_search` that reaches the target at each depth, and its recall.
 
     A stored vector is an easier query than a user's, so each is moved far from where it is, along
     differences between others. Its near copies are still easy to find, so they do not count; and
@@ -127,7 +130,7 @@ def _measure(graph: Any, vectors: Array, target: float, threads: int) -> list[tu
     origins, moves = drawn[0], (drawn[1:5] - drawn[5:]).sum(axis=0)
     queries = origins + moves * _MOVE / (np.linalg.norm(moves, axis=1, keepdims=True) + 1e-9)
     queries /= np.linalg.norm(queries, axis=1, keepdims=True)
-    nearness = (origins * queries).sum(axis=1)  # a near copy is nearer to the origin than this
+    nearness = (origins * queries).sum(axis=1)  # A near copy is nearer to the origin than this.
     places = [-depth for depth in DEPTHS]
     floors, copies = np.empty((_SAMPLE, len(DEPTHS))), np.empty(_SAMPLE, np.int64)
     for some in np.array_split(np.arange(_SAMPLE), 20):

@@ -1,4 +1,4 @@
-"""Texts into the sorted dictionaries, postings and positions of a segment."""
+"""Inverts texts into the sorted dictionaries, postings and positions of a segment."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -39,11 +39,11 @@ class _Lists(NamedTuple):
 
     @classmethod
     def group(cls, owners: Array, members: Array, pieces: int) -> "_Lists":
-        """Without the members that are -1."""
+        """Groups the members by piece, and leaves out those that are -1."""
         return cls(*_grouped(owners, members, pieces))
 
     def totals(self, occurrences: Array, size: int) -> Array:
-        """How often each number occurs, given how often each piece does."""
+        """Returns how often each number occurs, given how often each piece does."""
         return _totals(self.starts, self.members, occurrences, size)
 
 
@@ -83,7 +83,7 @@ def invert(batches: Sequence[tuple[Strings, Strings]], analyzer: Analyzer) -> In
 
 
 def _analyze(pieces: pa.Array, analyzer: Analyzer) -> tuple[pa.Array, _Lists, pa.Array, _Lists]:
-    """The sorted words, each piece's words, the sorted terms, and each piece's terms."""
+    """Returns the sorted words, each piece's words, the sorted terms, and each piece's terms."""
     is_ascii = pc.string_is_ascii(pieces).to_numpy(False)
     plain, others = np.flatnonzero(is_ascii), np.flatnonzero(~is_ascii)
     folded = _in_turns(lambda some: prepared("\n".join(some)).split("\n"), pieces.take(others))
@@ -110,15 +110,15 @@ def _analyze(pieces: pa.Array, analyzer: Analyzer) -> tuple[pa.Array, _Lists, pa
 
 
 def _in_turns(convert: Callable[[list[str]], list[str]], strings: pa.Array) -> list[pa.Array]:
-    """A few at a time, so that other segments' threads get Python's lock in between."""
+    """Works on a few at a time, so that other segments' threads get Python's lock in between."""
     starts = range(0, len(strings), _TURN)
     return [pa.array(convert(strings[at : at + _TURN].to_pylist()), TEXT) for at in starts]
 
 
 def _dictionary(strings: pa.Array) -> tuple[pa.Array, Array]:
-    """The distinct strings in order, and the number there of each one given."""
+    """Returns the distinct strings in order, and the number there of each one given."""
     prefixes = _prefixes(*Strings.from_arrow(strings))
-    order = np.argsort(prefixes)  # numbers sort many times faster than strings
+    order = np.argsort(prefixes)  # Numbers sort many times faster than strings.
     prefixes = prefixes[order]
     is_tied = (prefixes[1:] == prefixes[:-1]) & (prefixes[1:] & 0xFF != 0)
     tied = np.flatnonzero(np.append(is_tied, False) | np.append(False, is_tied))
@@ -132,7 +132,7 @@ def _dictionary(strings: pa.Array) -> tuple[pa.Array, Array]:
 
 @kernel
 def _prefixes(offsets: Array, data: Array) -> Array:
-    """Each string's first eight bytes, filled up with zeros, which no token holds."""
+    """Returns each string's first eight bytes, filled up with zeros, which no token holds."""
     prefixes = np.empty(len(offsets) - 1, np.uint64)
     for row in range(len(prefixes)):
         prefix = u(0)
@@ -169,7 +169,7 @@ def _totals(starts: Array, members: Array, occurrences: Array, size: int) -> Arr
 
 @loop
 def _count(stream: Array, occurrences: Array) -> None:
-    """`np.bincount`, without its 64-bit copy of the stream."""
+    """Does what `np.bincount` does, without its 64-bit copy of the stream."""
     for piece in stream:
         occurrences[piece] += 1
 

@@ -3,9 +3,14 @@
 import json
 import os
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import xor
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from xxhash import xxh3_64_intdigest
 
 from salton.index.snapshot import Snapshot
 from salton.store.relocation import Bearing, Moves, relocated
@@ -15,7 +20,7 @@ READERS_VERSION = 1
 
 
 class Entry(NamedTuple):
-    """One file."""
+    """What the ledger knows of one file."""
 
     root: str  # the innermost source that has listed it, whose options it is read with
     prefix: str  # of the ids that are made for it
@@ -23,10 +28,17 @@ class Entry(NamedTuple):
     digest: str = ""  # of the bytes and the options that it was last read with
     documents: int = 0
     fault: str = ""  # why those bytes could not be read
-    is_numbered: bool = False  # whether its ids count positions, and so shift with edits
+    # The first release recorded neither of these.
+    is_numbered: bool | None = None  # whether its ids count positions, and so shift with edits
+    id_checksum: int | None = None
 
     def distrusted(self) -> "Entry":
         return self._replace(signature="", digest="")
+
+
+def id_checksum(ids: Iterable[str], start: int | None = None) -> int:
+    """Returns a hash of a set of ids, which `start` extends by that of some others."""
+    return reduce(xor, (xxh3_64_intdigest(id.encode()) for id in ids), start or 0)
 
 
 @dataclass
@@ -39,7 +51,7 @@ class Ledger:
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "Ledger":
-        """With each path where it is now."""
+        """Reads a snapshot's ledger, with each path where it is now."""
         if snapshot.sources is None:
             return cls()
         stored = json.loads(snapshot.sources.read("json").tobytes())
@@ -62,7 +74,7 @@ class Ledger:
         return bearings | {root: Bearing.of(root, index, owned[root]) for root in self.roots}
 
     def files_under(self, root: str) -> list[str]:
-        """Those of inner sources too."""
+        """Returns the files of a source, and those of any source inside it."""
         inside = root.rstrip(os.sep) + os.sep
         return [path for path in self.files if path.startswith(inside) or path == root]
 

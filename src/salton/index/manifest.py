@@ -42,7 +42,7 @@ class Manifest:
     bearings: Mapping[str, Bearing] = field(default_factory=dict)  # of sources, and a model folder
 
     def of_shard(self, shard: int) -> "Manifest":
-        """For the shard's own folder. It changes only when the shard does."""
+        """Returns the manifest for a shard's own folder. It changes only when the shard does."""
         own = (
             files for files, at in zip(self.segments, self.placement, strict=True) if at == shard
         )
@@ -63,7 +63,7 @@ class Manifest:
 
 
 def read_manifest(folder: Path) -> tuple[Manifest, bytes]:
-    """The manifest and its stamp."""
+    """Returns the manifest and its stamp."""
     try:
         stored, stamp = read_stamped(folder / MANIFEST, FORMAT)
     except (FileNotFoundError, NotADirectoryError):

@@ -1,4 +1,4 @@
-"""Which segments to rewrite. A merge builds new segments from the old ones' live documents."""
+"""Decides which segments to rewrite. A merge builds new ones from their live documents."""
 
 import math
 from collections import Counter, defaultdict
@@ -17,11 +17,11 @@ from salton.kernels.arrays import Array
 # A segment ends at this weight, so that threads share a middling build evenly; in a long one at
 # twice that, which repeats less vocabulary and bounds the memory of building one.
 SEGMENT_WEIGHT = 32 << 20
-# Counted for each document, so that a segment's numbers fit in its postings.
+# Each document weighs this much more, so that a segment's numbers fit in its postings.
 _ROW_WEIGHT = 80
 # Vectors need no inverting, so they cost a build less memory than text of the same size.
 _VECTOR_DISCOUNT = 4
-_MAX_HELD = 16  # segments' worth, over all shards
+_MAX_HELD = 16  # No more than this many segments' worth is held, over all shards.
 _FIRST_SEGMENTS = 8
 _FAN_IN = 8
 _SMALLEST_TIER = 1 << 16
@@ -29,7 +29,7 @@ _MAX_DELETED = 0.3
 
 
 def segment_tables(tables: Iterable[pa.Table], shards: int) -> Iterator[tuple[int, pa.Table]]:
-    """Small tables gathered into those of one segment each, with its shard."""
+    """Gathers small tables into tables of one segment each, and yields each with its shard."""
     gathered: dict[int, list[pa.Table]] = defaultdict(list)
     held: Counter[int] = Counter()
     made = 0
@@ -58,7 +58,7 @@ def live_batches(readers: Iterable[SegmentReader]) -> Iterator[pa.Table]:
 
 
 def due_for_merge(readers: Sequence[SegmentReader]) -> list[SegmentReader]:
-    """Eight segments of like size, so a document is rewritten once for each eightfold growth."""
+    """Merges eight segments of like size, so a document is rewritten once per eightfold growth."""
     tiers = defaultdict(list)
     for reader in readers:
         if reader.count < (1 - _MAX_DELETED) * reader.segment.size:
@@ -97,7 +97,7 @@ def _weights(table: pa.Table) -> Array:
 
 
 def _segment_weight(reader: SegmentReader) -> float:
-    """As `_weights` would find it, from the sizes of the arrays alone."""
+    """Estimates what `_weights` would find, from the sizes of the arrays alone."""
     segment = reader.segment
     stored = ("id_offsets", "id_data", "title_data", "text_data", *segment.columns)
     weight = segment.size * _ROW_WEIGHT + sum(map(segment.file.bytes_of, stored))

@@ -53,13 +53,15 @@ class Passages(NamedTuple):
 
 
 def keyed(keys: Array, vectors: Array) -> dict[str, Array]:
-    """The arrays by which a file's vectors are found again."""
+    """Returns the arrays by which a file's vectors are found again."""
     return {"keys": keys, "key_order": np.argsort(keys), "vectors": vectors}
 
 
 @step
 def vector_sum(vector: Array) -> int:
-    """A checksum that a kernel can test, since it picks the few vectors it reads as it goes."""
+    """Returns a checksum that a kernel can test, since it picks the few vectors it reads as it
+    goes.
+    """
     words = vector.view(np.uint32)
     total = u(1)
     for i in range(len(words)):
@@ -69,7 +71,7 @@ def vector_sum(vector: Array) -> int:
 
 @kernel
 def _quantize(vectors: Array) -> tuple[Array, Array, Array, Array]:
-    """int8 codes, with each row's scale, the length of its rounding error, and its checksum."""
+    """Returns int8 codes, with each row's scale, the norm of its rounding error, and a checksum."""
     codes, sums = np.empty(vectors.shape, np.int8), np.empty(len(vectors), np.uint64)
     scales, errors = np.empty(len(vectors), np.float32), np.empty(len(vectors), np.float32)
     for row in range(len(vectors)):

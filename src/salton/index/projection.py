@@ -20,7 +20,7 @@ class Projection(NamedTuple):
 
 # A segment stores the fields of its projection under these names.
 NAMES = ("axes", "head_scales", "head_codes", "head_rests", "head_error")
-# Fewer vectors are scanned in less time than it takes to project a query.
+# Fewer vectors than this are scanned in less time than it takes to project a query.
 _MIN_VECTORS = 4096
 _MAX_DIMENSIONS = 2048
 _SAMPLE = 8192
@@ -32,7 +32,7 @@ _ROUNDING = 1e-5
 
 
 def projection_of(vectors: Array) -> dict[str, Array]:
-    """The arrays in `NAMES`, or none where the vectors have no leading directions."""
+    """Returns the arrays in `NAMES`, or none where the vectors have no leading directions."""
     count, size = vectors.shape
     if count < _MIN_VECTORS or size > _MAX_DIMENSIONS:
         return {}

@@ -1,4 +1,4 @@
-"""Users' documents as Arrow tables of bounded size: id, title, text, and the fields' columns."""
+"""Turns users' documents into Arrow tables of bounded size: id, title, text, and fields."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
@@ -27,7 +27,7 @@ Column: TypeAlias = pa.Array | pa.ChunkedArray | Sequence[Any]
 
 
 def tables_of(documents: Any) -> Iterator[pa.Table]:
-    """From an iterable of mappings, or anything that streams Arrow: pandas, Polars, PyArrow."""
+    """Reads an iterable of mappings, or anything that streams Arrow: pandas, Polars, PyArrow."""
     seen = 0
     for columns in _column_batches(documents):
         if reserved := columns.keys() & LOCATION_FIELDS:
@@ -72,13 +72,13 @@ def as_id(value: object) -> str:
 
 
 def ids_in(ids: Any) -> list[str]:
-    """From many ids, or one."""
+    """Reads many ids, or one."""
     many = isinstance(ids, Iterable) and not isinstance(ids, str | bytes)
     return list(map(as_id, ids if many else [ids]))
 
 
 def mappings_of(documents: Any) -> Iterator[dict[str, Any]]:
-    """What `tables_of` takes, as the mappings that an index would give back."""
+    """Turns what `tables_of` takes into the mappings that an index would give back."""
     for table in tables_of(documents):
         readers = {c: (name_of(c), reader_of(c)) for c in table.column_names if ":" in c}
         for row in table.to_pylist():
@@ -164,7 +164,7 @@ def _gathered(documents: Iterable[Any]) -> Iterator[list[dict[Any, Any]]]:
             raise InputError(
                 f'a document is a mapping with "id" and "text", not a {type(document).__name__}'
             )
-        rows.append(row := dict(document))  # a generator may go on to change it
+        rows.append(row := dict(document))  # A generator may go on to change the document.
         text = row.get("text")
         size += _BATCH_BYTES // _BATCH_ROWS + (len(text) if type(text) is str else 0)
         if size >= _BATCH_BYTES:
@@ -175,7 +175,7 @@ def _gathered(documents: Iterable[Any]) -> Iterator[list[dict[Any, Any]]]:
 
 
 def _strings(values: Column) -> pa.Array | None:
-    """The values in Arrow, if all are strings or missing."""
+    """Returns the values in Arrow, if all are strings or missing."""
     try:
         array = flat(pa.array(values, TEXT) if isinstance(values, Sequence) else values)
         if not isinstance(values, Sequence):

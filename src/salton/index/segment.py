@@ -29,7 +29,8 @@ def write_segment(folder: Path, table: pa.Table, analyzer: Analyzer, shard: int)
     }
     for name, pieces in strings.items():
         arrays[f"{name}_offsets"] = starts_of(pc.binary_length(table[name]).to_numpy())
-        arrays[f"{name}_data"] = [piece.data for piece in pieces]  # joining them would copy them
+        # Joining the pieces would copy them.
+        arrays[f"{name}_data"] = [piece.data for piece in pieces]
     inverted = invert(list(zip(strings["title"], strings["text"], strict=True)), analyzer)
     for name, content in inverted._asdict().items():
         if isinstance(content, Strings):
@@ -88,7 +89,7 @@ class Segment:
         return self.file.read("passage_docs")
 
     def column(self, column: str) -> pa.Array:
-        """One of `columns`, or the ids, titles or texts."""
+        """Returns one of `columns`, or the ids, titles or texts."""
         if column in OWN_COLUMNS:
             return self.strings(column).to_arrow()
         if column not in self._fields:
@@ -110,7 +111,7 @@ class Segment:
         }
 
     def table(self) -> pa.Table:
-        """What `write_segment` was given."""
+        """Returns what `write_segment` was given."""
         table = pa.table({name: self.column(name) for name in (*OWN_COLUMNS, *self.columns)})
         if not self.has_passages:
             return table
@@ -122,7 +123,7 @@ class Segment:
         return Strings.from_arrow(self.column("id").take(self.file.read("id_order")))
 
     def find_ids(self, sorted_ids: Strings) -> Array:
-        """The documents that have any of these ids."""
+        """Returns the documents that have any of these ids."""
         order, ids = self.file.read("id_order"), self.strings("id")
         ranks, found = locate(ids.offsets, ids.data, order, sorted_ids.offsets, sorted_ids.data)
         docs: Array = order[ranks[found]]

@@ -13,7 +13,7 @@ MAX_SHARDS = 4096
 
 
 def shard_of(id: bytes, shards: int) -> int:
-    """Part of the format."""
+    """This rule is part of the stored format."""
     return xxh3_64_intdigest(id) % shards
 
 

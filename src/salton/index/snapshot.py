@@ -18,7 +18,7 @@ from salton.index.graphs import Graph
 from salton.index.manifest import Manifest, SegmentFiles, read_manifest
 from salton.index.segment import Segment
 from salton.index.sharding import folder_of
-from salton.kernels.arrays import Array, Strings, read_only
+from salton.kernels.arrays import TEXT, Array, Strings, read_only
 from salton.store.array_file import ArrayFile, FileId, damaged
 from salton.store.relocation import Bearing, Moves, find_moves, relocated, relocated_column
 from salton.store.stamped_json import read_stamp
@@ -79,7 +79,7 @@ class SegmentReader:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Documents are numbered through the parts, deleted ones too, and so shard by shard."""
+    """Documents are numbered through the segments, deleted ones too, and so shard by shard."""
 
     analysis: Analysis
     space: VectorSpace | None
@@ -99,7 +99,7 @@ class Snapshot:
 
     @cached_property
     def bases(self) -> list[int]:
-        """Each part's first number, then one past the last."""
+        """The number of each segment's first document, and then one past the last."""
         return [0, *accumulate(reader.segment.size for reader in self.readers)]
 
     @cached_property
@@ -134,8 +134,19 @@ class Snapshot:
     def source_paths(self) -> set[str]:
         return {self.moves.get(path, path) for path in self.bearings}
 
+    def docs_of_files(self, paths: list[str]) -> list[int]:
+        """Returns the live documents that came from any of these files."""
+        import pyarrow.compute as pc  # A search starts sooner without it.
+
+        wanted, docs = pa.array(paths, TEXT), []
+        for base, reader in zip(self.bases, self.readers, strict=False):
+            if FILE_COLUMN in reader.segment.columns:
+                is_own = pc.is_in(self.files_in(reader.segment), wanted)
+                docs += (base + reader.alive(np.flatnonzero(is_own))).tolist()
+        return docs
+
     def files_in(self, segment: Segment) -> pa.Array:
-        """Where each document's file is now."""
+        """Returns where each document's file is now."""
         if not self.moves:
             return segment.column(FILE_COLUMN)
         if segment not in self._moved_files:
@@ -187,12 +198,12 @@ class Snapshot:
         return Document(id, title, text, fields, take_location(fields))
 
     def text(self, doc: int) -> str:
-        """What a document's terms come from."""
+        """Returns what a document's terms come from."""
         segment, row = self.place(doc)
         return f"{segment.read_title(row)} {segment.read_text(row)}"
 
     def paths(self) -> set[Path]:
-        """The data files."""
+        """Returns the data files."""
         segments = {reader.segment.file.path: reader.deletions for reader in self.readers}
         deletions = {path.with_name(file.name) for path, file in segments.items() if file}
         sources = [self.sources.path] if self.sources else []
@@ -217,7 +228,7 @@ class Snapshot:
 
 
 def load_snapshot(folder: Path, earlier: Snapshot | None = None) -> Snapshot:
-    """The latest commit, with every file mapped. What `earlier` has open is used again."""
+    """Returns the latest commit, with every file mapped. What `earlier` has open is used again."""
     while True:
         manifest, stamp = read_manifest(folder)
         try:
@@ -237,7 +248,7 @@ def open_snapshot(
     def open_file(home: Path, file: FileId) -> ArrayFile:
         try:
             return ArrayFile(home / file.name, file.checksum)
-        except FileNotFoundError as error:  # Arrow's has no `filename`
+        except FileNotFoundError as error:  # Arrow's error has no `filename`.
             raise FileNotFoundError(error.errno, "no such file", home / file.name) from None
 
     def open_reader(files: SegmentFiles, shard: int) -> SegmentReader:
@@ -282,5 +293,5 @@ def open_snapshot(
 
 
 def moves_of(folder: Path) -> Moves:
-    """Where an index's sources and model folder are now, without opening it."""
+    """Returns where an index's sources and model folder are now, without opening it."""
     return find_moves(folder, read_manifest(folder)[0].bearings)

@@ -26,9 +26,9 @@ from salton.store.relocation import Bearing, Moves, relocated_column
 from salton.types.location import FILE_COLUMN
 from salton.types.space import VectorSpace
 
-# Given the parts and the new segments: the parts, less what the new documents make stale.
+# Given the readers and the new segments, this returns the readers less what is now stale.
 Retire = Callable[[tuple[SegmentReader, ...], list[Segment]], tuple[SegmentReader, ...]]
-# Given the snapshots before and after, a context in which the manifest is replaced.
+# Given the snapshots before and after, this returns a context to replace the manifest in.
 AroundCommit = Callable[[Snapshot, Snapshot], AbstractContextManager[object]]
 
 
@@ -40,7 +40,7 @@ class Transaction:
     ) -> None:
         self.folder = folder
         self.snapshot = self.base = self.committed = snapshot
-        self.spent: set[Path] = set()  # checkpoints that the commit makes needless
+        self.spent: set[Path] = set()  # The commit makes these checkpoints needless.
         self.around_commit: AroundCommit = lambda base, snapshot: nullcontext()
         self._analyzer = analyzer
         self._workers = workers
@@ -116,7 +116,7 @@ class Transaction:
         )
 
     def documents(self) -> Iterator[pa.Table]:
-        """Every live document, without its passages."""
+        """Yields every live document, without its passages."""
         for table in merging.live_batches(self.snapshot.readers):
             yield table.select([name for name in table.column_names if name != passages.COLUMN])
 

@@ -1,4 +1,4 @@
-"""Refusing an id that comes twice in one batch, without comparing every two of its segments."""
+"""Refuses an id that comes twice in one batch, without comparing every two of its segments."""
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ _SPREAD = u(0x9E3779B97F4A7C15)
 class UniqueIds:
     def __init__(self) -> None:
         self.segments: list[Segment] = []
-        self._seen: Array | None = None  # a bit for the hash of each id
+        self._seen: Array | None = None  # It has a bit for the hash of each id.
 
     def append(self, segment: Segment) -> None:
         ids = (sorted_ids := segment.sorted_ids()).to_arrow()

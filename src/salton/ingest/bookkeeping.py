@@ -22,7 +22,7 @@ _CURE = "name another column with --id, or number the rows with --id ''"
 
 
 class Bookkeeping:
-    """Keeps the plan's ledger, the report and the index's permissions up with what is read."""
+    """Keeps the plan's ledger, the report and the index's permissions level with what is read."""
 
     def __init__(self, plan: SyncPlan, transaction: Transaction) -> None:
         self._plan, self._transaction = plan, transaction
@@ -39,7 +39,7 @@ class Bookkeeping:
             self._restrict(forbidden)
 
     def expected(self) -> int | None:
-        """About how many documents there will be."""
+        """Returns about how many documents there will be."""
         return round(self._count * self._bytes / self._bytes_read) if self._bytes_read else None
 
     def tables(self, pieces: Iterable[Piece]) -> Iterator[pa.Table]:
@@ -102,7 +102,7 @@ class Bookkeeping:
                     if path := _file_of(segment, segment.find_ids(Strings.of([id])).item()):
                         taken[path].append(id)
         for path, own in taken.items():
-            if len(own) > self._plan.edited_by_hand(path):
+            if not self._plan.had_ids(path, own):
                 raise InputError(
                     f"{path} has the ids of documents that were added by hand: {listing(own, 5)}; "
                     f"delete those, or {_CURE}"

@@ -26,7 +26,7 @@ class Repository:
         return common / "info" / "exclude"
 
     def tracks(self, path: str) -> bool:
-        """Whether an ignored file is tracked, or an ignored folder holds such a file."""
+        """Returns whether an ignored file is tracked, or an ignored folder holds such a file."""
         return path in self._tracked
 
     @cached_property
@@ -64,14 +64,14 @@ _REPOSITORY_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMM
 class IgnoreRules(NamedTuple):
     """The rules in force in one folder."""
 
-    # Ignore files, strongest first, each with the length of its folder's path and last separator.
+    # The strongest ignore file comes first. Each has the length of its folder's path and separator.
     files: tuple[tuple[int, Patterns], ...] = ()
     repository: Repository | None = None
     is_ignored: bool = False  # whether the folder is, and is entered only for its tracked files
 
     @classmethod
     def above(cls, root: Path, notes: list[str]) -> "IgnoreRules":
-        """The rules that reach `root` from above, unless they ignore it: it was named."""
+        """Returns the rules that reach `root` from above, unless they ignore it: it was named."""
         chain = [root, *root.parents]
         top = next((at for at, folder in enumerate(chain) if os.path.lexists(folder / ".git")), 0)
         rules = cls()
@@ -82,7 +82,7 @@ class IgnoreRules(NamedTuple):
         return rules
 
     def within(self, folder: Path, notes: list[str]) -> "IgnoreRules":
-        """With the folder's own rules. A repository does not inherit those around it."""
+        """Adds a folder's own rules. A repository does not inherit those around it."""
         rules, paths = self, [folder / ".gitignore"]
         if (folder / ".git").exists():
             rules = IgnoreRules(repository=(repository := Repository(folder, notes)))

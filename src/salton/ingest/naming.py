@@ -22,21 +22,21 @@ class Naming:
     def __init__(self, snapshot: Snapshot, ledger: Ledger) -> None:
         self._snapshot, self._ledger = snapshot, ledger
         self.moved_files: dict[str, str] = {}
-        self.superseded: list[str] = []  # files whose new path the ledger has already
+        self.superseded: list[str] = []  # The ledger has the new paths of these files already.
         self.notes: list[str] = []
         self._links = {s["link"]: root for root, s in ledger.roots.items() if "link" in s}
         prefixes = {entry.prefix.partition("/")[0] for entry in ledger.files.values()}
         self._labels = {source["label"] for source in ledger.roots.values()} | prefixes
 
     def known_paths(self) -> list[str]:
-        """Each source as it was last named, so that a link is followed anew."""
+        """Returns each source as it was last named, so that a link is followed anew."""
         return [
             source["link"] if os.path.lexists(source.get("link", "")) else root
             for root, source in self._ledger.roots.items()
         ]
 
     def find(self, path: Path) -> str:
-        """The source's key in the ledger, whether or not it is there."""
+        """Returns the source's key in the ledger, whether or not it is there."""
         return self._links.get(_spelling(path)) or str(path.resolve())
 
     def register(self, path: Path) -> str:
@@ -81,7 +81,8 @@ class Naming:
             named = Path(roots[inner].get("link", inner))
             return not named.exists() or str(named.resolve()) == relocated(inner, move)
 
-        moved = {root: there for root in roots if (there := relocated(root, move)) != root}
+        alike = [root for root in roots if root.startswith(old)]
+        moved = {root: there for root in alike if (there := relocated(root, move)) != root}
         moved = {root: there for root, there in moved.items() if root == old or moves_too(root)}
         for root, there in moved.items():
             roots.setdefault(there, roots.pop(root))
@@ -102,7 +103,10 @@ class Naming:
 
 
 def _spelling(path: Path) -> str:
-    """The absolute path with its links left in, as far as that leads to the same place."""
-    spelling = os.path.abspath(path)  # noqa: PTH100
+    """Returns the absolute path with its links left in, as far as that leads to the same place."""
     real = os.path.realpath(path)
-    return spelling if os.path.realpath(spelling) == real else real
+    # Only the shell's variable remembers a link by which the working folder was entered.
+    for base in os.environ.get("PWD", ""), "":
+        if os.path.realpath(spelling := os.path.abspath(Path(base, path))) == real:  # noqa: PTH100
+            return spelling
+    return real

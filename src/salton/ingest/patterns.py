@@ -23,7 +23,7 @@ class Patterns:
         self._runs.reverse()
 
     def match(self, path: str, name: str, is_folder: bool) -> bool | None:
-        """Whether the path itself is picked, or None if no pattern speaks of it."""
+        """Returns whether the path itself is picked, or None if no pattern speaks of it."""
         for picked, for_files, for_folders in self._runs:
             if (for_folders if is_folder else for_files).match(path, name):
                 return picked

@@ -1,4 +1,4 @@
-"""Files into tables of documents. It keeps no state, so any machine can do a share of it."""
+"""Reads files into tables of documents. It keeps no state, so any machine can do a share."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from salton.errors import SourceError
+from salton.errors import InputError, SourceError
 from salton.formats.credentials import PRIVATE_KEY_REASON, holds_private_key
 from salton.formats.input_file import NoTextError
 from salton.formats.tables.table_file import is_table, open_table
-from salton.index.ledger import Entry
+from salton.index.ledger import Entry, id_checksum
 from salton.index.rows import table_of
 from salton.ingest.jobs import STREAM, Job
 from salton.ingest.versions import Version, open_version
@@ -48,18 +48,19 @@ def read_jobs(jobs: Iterable[Job]) -> Iterator[Piece]:
     piece, characters = Piece(), 0
     sections: list[tuple[Any, ...]] = []
     for job in jobs:
-        entry, left, version = job.entry._replace(documents=0, fault=""), float(job.size), None
+        entry = job.entry._replace(documents=0, fault="", id_checksum=0)
+        left, version = float(job.size), None
         try:
             with _opened(job) as version:
                 if _is_table(job, version):
                     for rows, is_numbered in _rows(job, version):
-                        count, left = entry.documents + len(rows.table or ()), left - rows.size
-                        entry = entry._replace(documents=count, is_numbered=is_numbered)
+                        ids = rows.table["id"].to_pylist() if rows.table else []
+                        entry, left = _with_ids(entry, ids, is_numbered), left - rows.size
                         yield rows
                 else:
                     own = list(_sections(job, version))
                     sections += own
-                    entry = entry._replace(documents=len(own), is_numbered=True)
+                    entry = _with_ids(entry, [section[0] for section in own], is_numbered=True)
                     characters += sum(len(section[2]) + 200 for section in own)
                     piece.forbidden |= job.forbidden
         except SourceError as error:
@@ -74,6 +75,11 @@ def read_jobs(jobs: Iterable[Job]) -> Iterator[Piece]:
             yield replace(piece, table=_table(sections))
             piece, characters, sections = Piece(), 0, []
     yield replace(piece, table=_table(sections) if sections else None)
+
+
+def _with_ids(entry: Entry, ids: list[str], is_numbered: bool) -> Entry:
+    count, checksum = entry.documents + len(ids), id_checksum(ids, entry.id_checksum)
+    return entry._replace(documents=count, is_numbered=is_numbered, id_checksum=checksum)
 
 
 @contextmanager
@@ -101,7 +107,7 @@ def _after_fault(job: Job, error: SourceError) -> Entry:
 
 
 def _rows(job: Job, version: Version | None) -> Iterator[tuple[Piece, bool]]:
-    """Each piece of a table, and whether its ids are row numbers."""
+    """Returns each piece of a table, and whether its ids are row numbers."""
     # Tables in a folder would clash in their ids, so there the ids are only a field.
     options = job.options if job.is_named else replace(job.options, id=job.options.id or "")
     count, done = 0, 0.0
@@ -119,7 +125,10 @@ def _rows(job: Job, version: Version | None) -> Iterator[tuple[Piece, bool]]:
             if job.entry.root == STREAM:
                 place = {}
             own = {"id": ids, "title": batch.titles, "text": batch.texts}
-            rows = table_of(own | batch.fields | place)
+            try:
+                rows = table_of(own | batch.fields | place)
+            except InputError as error:  # As a fault of this file, it stops no other in a folder.
+                raise SourceError(f"{job.path}: {error}") from None
             yield Piece(rows, job.size * (batch.done - done), job.forbidden), is_numbered
             count, done = count + size, batch.done
 

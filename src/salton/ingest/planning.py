@@ -1,4 +1,4 @@
-"""Which files to read, and which are gone."""
+"""Decides which files to read, and which are gone."""
 
 import os
 from collections import Counter
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from salton.errors import SourceError, suggest
-from salton.index.ledger import READERS_VERSION, Entry, Ledger
+from salton.index.ledger import READERS_VERSION, Entry, Ledger, id_checksum
 from salton.index.snapshot import Snapshot
 from salton.ingest.jobs import STREAM, Job
 from salton.ingest.naming import Naming
@@ -28,7 +28,7 @@ Paths = Sequence[str | os.PathLike[str]]
 
 
 class SyncPlan:
-    """Reads the file system and changes nothing but `ledger`, its own copy."""
+    """Planning reads the file system, and changes nothing but its own copy of the ledger."""
 
     def __init__(self, index: Path, snapshot: Snapshot) -> None:
         self.ledger = Ledger.of(snapshot)
@@ -37,7 +37,8 @@ class SyncPlan:
         self.removed = self.naming.superseded
         self.notes = self.naming.notes
         self.skipped: dict[str, str] = {}
-        self.unchanged: dict[str, int] = {}  # each with the permissions that the index must lack
+        # Each file comes with the permissions that the index must lack.
+        self.unchanged: dict[str, int] = {}
         self._snapshot, self._privacy = snapshot, Privacy(index)
         self._before = Ledger(dict(self.ledger.roots), dict(self.ledger.files))
         self._options: dict[str, SyncOptions] = {}
@@ -78,11 +79,16 @@ class SyncPlan:
         before, ledger = self._before, self.ledger
         return (before.roots, before.files) != (ledger.roots, ledger.files)
 
-    def edited_by_hand(self, path: str) -> int:
-        """How many of a file's documents have been deleted or replaced since it was read."""
+    def had_ids(self, path: str, ids: list[str]) -> bool:
+        """Returns whether these ids were surely a file's own, until they were replaced by hand."""
         stored = next((old for old, new in self.naming.moved_files.items() if new == path), path)
         entry = self._before.files.get(stored)
-        return entry.documents - self._documents_by_file[stored] if entry else 0
+        if not entry or len(ids) > entry.documents - self._documents_by_file[stored]:
+            return False
+        if entry.id_checksum in (None, self.ledger.files[path].id_checksum):
+            return True
+        kept = (self._snapshot.document(doc).id for doc in self._snapshot.docs_of_files([stored]))
+        return id_checksum(kept, id_checksum(ids)) == entry.id_checksum
 
     @cached_property
     def _documents_by_file(self) -> Counter[str]:
@@ -134,7 +140,7 @@ class SyncPlan:
         return listing
 
     def _listing(self, root: str) -> dict[str, Found]:
-        """A source's files by their paths, or none if it cannot be read."""
+        """Returns a source's files by their paths, or none if it cannot be read."""
         if root not in self._listings:
             self._listings[root] = {}
             with suppress(SourceError, OSError):

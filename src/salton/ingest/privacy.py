@@ -14,7 +14,7 @@ class Privacy:
         self._folders = dict.fromkeys(ancestors(os.path.realpath(index)), 0)
 
     def forbidden(self, path: str, status: os.stat_result) -> int:
-        """The permissions that an index must lack to hold this file's text."""
+        """Returns the permissions that an index must lack to hold this file's text."""
         bits = self._lacking(status, stat.S_IRGRP, stat.S_IROTH)
         return bits | self._of_folder(path.rpartition(os.sep)[0] or os.sep)
 

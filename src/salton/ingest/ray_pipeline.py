@@ -29,7 +29,7 @@ from salton.types.sync_report import SyncReport
 
 _GROUP_BYTES = 4 << 20
 _GROUP_FILES = 200
-# Text for one task. On a core it takes seconds, so that workers finish together.
+# One task gets this much text. On a core it takes seconds, so that workers finish together.
 _PIECE_BYTES = {"cpu": 48 << 10, "cuda": 2 << 20, None: 4 << 20}
 
 
@@ -45,7 +45,7 @@ class Placement(NamedTuple):
 
 
 def placement_for(space: VectorSpace, resources: dict[str, float]) -> Placement:
-    """A worker for each GPU; or for each core, where there is none or the vectors are int8."""
+    """Places a worker on each GPU; or on each core, if there is none or the model runs in int8."""
     if resources.get("GPU", 0) >= 1 and space.precision != "int8":
         return Placement("cuda", int(resources["GPU"]))
     return Placement("cpu", max(1, int(resources.get("CPU", 0))))
@@ -71,7 +71,8 @@ def read_on_ray(
             raise ClusterError(
                 f"Ray could not finish ({cause_of(error)}); the same command resumes"
             ) from error
-    transaction.spent |= set(checkpoints_in(folder)) - earlier  # a killed worker's too
+    # This includes the checkpoints of a worker that was killed.
+    transaction.spent |= set(checkpoints_in(folder)) - earlier
 
 
 def _pipeline(jobs: list[Job], folder: Path, space: VectorSpace | None) -> Any:
@@ -84,7 +85,7 @@ def _pipeline(jobs: list[Job], folder: Path, space: VectorSpace | None) -> Any:
     data = ray.data.from_items(groups, override_num_blocks=len(groups))
     data.context.enable_progress_bars = data.context.print_on_execution_start = False
     size = _PIECE_BYTES[placement.device if placement else None]
-    data.context.target_max_block_size = size // 2  # so that each piece is a block, and a task
+    data.context.target_max_block_size = size // 2  # This makes each piece a block, and so a task.
     by_row = {"batch_size": 1, "batch_format": "pyarrow"}
     # Reading claims no core, or the workers that embed would leave it none.
     readers = ray.data.TaskPoolStrategy(size=min(len(groups), int(resources.get("CPU", 1))))

@@ -3,15 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-import pyarrow.compute as pc
-
 from salton.errors import SourceError
 from salton.index.ledger import Entry
 from salton.index.snapshot import Snapshot
 from salton.ingest.jobs import Job
 from salton.ingest.pieces import read_jobs
-from salton.types.location import FILE_COLUMN
 from salton.types.sync_options import TableOptions
 
 _SAMPLED_FILES = 9
@@ -21,25 +17,25 @@ _SAMPLED_DOCUMENTS = 200
 def has_moved_to(
     snapshot: Snapshot, old: str, new: str, files: list[str], options: TableOptions
 ) -> bool:
-    """Whether half of some of the old source's files are at the new place, each with half its text.
+    """Returns whether half of some of the old source's files are at the new place, each with half
+    its text.
 
     Names alone prove nothing: the old source may be on a disk that is merely not mounted.
     """
     sample = files[:: max(1, len(files) // _SAMPLED_FILES)][:_SAMPLED_FILES]
+    present = {path: there for path in sample if Path(there := new + path[len(old) :]).is_file()}
+    # Two small projects may have a licence in common, and nothing else.
+    if Path(old).name != Path(new).name and 2 * len(present) <= len(sample):
+        return False
     found = 0
-    for path in sample:
-        if (there := Path(new + path[len(old) :])).is_file():
-            job = Job(str(there), Entry(new, ""), options, 0, is_named=path == old)
-            found += _holds_half(job, _stored_lines(snapshot, path))
+    for path, there in present.items():
+        job = Job(there, Entry(new, ""), options, 0, is_named=path == old)
+        found += _holds_half(job, _stored_lines(snapshot, path))
     return 2 * found >= max(1, len(sample))
 
 
 def _stored_lines(snapshot: Snapshot, path: str) -> set[str]:
-    docs = []
-    for base, reader in zip(snapshot.bases, snapshot.readers, strict=False):
-        if FILE_COLUMN in reader.segment.columns:
-            is_own = pc.equal(snapshot.files_in(reader.segment), path).fill_null(False)
-            docs += (base + reader.alive(np.flatnonzero(is_own))).tolist()
+    docs = snapshot.docs_of_files([path])
     documents = map(snapshot.document, docs[:: max(1, len(docs) // _SAMPLED_DOCUMENTS)])
     return _lines(document.text or document.title for document in documents)
 

@@ -62,7 +62,7 @@ def walk(root: Path, include: Sequence[str] = (), exclude: Sequence[str] = ()) -
 
 
 def is_bare(root: Path) -> bool:
-    """Whether a folder holds only hidden files, litter, indexes and empty folders."""
+    """Returns whether a folder holds only hidden files, litter, indexes and empty folders."""
     for _, folders, files in os.walk(root):
         if MANIFEST in files:
             folders.clear()
@@ -80,7 +80,8 @@ class _Walker:
         self.exclude = exclude
         self.found = Walk([], {}, {}, [])
         self._visited: set[str] = set()
-        self._links: dict[str, str] = {}  # each with its target, both relative to the root
+        # Each link has its target, and both are relative to the root.
+        self._links: dict[str, str] = {}
 
     def visit(self, folder: _Folder) -> list[_Folder]:
         """Record a folder's files, and return its sub-folders."""

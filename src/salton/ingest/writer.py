@@ -1,4 +1,4 @@
-"""Documents on their way into a transaction, each with the vectors that its index calls for."""
+"""Writes documents into a transaction, each with the vectors that its index calls for."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from salton.ingest.jobs import Job
     from salton.ingest.pieces import Piece
 
-# Told how many documents are done, and of about how many, if that is known.
+# It is told how many documents are done, and of about how many, if that is known.
 Progress = Callable[[int, int | None], object]
-# Reads and embeds files on other machines, and counts the passages in the report.
+# It reads and embeds files on other machines, and counts the passages in the report.
 Elsewhere = Callable[[list["Job"], Transaction, SyncReport], Iterable["Piece"]]
 
 

@@ -1,4 +1,4 @@
-"""Values cut to fit an answer. Sizes are bytes of JSON, which follow tokens in any script."""
+"""Cuts values to fit an answer. Sizes are bytes of JSON, which follow tokens in any script."""
 
 import json
 from bisect import bisect_right
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 DEFAULT_BUDGET = 16_000
-MIN_BUDGET = 4_000  # room for one hit beside everything else at its largest
+MIN_BUDGET = 4_000  # This leaves room for one hit, beside everything else at its largest.
 _ELLIPSIS = "…"
 
 
@@ -19,7 +19,7 @@ def size_of(value: object) -> int:
 
 
 def start_of(text: str, room: int) -> str:
-    """The longest that fits."""
+    """Returns the longest start that fits."""
     lengths = range(1, min(len(text), room) + 1)
     return text[: bisect_right(lengths, room, key=lambda length: size_of(text[:length]))]
 
@@ -31,7 +31,7 @@ def clipped(text: str, room: int) -> str:
 
 
 def members_within(members: Mapping[str, Any], room: int) -> dict[str, Any]:
-    """Whole members only, since part of a value would pass for the value."""
+    """Keeps whole members only, since part of a value would pass for the value."""
     kept, left = {}, room - 1
     for name, value in members.items():
         if (size := size_of(name) + size_of(value) + 2) <= left:

@@ -19,7 +19,7 @@ PROBE = "On 3 May the committee asked: which of these documents answers the ques
 _PROJECTIONS = 16
 _STEP = 0.05
 
-_TOLERANCE = 0.1  # the distance of two pairs of unit vectors, each at a cosine of 0.9975
+_TOLERANCE = 0.1  # This is the distance of two pairs of unit vectors, each at a cosine of 0.9975.
 _NAME = re.compile(rf"(.*) #([0-9a-f]{{{2 * _PROJECTIONS}}})", re.DOTALL)
 
 

@@ -55,7 +55,7 @@ class SaltonVectorStore(VectorStore):
         index: SearchIndex | None = None,
         **kwargs: Any,
     ) -> Self:
-        """Into `index`, or else a temporary one."""
+        """Adds the texts to `index`, or else to a temporary one."""
         index = index or create(model=DEFAULT_MODEL if embedding is None else None)
         store = cls(index, embedding, **kwargs)
         store.add_texts(texts, metadatas, ids=ids)
@@ -69,7 +69,10 @@ class SaltonVectorStore(VectorStore):
         ids: Sequence[str | None] | None = None,
         **kwargs: Any,
     ) -> list[str]:
-        """In one commit. Other arguments, such as the indexing API's `batch_size`, are ignored."""
+        """Adds in one commit.
+
+        Other arguments, such as the indexing API's `batch_size`, are ignored.
+        """
         texts = list(texts)
         chosen = [str(uuid.uuid4()) if id is None else id for id in ids or [None] * len(texts)]
         metadatas = metadatas or [{}] * len(texts)
@@ -80,13 +83,17 @@ class SaltonVectorStore(VectorStore):
             )
         rows, vectors = list(map(row_of, chosen, texts, metadatas)), None
         if rows and self._embedding is not None:
-            model = self._model_name()  # first, to refuse before the work of embedding
+            # This comes first, so that a refusal precedes the work of embedding.
+            model = self._model_name()
             vectors = Vectors(self._embedding.embed_documents(texts), model)
         self.index.add(rows, vectors)
         return chosen
 
     def delete(self, ids: list[str] | None = None, **kwargs: Any) -> bool:
-        """By ids, `filter` or `where`. With no argument, every document, as LangChain defines."""
+        """Deletes by ids, `filter` or `where`.
+
+        With no argument it deletes all, as LangChain defines.
+        """
         everything = ids is None and not kwargs
         self.index.delete(
             ids, **({"where": "id IS NOT NULL"} if everything else _with_where(kwargs))
@@ -101,7 +108,7 @@ class SaltonVectorStore(VectorStore):
         return list(map(_document_of, self._similar(query, k, kwargs)))
 
     def similarity_search_with_score(self, query: str, k: int = 4, **kwargs: Any) -> Scored:
-        """With the mode's own score, by default the cosine. Higher is better."""
+        """Gives each hit the mode's own score, by default the cosine. Higher is better."""
         return [(_document_of(hit), hit.score) for hit in self._similar(query, k, kwargs)]
 
     def similarity_search_by_vector(
@@ -171,9 +178,9 @@ class SaltonVectorStore(VectorStore):
 
 
 class SaltonRetriever(BaseRetriever):
-    """In the index's default mode. `search_kwargs` and `invoke` take a search's options."""
+    """It searches in the index's default mode. `search_kwargs` and `invoke` take search options."""
 
-    model_config = ConfigDict(extra="forbid")  # or a stray mode="bm25" would be ignored
+    model_config = ConfigDict(extra="forbid")  # A stray mode="bm25" would otherwise be ignored.
 
     index: SkipValidation[SearchIndex] = Field(frozen=True)
     embedding: Embeddings | None = Field(default=None, frozen=True)

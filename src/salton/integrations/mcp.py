@@ -36,7 +36,7 @@ _FETCH = (
 
 
 def serve(index: "SearchIndex", budget: int, rerank: bool) -> None:
-    """Until standard input ends. Meanwhile the SDK sends stray output to standard error."""
+    """Serves until standard input ends. Meanwhile the SDK sends stray output to standard error."""
 
     async def run() -> None:
         server = server_for(index, budget=budget, rerank=rerank)
@@ -49,7 +49,7 @@ def serve(index: "SearchIndex", budget: int, rerank: bool) -> None:
 def server_for(
     index: "SearchIndex", *, budget: int = DEFAULT_BUDGET, rerank: bool = False
 ) -> Server:
-    """The SDK's server, for any of its transports. No answer is over `budget` bytes."""
+    """Returns the SDK's server, for any of its transports. No answer is over `budget` bytes."""
     if budget < MIN_BUDGET:
         raise InputError(f"budget must be at least {MIN_BUDGET:,} bytes, not {budget!r}")
     tools = _Tools(index, budget, rerank)
@@ -63,7 +63,7 @@ def server_for(
     async def call_tool(context: object, call: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             text = await asyncio.to_thread(tools.call, call.name, call.arguments or {})
-        except Exception as error:  # the SDK would answer only "Internal server error"
+        except Exception as error:  # The SDK would answer only "Internal server error".
             if not isinstance(error, SaltonError):
                 logging.getLogger(__name__).exception("a tool call failed")
             refusal = types.TextContent(text=_message_of(error))
@@ -126,7 +126,7 @@ def _search_description(info: Mapping[str, Any]) -> str:
     kinds = {
         '"' + name.replace('"', '""') + '"': " or ".join(kinds)
         for name, kinds in info["fields"].items()
-        if kinds != ["json"]  # which a filter cannot look into
+        if kinds != ["json"]  # A filter cannot look into JSON.
     }
     shown = members_within(kinds, _MAX_FIELD_BYTES)
     names = ["id", "title", "text", *(f"{name} ({kind})" for name, kind in shown.items())]

@@ -1,4 +1,4 @@
-"""A framework's free-form metadata as a document's title and fields, and back."""
+"""Turns a framework's free-form metadata into a document's title and fields, and back."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from salton.errors import InputError
 from salton.types.documents import Document
 from salton.types.location import LOCATION_FIELDS, Location
 
-_NONE = "_none"  # the keys whose value is None, which a field cannot hold
+_NONE = "_none"  # This field lists the keys whose value is None, which no field can hold.
 _PREFIX = "metadata_"
 # Keys that already look prefixed are prefixed again, so that no two meet in one field.
 _RESERVED = re.compile(
@@ -37,7 +37,7 @@ def metadata_of(document: Document, location: Location | None) -> dict[str, Any]
 
 
 def filter_for(wanted: Mapping[str, Any]) -> dict[str, Any]:
-    """`where` and `params` for metadata that has each key's value, or any of a list."""
+    """Returns `where` and `params` for metadata that has each key's value, or any of a list."""
     if not isinstance(wanted, Mapping) or any(isinstance(v, Mapping) for v in wanted.values()):
         raise InputError('filter maps keys to values; for other tests, use where="year > 2020"')
     tests, params = [], []

@@ -15,13 +15,13 @@ TEXT = pa.large_string()
 
 
 def read_only(array: Array) -> Array:
-    """Numba compiles again for writable arrays, so those that stand in for mapped ones aren't."""
+    """Numba compiles again for writable arrays, so stand-ins for mapped ones must be read-only."""
     array.setflags(write=False)
     return array
 
 
 def starts_of(sizes: Array | Sequence[int]) -> Array:
-    """Where each of a row of pieces starts, and where the last one ends."""
+    """Returns where each of a row of pieces starts, and where the last one ends."""
     starts = np.zeros(len(sizes) + 1, np.int64)
     np.cumsum(sizes, out=starts[1:])
     return starts
@@ -34,7 +34,7 @@ def flat(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 
 def plain_numpy(value: np.generic | Array) -> Any:
-    """NumPy's values as Python's. A narrow float becomes the one that is printed alike."""
+    """Turns NumPy's values into Python's. A narrow float becomes the one that is printed alike."""
     if value.dtype in (np.float16, np.float32):
         return value.astype(str).astype(np.float64).tolist()
     if value.dtype.kind == "M":

@@ -17,7 +17,10 @@ def ids_of(ids: Array, docs: Array) -> list[str]:
 
 @kernel
 def _joined_ids(ids: Array, docs: Array) -> Array:
-    """Each followed by a byte that none holds, and then that byte again. Zero decodes quickest."""
+    """Joins ids, each followed by a byte that none holds, which then comes once more.
+
+    Zero is tried first, since it decodes quickest.
+    """
     total = 1
     for doc in docs:
         total += _id_bytes(ids, doc)[1] + 1
@@ -39,9 +42,9 @@ def _joined_ids(ids: Array, docs: Array) -> Array:
 
 @step
 def segment_of(table: Array, doc: int) -> int:
-    """In a table whose rows start with their segments' first documents."""
+    """Finds a document's row in a table whose rows start with their segments' first documents."""
     low, size = 0, len(table)
-    while size > 1:  # without a branch on the document, which could not be predicted
+    while size > 1:  # A branch on the document could not be predicted, so this loop has none.
         half = size >> 1
         low += half * (table[u(low + half), 0] <= doc)
         size -= half
@@ -50,7 +53,7 @@ def segment_of(table: Array, doc: int) -> int:
 
 @step
 def _id_bytes(ids: Array, doc: int) -> tuple[int, int]:
-    """The address and size of a document's id."""
+    """Returns the address and size of a document's id."""
     low = segment_of(ids, doc)
     offset = ids[u(low), 1] + 8 * (doc - ids[u(low), 0])
     return ids[u(low), 2] + int64_at(offset), int64_at(offset + 8) - int64_at(offset)
@@ -58,14 +61,17 @@ def _id_bytes(ids: Array, doc: int) -> tuple[int, int]:
 
 @step
 def _leading(address: int, size: int) -> int:
-    """Up to eight bytes as a number that sorts as they do. A segment's file has eight to spare."""
+    """Returns up to eight bytes as a number that sorts as they do.
+
+    A segment's file has eight to spare.
+    """
     unused = u(64 - 8 * min(size, 8))
     return swap_bytes(u(int64_at(address))) >> unused << unused
 
 
 @step
 def id_prefix(ids: Array, doc: int) -> int:
-    """Where these differ, they order two ids."""
+    """Returns a number that orders two ids, wherever it differs between them."""
     return _leading(*_id_bytes(ids, doc))
 
 

@@ -30,9 +30,9 @@ def _compiler(**options: object) -> Callable[[Function], Function]:
     return decorate
 
 
-# May allocate arrays.
+# A function with this decorator may allocate arrays.
 kernel = _compiler()
-# Allocates nothing, and so is spared the atomic reference counts on its arguments.
+# A function with this one allocates nothing, and so is spared atomic reference counts.
 loop = _compiler(_nrt=False)
 # The same, and only for other kernels to call.
 step = _compiler(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
@@ -79,7 +79,7 @@ swap_bytes = _on_word("bswap")
 
 @step
 def lowest_one(word: int) -> int:
-    """The place of the lowest bit that is set."""
+    """Returns the place of the lowest bit that is set."""
     return wide(count_ones(~word & word - u(1)))
 
 
@@ -88,12 +88,12 @@ def _prefetch(typing_context: Any, address: Any) -> Any:
         pointer, number = context.get_value_type(numba.types.voidptr), ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
         fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        # For reading, into every level of the cache, as data.
+        # The flags ask for a read, into every level of the cache, as data.
         builder.call(fetch, [builder.inttoptr(arguments[0], pointer), *map(number, (0, 3, 1))])
         return context.get_dummy_value()
 
     return numba.void(numba.int64), generate
 
 
-# Starts to load an address, which need not be a valid one.
+# This starts to load an address, which need not be a valid one.
 prefetch = cast(Callable[[int], None], intrinsic(_prefetch))

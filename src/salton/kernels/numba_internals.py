@@ -22,7 +22,7 @@ def has_feature(context: Any, feature: str) -> bool:
 
 
 def keep_compiled(dispatcher: Any) -> None:
-    """In place of its `enable_caching`."""
+    """Turns on caching, in place of Numba's `enable_caching`."""
     try:
         dispatcher._cache = _Cache(dispatcher.py_func)
     except RuntimeError:
@@ -31,7 +31,8 @@ def keep_compiled(dispatcher: Any) -> None:
 
 class _Cache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        # Numba's own first imports all that it could compile, which is a sixth of a short run.
+        # Numba's own method first imports all that it could compile, which is a sixth of a short
+        # run.
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
             if (loaded := self._load_overload(sig, target_context)) is not None:
@@ -46,13 +47,13 @@ class _Cache(FunctionCache):  # type: ignore[misc]
             _tell_once(f"cannot keep what is compiled ({error.strerror}); set NUMBA_CACHE_DIR")
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
-        # Numba's own would miss a change to a function that a kernel in another file calls.
+        # Numba's own stamp would miss a change to a function that a kernel in another file calls.
         return super()._index_key(sig, codegen), _fingerprint()
 
 
 @cache
 def _fingerprint() -> str:
-    """Of every file that has to do with kernels."""
+    """Hashes every file that has to do with kernels."""
     sources = map(Path.read_bytes, sorted(Path(__file__).parents[1].glob("*/*.py")))
     return xxh3_64_hexdigest(b"".join(s for s in sources if b"kernels.jit" in s or b"numba" in s))
 

@@ -15,7 +15,7 @@ from salton.kernels.arrays import Array
 from salton.kernels.jit import kernel, reduction, u
 from salton.kernels.numba_internals import cgutils, has_feature
 
-RUN = 32  # values that are handled at once
+RUN = 32  # This many values are handled at once.
 TILE_ROWS = 6
 _INT32 = ir.IntType(32)
 
@@ -38,7 +38,7 @@ def _repeated(builder: Any, value: Any, lanes: int) -> Any:
 
 
 def _add_products(builder: Any, sums: Any, a: Any, b: Any) -> None:
-    """Of two runs of small integers, by pairs: the one instruction that processors have for it."""
+    """Multiplies two runs of small integers and adds them by pairs, which is one instruction."""
     products = builder.mul(builder.sext(a, _integers(32)), builder.sext(b, _integers(32)))
     lanes = (_integers(32, RUN // 2)(list(range(start, RUN, 2))) for start in (0, 1))
     pairs = builder.add(*(builder.shuffle_vector(products, products, mask) for mask in lanes))
@@ -67,7 +67,7 @@ def _multiply_tile(typing_context: Any, rows: Any, columns: Any, pairs: Any, out
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         rows, columns, pairs, out = arguments
         number, half = pairs.type, _integers(32, RUN // 2)
-        # Both halves of the columns at once only where there are registers for it.
+        # Both halves of the columns are done at once only where there are registers for it.
         has_registers = has_feature(context, "avx512bw")
         for sides in [(0, 1)] if has_registers else [(0,), (1,)]:
             cells = [(row, side) for row in range(TILE_ROWS) for side in sides]
@@ -88,13 +88,14 @@ def _multiply_tile(typing_context: Any, rows: Any, columns: Any, pairs: Any, out
     return numba.void(numba.uintp, numba.uintp, numba.int64, numba.uintp), generate
 
 
-# int16 [TILE_ROWS, pairs, 2] times [pairs, RUN, 2] into int32 [TILE_ROWS, RUN], each at an address.
+# This multiplies int16 [TILE_ROWS, pairs, 2] by [pairs, RUN, 2] into int32 [TILE_ROWS, RUN]. Each
+# matrix is given by its address.
 multiply_tile = cast(Callable[[int, int, int, int], None], intrinsic(_multiply_tile))
 
 
 @kernel
 def interleaved(codes: Array) -> Array:
-    """Each run of rows of int16, as the columns that `multiply_tile` takes. A pair is an int32."""
+    """Lays out runs of int16 rows as the columns that `multiply_tile` takes. A pair is an int32."""
     pairs = codes.view(np.int32)
     runs = np.zeros((-(-len(codes) // RUN), pairs.shape[1], RUN), np.int32)
     for row in range(len(codes)):
@@ -112,13 +113,13 @@ def _run_at_least(typing_context: Any, address: Any, least: Any) -> Any:
     return numba.uint64(numba.int64, numba.float64), generate
 
 
-# For a run of float64 at an address, a bit for each: whether it reaches a value.
+# For a run of float64 at an address, this sets a bit for each one that reaches a value.
 run_at_least = cast(Callable[[int, float], int], intrinsic(_run_at_least))
 
 
 @reduction
 def four_dots(vector: Array, rows: Array, first: int) -> tuple[np.float32, ...]:
-    """With four rows, which takes little longer than with one."""
+    """Takes the dot product with four rows, which is little slower than with one."""
     a = b = c = d = np.float32(0)
     for i in range(len(vector)):
         a, b = a + vector[i] * rows[u(first), i], b + vector[i] * rows[u(first + 1), i]

@@ -12,13 +12,13 @@ NOTHING = read_only(np.empty(0, np.uint32))
 
 @step
 def gallop(ordered: Array, low: int, end: int, target: int) -> int:
-    """The first place from `low` whose value is at least `target`, or `end`."""
+    """Returns the first place from `low` whose value is at least `target`, or `end`."""
     stride = 1
     while low + stride <= end and ordered[u(low + stride - 1)] < target:
         low += stride
         stride *= 2
     size = min(stride - 1, end - low)
-    while size > 1:  # without a branch on the values, which could not be predicted
+    while size > 1:  # A branch on the values could not be predicted, so this loop has none.
         half = size >> 1
         low += half * (ordered[u(low + half - 1)] < target)
         size -= half

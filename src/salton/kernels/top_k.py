@@ -13,7 +13,7 @@ from salton.kernels.arrays import Array
 from salton.kernels.ids import has_later_id, id_prefix
 from salton.kernels.jit import kernel, loop, step, u
 
-# Of more than this many times k, a heap picks the best before they are sorted.
+# Given more than this many times k documents, a heap picks the best before they are sorted.
 _MAX_SORTED = 3
 
 
@@ -84,7 +84,7 @@ def offer(ids: Array, docs: Array, scores: Array, doc: int, score: float) -> Non
 
 @kernel
 def best_of(ids: Array, docs: Array, scores: Array, k: int) -> tuple[Array, Array]:
-    """The best k of documents that are scored already. Minus infinity is no score."""
+    """Returns the best k of documents that are scored already. Minus infinity is no score."""
     is_narrowed = len(docs) > _MAX_SORTED * k
     size = k if is_narrowed else len(docs)
     best_docs, best_scores = np.empty(2 * size, np.int64), np.empty(2 * size)
@@ -98,7 +98,7 @@ def best_of(ids: Array, docs: Array, scores: Array, k: int) -> tuple[Array, Arra
 
 @loop
 def _sort(ids: Array, docs: Array, scores: Array, prefixes: Array) -> tuple[int, int]:
-    """Merge sort, from the arrays' first halves. Returns where the ranking starts, and its size."""
+    """Merge-sorts the arrays' first halves. Returns where the ranking starts, and its size."""
     half, count = len(docs) // 2, 0
     for i in range(half):
         if scores[i] > -np.inf:
@@ -145,7 +145,7 @@ def append(ranking: tuple[Array, Array], docs: Array, scores: Array, found: int)
 
 @kernel
 def best_of_rows(ids: Array, docs: Array, scores: Array, k: int) -> tuple[Array, Array, Array]:
-    """`best_of` for each query's row."""
+    """Runs `best_of` on each query's row."""
     room = min(k, docs.shape[1]) * len(docs)
     best_docs, best_scores = np.empty(room, np.int64), np.empty(room)
     ends, found = np.empty(len(docs), np.int64), 0

@@ -1,4 +1,4 @@
-"""Numbers from outside into unit vectors, or an error that says which is unusable."""
+"""Turns numbers from outside into unit vectors, or into an error that says which is unusable."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,10 +14,10 @@ MAX_DIMENSIONS = 65_536
 
 
 def real_array(values: object, name: Callable[[int], str]) -> Array:
-    """One vector or a matrix of them. `name` words a row for an error message."""
+    """Reads one vector or a matrix of them. `name` words a row for an error message."""
     try:
         array = np.asarray(values)
-        if array.dtype == object:  # a column of lists, or integers past 64 bits
+        if array.dtype == object:  # This is a column of lists, or has integers past 64 bits.
             array = np.array(array.tolist(), np.float64)
     except (ValueError, TypeError, OverflowError) as error:
         raise InputError(_uneven(values, name) or f"vectors must be numbers: {error}") from None
@@ -47,7 +47,7 @@ def require_direction(peaks: Array, name: Callable[[int], str]) -> None:
 
 @kernel
 def _unit_rows(rows: Array) -> tuple[Array, Array, bool]:
-    """Each at length 1, each one's peak, and whether all have a direction.
+    """Returns the rows at length 1, each one's peak, and whether all have a direction.
 
     Scaling by the peak first keeps the squares in range.
     """

@@ -88,10 +88,10 @@ class KeptLabels:
         with ExitStack() as stack:
             # Damaged labels are reported to whoever reads them, and are no reason to stop a sync.
             with suppress(DamagedIndexError):
-                if before.sources:
-                    matcher = Matcher(before, after, self._directory.analyzer)
-                    # The slow part is done and remembered first, so that no label waits for it.
-                    self._follow(self._file.read(), matcher)
+                matcher = Matcher(before, after, self._directory.analyzer)
+                # The slow part is done and remembered first, so that no label waits for it.
+                self._follow(known := self._file.read(), matcher)
+                if before.sources or known.grades:
                     lease = stack.enter_context(self._file.locked())
                     with self._file.changing(lease) as stored:
                         self._follow(stored, matcher)
@@ -117,7 +117,9 @@ class KeptLabels:
                 stored.set_grade(query, key, None)
 
     def _may_shift(self, matcher: Matcher, id: str, old: Document | None) -> bool:
-        """Whether a label that is kept by its id alone is on a numbered document, or would be."""
+        """Returns whether a label that is kept by its id alone is on a numbered document, or would
+        be.
+        """
         if new := _document(matcher.after, id):
             return self._is_numbered(matcher.after, new)
         return bool(
@@ -125,7 +127,7 @@ class KeptLabels:
         )
 
     def _current(self, snapshot: Snapshot, stored: StoredLabels, key: str) -> Sighting | None:
-        """The labelled document as it is now, with no fingerprint if its id is its own."""
+        """Returns the labelled document as it is now, with no fingerprint if its id is its own."""
         if key not in stored.sightings:
             document = _document(snapshot, key) if snapshot.sources else None
             is_numbered = document and self._is_numbered(snapshot, document)

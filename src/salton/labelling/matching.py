@@ -10,22 +10,18 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from salton.analysis.analyzer import Analyzer
 from salton.index.ledger import Entry, Ledger
 from salton.index.snapshot import Snapshot
-from salton.kernels.arrays import TEXT
 from salton.types.documents import Document
 from salton.types.labels import fingerprint_of
-from salton.types.location import FILE_COLUMN
 
-# An edit keeps this share of a document's terms under an unchanged heading or title...
-_MIN_KEPT = 0.6
-# ...and otherwise leaves the two this alike, by Jaccard.
+# An edit keeps this share of a document's terms under the same heading or title: in its own file,
+# and in another.
+_MIN_KEPT, _MIN_KEPT_ELSEWHERE = 0.6, 0.85
+# Any other edit leaves the two this alike, by Jaccard.
 _MIN_LIKENESS = 0.75
+_MIN_KEPT_OF_PROSE = 0.5
 # Candidates share one of a document's rarest terms, if that is rare at all.
 _PROBED_TERMS, _MAX_PROBED_DOCUMENTS = 8, 200
 
@@ -53,22 +49,16 @@ class _Side:
     def __init__(self, snapshot: Snapshot, files: dict[str, Entry], analyzer: Analyzer) -> None:
         self.snapshot, self._analyzer = snapshot, analyzer
         self.unpaired: dict[int, _Summary] = {}
-        wanted = pa.array(list(files), TEXT)
-        for base, reader in zip(snapshot.bases, snapshot.readers, strict=False):
-            if FILE_COLUMN in reader.segment.columns:
-                rows = reader.alive(
-                    np.flatnonzero(pc.is_in(snapshot.files_in(reader.segment), wanted))
-                )
-                for doc in (base + rows).tolist():
-                    document = snapshot.document(doc)
-                    assert document.location
-                    self.unpaired[doc] = _Summary(
-                        doc,
-                        files[document.location.path].prefix,
-                        document.location.headings,
-                        fingerprint_of(document),
-                        hash((document.title, document.text)),
-                    )
+        for doc in snapshot.docs_of_files(list(files)):
+            document = snapshot.document(doc)
+            assert document.location
+            self.unpaired[doc] = _Summary(
+                doc,
+                files[document.location.path].prefix,
+                document.location.headings,
+                fingerprint_of(document),
+                hash((document.title, document.text)),
+            )
 
     def grouped(self, key: Callable[[_Summary], Hashable]) -> dict[Hashable, list[int]]:
         groups = defaultdict(list)
@@ -82,7 +72,7 @@ class _Side:
         return set(self._analyzer.terms(f"{_own_title(document)} {document.text} {values}"))
 
     def most_like(self, terms: set[str]) -> int | None:
-        """The unpaired document that is more like these terms than any other is."""
+        """Returns the unpaired document that is more like these terms than any other is."""
         postings = sorted(filter(None, map(self._postings.get, terms)), key=len)[:_PROBED_TERMS]
         candidates = {
             doc for docs in postings if len(docs) <= _MAX_PROBED_DOCUMENTS for doc in docs
@@ -110,7 +100,7 @@ class Matcher:
         self._edits: dict[int, int | None] = {}
 
     def successor(self, old: Document) -> Document | None:
-        """What a document from before the sync has become."""
+        """Returns what a document from before the sync has become."""
         doc = self.before.find(old.id)
         if not (doc is not None and old.location and old.location.path in self._changed_files[0]):
             new = self.after.find(old.id)
@@ -121,17 +111,17 @@ class Matcher:
         return None if new is None else self.after.document(new)
 
     def returned(self, fingerprint: str) -> Document | None:
-        """The one document with this fingerprint that the sync brings, if it brings one."""
+        """Returns the one document with this fingerprint that the sync brings, if it brings one."""
         docs = self._arrivals.get(fingerprint, ())
         return self.after.document(docs[0]) if len(docs) == 1 else None
 
     def was_numbered(self, old: Document) -> bool:
         """The first release did not record this, so there an id's last part has to be a number."""
-        ledger = self._ledgers[0]
-        if not (old.location and (entry := ledger.files.get(old.location.path))):
+        if not (old.location and (entry := self._ledgers[0].files.get(old.location.path))):
             return False
-        is_unknown = not ledger.readers_version and old.id.removeprefix(entry.prefix).isdecimal()
-        return entry.is_numbered or is_unknown
+        if entry.is_numbered is None:
+            return old.id.removeprefix(entry.prefix).isdecimal()
+        return entry.is_numbered
 
     @cached_property
     def _ledgers(self) -> tuple[Ledger, Ledger]:
@@ -181,11 +171,21 @@ class Matcher:
         other, other_terms = self.after.document(candidate), new.terms(candidate)
         if old.most_like(other_terms) != doc:
             return None
+        # Under a heading such as "Install", another file's section is likely another text.
+        is_same_file = old.unpaired[doc].file == new.unpaired[candidate].file
         if (title := _own_title(document)) and title == _own_title(other):
-            is_edit = len(terms & other_terms) >= _MIN_KEPT * len(terms)
+            is_edit = len(terms & other_terms) >= (
+                _MIN_KEPT if is_same_file else _MIN_KEPT_ELSEWHERE
+            ) * len(terms)
         else:
-            is_edit = _jaccard(terms, other_terms) >= _MIN_LIKENESS or _same_body(document, other)
-        return candidate if is_edit else None
+            is_edit = _jaccard(terms, other_terms) >= _MIN_LIKENESS
+        # Rows may share many field values, and still be about different things.
+        own, others = (
+            set(self._analyzer.terms(f"{_own_title(each)} {each.text}"))
+            for each in (document, other)
+        )
+        is_edit = is_edit and len(own & others) >= _MIN_KEPT_OF_PROSE * len(own)
+        return candidate if is_edit or _same_body(document, other) else None
 
 
 def _own_title(document: Document) -> str:
@@ -196,8 +196,9 @@ def _own_title(document: Document) -> str:
 
 
 def _same_body(old: Document, new: Document) -> bool:
-    """Whether only a section's first line, its heading, was reworded."""
-    bodies = [each.text.partition("\n")[2].strip() for each in (old, new) if _own_title(each)]
+    """Returns whether only a section's first line, its heading, was reworded."""
+    sections = (each for each in (old, new) if each.location and each.location.headings)
+    bodies = [each.text.partition("\n")[2].strip() for each in sections]
     return len(bodies) == 2 and bodies[0] == bodies[1] != ""
 
 

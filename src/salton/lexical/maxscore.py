@@ -67,7 +67,7 @@ def top_documents(
     allowed: Array,
     ids: Array,
 ) -> tuple[Array, Array, Array]:
-    """For queries that each end in -1: their hits in a row, and where each query's hits end."""
+    """Each query ends in -1. Returns their hits in a row, and where each query's hits end."""
     lists, lengths = table.lists, table.lengths
     count = room = postings = most = 0
     for slot in queries:
@@ -110,7 +110,10 @@ def score_documents(
     chosen: Array,
     presence: float,
 ) -> Array:
-    """The scores of chosen documents, which are in order. `presence` adds to each weight."""
+    """Returns the scores of chosen documents, which are in order.
+
+    `presence` adds to each weight.
+    """
     lists, docs, weights, bitmaps = table.lists, table.docs, table.weights, table.bitmaps
     slots, factors, beta = weigh_query(table, query)
     sums = np.zeros(len(chosen))
@@ -137,13 +140,13 @@ def score_documents(
 
 @step
 def _share(weight: float, factor: float, beta: float) -> float:
-    """What a posting adds to the sum. `beta` is |Q| for Jaccard, and otherwise 0."""
+    """Returns what a posting adds to the sum. `beta` is |Q| for Jaccard, and otherwise 0."""
     return weight / (1 + beta * weight) if beta else weight * factor
 
 
 @step
 def _probe(weights: Array, bitmaps: Array, start: int, bitmap: int, doc: int) -> float:
-    """A common term's weight in a document, or 0."""
+    """Returns a common term's weight in a document, or 0."""
     word, bit = bitmaps[u(bitmap + (doc >> 5))], u(1) << u(doc & 31)
     before = (word >> u(32)) + count_ones(word & (bit - u(1)))
     return weights[u(start) + (before if word & bit else u(0))] * (word & bit != 0)  # type: ignore[no-any-return]
@@ -151,7 +154,7 @@ def _probe(weights: Array, bitmaps: Array, start: int, bitmap: int, doc: int) ->
 
 @kernel
 def weigh_query(table: WeightTable, query: Array) -> tuple[Array, Array, float]:
-    """The slots that can add to a score, rarest first; each one's factor; and β."""
+    """Returns the slots that can add to a score, rarest first; each one's factor; and β."""
     lists, idf, form, tf_scaling = table.lists, table.idf, table.form, table.tf_scaling
     keys, size = np.empty(len(query), np.int64), len(query)
     for i in range(size):
@@ -182,7 +185,10 @@ def weigh_query(table: WeightTable, query: Array) -> tuple[Array, Array, float]:
 
 @loop
 def _sort(values: Array) -> None:
-    """Shell's sort: quick on a query's few terms, and Numba's own takes seconds to compile."""
+    """This is Shell's sort.
+
+    It is quick on a few terms, and Numba's own takes seconds to compile.
+    """
     gap = len(values)
     while gap > 1:
         gap = 1 if gap < 16 else gap // 3 | 1
@@ -316,7 +322,7 @@ def _pick(
 
 @step
 def _sweep(window: Array, base: int, cut: float, candidates: Array, sums: Array, count: int) -> int:
-    """`_pick` for the whole window, which is quicker where much was added."""
+    """Does `_pick` for the whole window, which is quicker where much was added."""
     for start in range(0, len(window), RUN):
         reaching = run_at_least(wide(window.ctypes.data) + 8 * start, cut)
         while reaching:
@@ -339,7 +345,7 @@ def _passing(allowed: Array, candidates: Array, sums: Array, first: int, end: in
 
 @step
 def _score(total: float, form: int, beta: float, lengths: Array, doc: int) -> float:
-    if form == OVERLAP:  # back to whole numbers, so that equal fractions tie exactly
+    if form == OVERLAP:  # The sum goes back to whole numbers, so that equal fractions tie exactly.
         both = beta + lengths[u(doc)]
         shared = np.rint(total * both)
         return shared / (both - shared)  # type: ignore[no-any-return]

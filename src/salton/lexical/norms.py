@@ -45,14 +45,17 @@ class Vocabulary(NamedTuple):
         return pa.table([self.terms, self.df, self.occurrences], COUNTS)
 
     def within(self, counts: pa.Table) -> "Vocabulary":
-        """With the statistics of a larger corpus, which has all of these terms."""
+        """Takes on the statistics of a larger corpus, which has all of these terms."""
         terms, df, occurrences = map(flat, counts.columns)
         places = pc.index_in(self.terms, terms).to_numpy()
         numbers = [places[own] for own in self.numbers]
         return Vocabulary(terms, df.to_numpy(), occurrences.to_numpy(), self.ranges, numbers)
 
     def most_frequent(self, count: int) -> Array:
-        """The numbers of the terms that occur most. Ties go to the first in sorted order."""
+        """Returns the numbers of the terms that occur most.
+
+        Ties go to the first in sorted order.
+        """
         table = pa.table({"occurrences": self.occurrences, "term": self.terms})
         order = [("occurrences", "descending"), ("term", "ascending")]
         chosen: Array = pc.select_k_unstable(table, min(count, len(table)), order).to_numpy()
@@ -62,7 +65,7 @@ class Vocabulary(NamedTuple):
 def document_norms(
     snapshot: Snapshot, vocabulary: Vocabulary, similarity: TfIdf, used: Array, documents: int
 ) -> Array:
-    """Over the terms numbered `used`. Each sum runs in the terms' order, whatever the segment."""
+    """Sums over the terms numbered `used`, in the terms' order, whatever the segment."""
     idf = np.zeros(len(vocabulary.df))
     idf[used] = _idf(similarity.idf_variant, vocabulary.df[used], documents)
     squares = []
@@ -75,7 +78,7 @@ def document_norms(
             _squares(postings, ranges, idf[numbers], similarity.tf_scaling, reader.segment.size)
         )
     norms: Array = np.sqrt(np.concatenate(squares))
-    norms[norms == 0] = 1  # such a document has no term that counts
+    norms[norms == 0] = 1  # Such a document has no term that counts.
     return norms
 
 

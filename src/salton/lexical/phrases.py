@@ -1,4 +1,4 @@
-"""Words next to each other, by their positions. These count through a whole segment."""
+"""Matches phrases by their words' positions, which count through a whole segment."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -53,7 +53,7 @@ class Phrases:
 
     @cached_property
     def _segments(self) -> Array:
-        """For each: its first document, the places of the gaps, and those of its live mask."""
+        """Each segment has a row: its first document, and the places of its gaps and live mask."""
         snapshot = self._snapshot
         spelt = self._places([_GAP]), _places_of([reader.live for reader in snapshot.readers])
         gaps, live = (np.frombuffer(each, np.int64).reshape(-1, 2) for each in spelt)

@@ -19,7 +19,7 @@ from salton.types.explanation import TermShare
 
 
 class LexicalIndex:
-    """One formula. Given `only`, TF-IDF vectors have no other terms than those."""
+    """Scores a snapshot by one similarity. Given `only`, TF-IDF vectors have no other terms."""
 
     def __init__(
         self,
@@ -60,7 +60,8 @@ class LexicalIndex:
         self, queries: Sequence[list[str]], k: int, allowed: Array, least: float = 0.0
     ) -> Rankings:
         """Documents that score under `least` may be left out."""
-        weights, slots = self._weights, list[int]()
+        weights = self._weights
+        slots: list[int] = []
         try:
             for terms in queries:
                 slots += map(weights.slots.__getitem__, terms)
@@ -68,10 +69,10 @@ class LexicalIndex:
         except KeyError:
             weights = self.load(list(chain.from_iterable(queries)))
             slots = [slot for own in queries for slot in (*map(weights.slots.__getitem__, own), -1)]
-        found = top_documents(
+        docs, scores, ends = top_documents(
             weights.table, np.array(slots, np.int64), k, least, allowed, self._ids
         )
-        return Rankings._make(found)
+        return Rankings(docs, scores, ends)
 
     def scores(self, terms: list[str], docs: Array, presence: float) -> Array:
         order, scores = np.argsort(docs), np.empty(len(docs))
@@ -138,5 +139,10 @@ class LexicalIndex:
         return weights
 
     def _slots(self, terms: list[str]) -> tuple[TermWeights, Array]:
-        weights = self.load(terms)
-        return weights, np.array([*map(weights.slots.__getitem__, terms)], np.int64)
+        weights = self._weights
+        try:
+            slots = [*map(weights.slots.__getitem__, terms)]
+        except KeyError:
+            weights = self.load(terms)
+            slots = [*map(weights.slots.__getitem__, terms)]
+        return weights, np.array(slots, np.int64)

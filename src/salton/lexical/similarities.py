@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 from salton.kernels.jit import step
 
-# How the sum becomes a score.
+# These are the ways in which the sum becomes a score.
 SUM, COSINE, OVERLAP = range(3)
 # A count c weighs 1 + damping · ln c, or c itself.
 RAW, BINARY = -1.0, 0.0
-# Kinds of idf.
+# These are the variants of idf.
 _FLAT, _PROBABILISTIC, _SMOOTH, _TEXTBOOK = range(4)
 
 

@@ -11,6 +11,6 @@ class CollectionStatistics(Protocol):
     total_length: int
 
     def counts(self, terms: Collection[str] | None) -> pa.Table:
-        """As `Vocabulary.counts`: for at least these terms, or for all."""
+        """Returns what `Vocabulary.counts` does, for at least these terms, or for all."""
 
     def terms_of_prefix(self, prefix: str) -> list[str]: ...

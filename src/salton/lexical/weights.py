@@ -21,10 +21,10 @@ from salton.kernels.jit import kernel, loop, pointer_to, u
 from salton.lexical.similarities import Similarity, idf_of, scaled_tf
 from salton.lexical.statistics import CollectionStatistics
 
-# Columns of `lists`.
+# These are the columns of `lists`.
 START, END, BITMAP, DF = range(4)
 NO_BITMAP = -1
-# Ends each list, so that a scan needs one test.
+# This ends each list, so that a scan needs only one test.
 NO_DOCUMENT = 0xFFFFFFFF
 # `floors[term, i]` is a weight that at least RANKS[i] of the term's documents reach.
 RANKS = np.array([1, 5, 10, 20, 50, 100, 200, 500, 1000])
@@ -32,11 +32,12 @@ RANKS = np.array([1, 5, 10, 20, 50, 100, 200, 500, 1000])
 COMMON = 64
 
 _MAX_TERMS = 1 << 16
-# Those of about four million paragraphs, at 12 bytes each. A table that keeps filling up is slow.
+# These are the postings of about four million paragraphs, at 12 bytes each. A smaller table would
+# keep filling up, which is slow.
 _MAX_POSTINGS = 1 << 27
 _BUCKETS = 256
 _OWN_DF = np.empty(0, np.int64)
-# Columns of `_addresses`.
+# These are the columns of `_addresses`.
 _OFFSETS, _DATA, _STARTS, _POSTINGS, _LIVE = range(1, 11, 2)
 
 
@@ -77,7 +78,7 @@ class WeightInputs(NamedTuple):
 
 
 class TermWeights:
-    """Append-only, so that kernels read it without a lock. When full, it is replaced."""
+    """The table is append-only, so kernels read it without a lock. A full one is replaced."""
 
     def __init__(self, inputs: WeightInputs, least_terms: int = 0, least_postings: int = 0) -> None:
         self.inputs = inputs
@@ -111,7 +112,7 @@ class TermWeights:
         self._lock = threading.Lock()
 
     def having(self, terms: Iterable[str]) -> "TermWeights":
-        """This table with the terms in it, or a new one if they do not fit."""
+        """Returns this table with the terms in it, or a new one if they do not fit."""
         wanted = set(terms)
         with self._lock:
             missing = sorted(wanted.difference(self.slots))
@@ -154,7 +155,7 @@ class TermWeights:
 
 
 def _addresses(base: int, reader: SegmentReader) -> list[int]:
-    """A segment's first document, then the address and the length of each array."""
+    """Returns a segment's first document, then the address and the length of each array."""
     own = reader.segment.postings
     arrays = own.terms.offsets, own.terms.data, own.term_starts, own.postings([]), reader.live
     return [base, *chain.from_iterable((array.ctypes.data, len(array)) for array in arrays)]
@@ -162,7 +163,7 @@ def _addresses(base: int, reader: SegmentReader) -> list[int]:
 
 @kernel
 def _find(segments: Array, wanted_offsets: Array, wanted: Array) -> tuple[Array, int]:
-    """Each segment's range of postings for each term, and the room that they all need."""
+    """Returns each segment's range of postings for each term, and the room that they all need."""
     ranges = np.empty((len(segments), len(wanted_offsets) - 1, 2), np.int64)
     needed = ranges.shape[1]
     for number in range(len(segments)):
@@ -262,7 +263,7 @@ def _find_floors(weights: Array, histogram: Array, floors: Array) -> None:
 def _fill_bitmap(docs: Array, bitmap: Array) -> None:
     for i in range(len(bitmap)):
         bitmap[i] = 0
-    # Backwards, so that the count left in each word is that of its first document.
+    # The loop runs backwards, so that the count left in each word is that of its first document.
     for i in range(len(docs) - 1, -1, -1):
         doc = docs[u(i)]
         bits = bitmap[u(doc >> 5)] & u(0xFFFFFFFF) | u(1) << u(doc & 31)

@@ -21,7 +21,7 @@ class Text:
     """A word or a phrase. In a prefix, the last word may go on."""
 
     text: str
-    is_phrase: bool
+    is_word: bool  # It has no quotes and no star.
     is_prefix: bool
     token: int  # its number among the query's tokens
 
@@ -86,6 +86,8 @@ class _Parser:
         self.at += 1
         if token == "NOT":
             return Group("NOT", [self._operand(depth + 1)])
+        if token.isalnum():
+            return Text(token, True, False, at)
         if token == "(":
             inner = self.either(depth + 1)
             if self.tokens[self.at] != ")":
@@ -96,9 +98,9 @@ class _Parser:
         if token[0] in _QUOTES:
             if len(text) < 2 or text[-1] not in _QUOTES:
                 raise syntax_error(query, at, "this quote is never closed")
-            return Text(text[1:-1], True, is_prefix, at)
+            return Text(text[1:-1], False, is_prefix, at)
         if "*" in text:
             raise syntax_error(query, at, "* can only end a word", token.index("*"))
         if token[0] in "-!" and token[1:2].isalpha():
             raise syntax_error(query, at, f'write NOT to leave a word out, or quote "{token}"')
-        return Text(text, False, is_prefix, at)
+        return Text(text, not is_prefix, is_prefix, at)

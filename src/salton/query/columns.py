@@ -27,7 +27,7 @@ class Example(NamedTuple):
 
 
 class Columns:
-    """Each joined over all segments, so that a filter's steps are taken once, not once for each."""
+    """Each column is joined over all segments, so that a filter takes each of its steps once."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot, self.size = snapshot, snapshot.bases[-1]
@@ -41,7 +41,7 @@ class Columns:
         return self.snapshot.live_mask()
 
     def values(self, name: str, kind: str) -> pa.Array | pa.ChunkedArray:
-        """Of a kind that some document has."""
+        """Returns a field's values of one kind, which some document must have."""
         if (joined := self._joined.get((name, kind))) is None:
             segments = [reader.segment for reader in self.snapshot.readers]
             own = [values_in(self.snapshot, segment, name, kind) for segment in segments]
@@ -50,18 +50,19 @@ class Columns:
                 pa.nulls(segment.size, type) if values is None else values
                 for segment, values in zip(segments, own, strict=True)
             )
-            joined = flat(joined) if pa.types.is_primitive(type) else joined  # texts are not copied
+            # Texts stay in chunks, since joining would copy them.
+            joined = flat(joined) if pa.types.is_primitive(type) else joined
             self._joined.keep((name, kind), joined)
         return joined
 
     def example(self, name: str, kind: str) -> Example | None:
-        """The first live document with such a value. An empty list does not count."""
+        """Returns the first live document with such a value. An empty list does not count."""
         if (name, kind) not in self._examples:
             self._examples[name, kind] = self._find_example(name, kind)
         return self._examples[name, kind]
 
     def spellings_of_files(self) -> pa.Array:
-        """For each document, its file's absolute path and its paths within the sources."""
+        """Returns each document's file, by its absolute path and its paths within the sources."""
         return self._spellings_of_files
 
     @cached_property
@@ -128,5 +129,5 @@ def values_in(snapshot: Snapshot, segment: Segment, name: str, kind: str) -> pa.
 
 
 def members_of(lists: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """The members of a list column, and each one's document."""
+    """Returns the members of a list column, and each one's document."""
     return pc.list_flatten(lists), pc.list_parent_indices(lists).to_numpy()

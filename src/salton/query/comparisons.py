@@ -23,7 +23,7 @@ from salton.types.request import Untyped
 
 Number = int | float | Decimal
 
-# By the name that Arrow and NumPy give each.
+# Each operator goes by the name that Arrow and NumPy give it.
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "equal": operator.eq,
     "greater": operator.gt,
@@ -32,6 +32,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "less_equal": operator.le,
 }
 _NUMBERS = ("integer", "float", "decimal", "bigint")
+_MAX_DAYS = 100_000_000  # Their microseconds still fit in 64 bits.
 _MOMENTS = ("date", "datetime", "utc")
 _OTHERS = {
     "string": str,
@@ -50,13 +51,15 @@ class TypedColumn(NamedTuple):
 
 
 def constant_for(name: str, kind: str, value: Any) -> Any:
-    """The value as one of this kind, or `InputError` if the two cannot be compared."""
+    """Returns the value as one of this kind, or `InputError` if the two cannot be compared."""
     if type(value) is Untyped and kind != "string":
         value = syntax.typed(value)
     if kind in _NUMBERS and isinstance(value, Number) and not isinstance(value, bool):
         return float("nan") if isinstance(value, Decimal) and value.is_nan() else value
     if kind in _MOMENTS and isinstance(value, str | dt.date):
         return syntax.as_moment(str(value))
+    if isinstance(value, dt.timedelta) and abs(value.days) > _MAX_DAYS:
+        raise InputError(f"a duration in a filter is at most {_MAX_DAYS:,} days, not {value}")
     if kind == "time" and isinstance(value, str):
         return syntax.as_time(value)
     if kind in _OTHERS and isinstance(value, _OTHERS[kind]):
@@ -83,7 +86,7 @@ def compare(comparison: str, column: TypedColumn, constant: Any) -> pa.Array:
 
 
 def is_in(column: TypedColumn, constants: list[Any]) -> pa.Array:
-    """As SQL's IN, where None is NULL."""
+    """Follows SQL's IN, where None is NULL."""
     members = [constant for constant in constants if constant is not None]
     if column.kind not in _NUMBERS or all(_is_int64(column, member) for member in members):
         values = _plain(column)
@@ -128,7 +131,7 @@ def _holds(comparison: str, a: Number, b: Number) -> bool:
 def _settled(
     truth: pa.Array, ties: pa.Array, column: TypedColumn, test: Callable[[Number], bool]
 ) -> pa.Array:
-    """`truth`, with each distinct value among the ties tested exactly."""
+    """Returns `truth`, with each distinct value among the ties tested exactly."""
     ties, read = flat(ties.fill_null(False)), reader_of(column.kind)
     tied = flat(column.values.filter(ties)).dictionary_encode()
     verdicts = pa.array([test(read(value)) for value in tied.dictionary.to_pylist()], pa.bool_())

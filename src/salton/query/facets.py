@@ -1,4 +1,4 @@
-"""Documents by the value of a field: facet counts, and one hit for each value."""
+"""Groups documents by the value of a field, for facet counts and for one hit per value."""
 
 from collections import Counter
 from typing import Any
@@ -14,11 +14,11 @@ from salton.query.columns import field_named, kinds_of, members_of, values_in
 from salton.runtime.budget import spend
 from salton.types.location import FILE, ROW
 
-_BYTES_PER_COUNT = 24  # in JSON, besides the value
+_BYTES_PER_COUNT = 24  # A count takes this much in JSON, besides its value.
 
 
 def facet_counts(snapshot: Snapshot, field: str, matches: Array) -> dict[Any, int]:
-    """Matching documents with each value, most first. A list counts once for each member."""
+    """Counts the matching documents with each value, most first. Each member of a list counts."""
     name = field_named(snapshot, field)
     counts: Counter[Any] = Counter()
     for kind in _groupable_kinds(snapshot, name, lists=True):
@@ -41,7 +41,7 @@ def most_first(counts: Counter[Any]) -> dict[Any, int]:
 
 
 def values_of(snapshot: Snapshot, field: str, docs: Array) -> list[Any]:
-    """Each document's value, as a key to group by, or None."""
+    """Returns each document's value, as a key to group by, or None."""
     name = field_named(snapshot, field)
     keys: list[Any] = [None] * len(docs)
     for kind in _groupable_kinds(snapshot, name, lists=False):
@@ -55,12 +55,13 @@ def values_of(snapshot: Snapshot, field: str, docs: Array) -> list[Any]:
                 taken = map(reader_of(kind), taken)
                 for place, value in zip(places.tolist(), taken, strict=True):
                     if value is not None:
-                        keys[place] = (kind == "boolean", value)  # True is not 1
+                        # The kind is in the key because True is not 1.
+                        keys[place] = (kind == "boolean", value)
     return keys
 
 
 def files_of_sections(snapshot: Snapshot, docs: Array) -> list[Any]:
-    """As `values_of` the file; but a table's rows are documents in their own right."""
+    """Returns each section's file. A table's rows have none, being documents in their own right."""
     files = values_of(snapshot, FILE, docs)
     if ROW not in snapshot.fields:
         return files
@@ -69,7 +70,7 @@ def files_of_sections(snapshot: Snapshot, docs: Array) -> list[Any]:
 
 
 def first_of_each(keys: list[Any], most: int) -> Array:
-    """A mask of the first `most` with each key, and of all with none."""
+    """Returns a mask of the first `most` with each key, and of all with none."""
     seen: Counter[Any] = Counter()
     kept = np.ones(len(keys), np.bool_)
     for place, key in enumerate(keys):

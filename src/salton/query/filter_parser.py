@@ -1,4 +1,4 @@
-"""The text of a filter into a syntax tree, and its constants into values."""
+"""Parses the text of a filter into a syntax tree, and its constants into values."""
 
 import datetime as dt
 import re
@@ -8,6 +8,7 @@ from decimal import Decimal
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 import sqlglot
@@ -29,7 +30,7 @@ _NUMBER = re.compile(r"(?<![\w.)-])-?\d{1,18}(?:\.\d+)?(?![\w.])")
 def parse_with_params(where: str, params: Params) -> tuple[exp.Expr, Params]:
     """Filters that differ only in their numbers are parsed once: it takes longer than a search."""
     if not params and len(where) < 1000 and _BARE.fullmatch(where):
-        with suppress(InputError):  # to be told below, in the filter's own words
+        with suppress(InputError):  # The fault is reported below, in the filter's own words.
             return parse_filter(_NUMBER.sub("?", where)), list(map(typed, _NUMBER.findall(where)))
     tree = parse_filter(where)
     check_params(tree, params)
@@ -61,7 +62,7 @@ def parse_filter(where: str) -> exp.Expr:
         ) from None
     except sqlglot.TokenError:
         raise QuerySyntaxError("the filter has a quote or a comment that is not closed") from None
-    except Exception as error:  # sqlglot builds some functions from unchecked arguments
+    except Exception as error:  # sqlglot builds some functions from unchecked arguments.
         raise InputError("a filter can call no function") from error
     unnamed = [node for node in tree.find_all(exp.Placeholder, bfs=False) if not node.this]
     for number, node in enumerate(unnamed):
@@ -107,7 +108,7 @@ def constant(node: exp.Expr, params: Params) -> Any:
 
 
 def constants(nodes: list[exp.Expr], params: Params) -> list[Any]:
-    """The members of an IN list, where a parameter may stand for many."""
+    """Returns the members of an IN list, where a parameter may stand for many."""
     values: list[Any] = []
     for value in (constant(node, params) for node in nodes):
         many = isinstance(value, Collection) and not isinstance(value, str | bytes)
@@ -116,7 +117,7 @@ def constants(nodes: list[exp.Expr], params: Params) -> list[Any]:
 
 
 def typed(text: str) -> Any:
-    """The number or the truth value that a text spells, or else the text."""
+    """Returns the number or the truth value that a text spells, or else the text."""
     if re.fullmatch(r"[-+]?\d{1,18}", text):
         return int(text)
     if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,9})?", text):
@@ -144,7 +145,9 @@ def as_time(text: str) -> dt.time:
 
 
 def is_word(value: object) -> bool:
-    """Whether it is a text that could not have been meant as a number, a date or a truth value."""
+    """Returns whether it is a text that could not have been meant as a number, a date or a truth
+    value.
+    """
     return isinstance(value, str) and typed(value) is value and not re.search(r"\d", value)
 
 
@@ -158,4 +161,6 @@ def _cast(value: Any, to: exp.DataType) -> Any:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, UUID):  # A field stores one as text.
+        return str(value)
     return plain_numpy(value) if isinstance(value, np.generic) else value

@@ -1,4 +1,4 @@
-"""A filter into a mask of documents, with SQL's logic: a missing value is neither true nor false.
+"""Evaluates a filter by SQL's logic, in which a missing value is neither true nor false.
 
 The syntax tree is walked here, and only the comparisons below ever run.
 """
@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Callable
 from functools import reduce
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -37,12 +38,14 @@ _COMPARISONS: dict[type, tuple[str, str]] = {
     exp.GTE: ("greater_equal", "less_equal"),
     exp.LT: ("less", "greater"),
     exp.LTE: ("less_equal", "greater_equal"),
-    exp.NEQ: ("equal", "equal"),  # then negated, so that on a list it means "no member equals"
+    # It is negated afterwards, so that on a list it means "no member equals".
+    exp.NEQ: ("equal", "equal"),
 }
 _MAX_PATTERN_LENGTH = 2000
+_STEPS_IN_SLICE = 1 << 25
 _WILDCARDS = {"%": ".*", "_": "."}
 
-# Tests a column against constants of its kind.
+# This tests a column against constants of its kind.
 Test = Callable[[TypedColumn, list[Any]], pa.Array]
 
 
@@ -58,7 +61,7 @@ def filter_notes(columns: Columns, where: str, params: syntax.Params) -> tuple[s
 def filter_mask(
     columns: Columns, where: str, params: syntax.Params, is_whole: bool = True
 ) -> Array:
-    """The live documents of which the filter is true.
+    """Returns the live documents of which the filter is true.
 
     Only the whole index can refuse a comparison, since another shard may hold values that fit it.
     """
@@ -156,14 +159,23 @@ class _Evaluation:
             raise InputError(
                 f"LIKE takes a text of up to {_MAX_PATTERN_LENGTH:,} characters, and ESCAPE one"
             )
-        # Not Arrow's own LIKE, which takes a backslash as an escape in some places only.
+        # Arrow's own LIKE is avoided, since it takes a backslash as an escape in some places only.
         pieces = re.findall(f"{re.escape(escape)}.|." if escape else ".", pattern, re.DOTALL)
         body = "".join(_WILDCARDS.get(piece) or rf"\x{{{ord(piece[-1]):x}}}" for piece in pieces)
         spelt = f"(?s){f'^{body}$'.removeprefix('^.*').removesuffix('.*$')}"
         ignore_case = isinstance(node, exp.ILike)
 
         def like(column: TypedColumn, _: list[Any]) -> pa.Array:
-            return pc.match_substring_regex(column.values, spelt, ignore_case=ignore_case)
+            # A pattern may take a step for each of its characters at each byte. Going by slices
+            # lets a server stop it.
+            values, found = column.values, []
+            steps = len(pattern) * values.get_total_buffer_size()
+            rows = max(1, len(values) // (1 + steps // _STEPS_IN_SLICE))
+            for start in range(0, len(values) or 1, rows):
+                spend()
+                some = values.slice(start, rows)
+                found.append(flat(pc.match_substring_regex(some, spelt, ignore_case=ignore_case)))
+            return pa.concat_arrays(found)
 
         return self._test(node.this, [pattern], like, is_pattern=True)
 
@@ -174,13 +186,15 @@ class _Evaluation:
         return values
 
     def _field(self, node: exp.Expr) -> tuple[str, list[TypedColumn]]:
-        """A field's name, and its column for each kind of value."""
+        """Returns a field's name, and its column for each kind of value."""
         if not _is_field(node := node.unnest()):
             raise syntax.unsupported(node)
         if isinstance(node, exp.Cast):
             name, columns = self._field(node.this)
             if self._is_whole and columns and not any(map(_is_moment, columns)):
                 raise InputError(f"field {name!r} holds no dates, so it cannot be cast to DATE")
+            for column in filterfalse(_is_moment, columns):
+                self._note(name, column.kind, "a date")
             dates = filter(_is_moment, columns)
             return name, [TypedColumn("date", each.values.cast(pa.date32())) for each in dates]
         assert isinstance(node, exp.Column)
@@ -254,7 +268,7 @@ def _any_relative(paths: list[Any]) -> bool:
 def _constants_for(
     name: str, kind: str, constants: list[Any], is_pattern: bool
 ) -> tuple[list[Any], dict[int, InputError]]:
-    """The constants that fit a kind, and by its place the error of each that does not."""
+    """Returns the constants that fit a kind, and by its place the error of each that does not."""
     given, errors = [], {}
     for place, constant in enumerate(constants):
         try:

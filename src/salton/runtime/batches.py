@@ -37,7 +37,7 @@ class OpenBatches(Generic[Changes]):
         self._open: dict[object, tuple[_Owner, Changes]] = {}
 
     def current(self) -> Changes | None:
-        """The changes of the caller's innermost batch."""
+        """Returns the changes of the caller's innermost batch."""
         for key in reversed(_entered.get()):
             if (batch := self._open.get(key)) and batch[0].is_running():
                 return batch[1]

@@ -1,4 +1,4 @@
-"""Reaching a Ray cluster, or starting one that stays on this machine."""
+"""Connects to a Ray cluster, or starts one that stays on this machine."""
 
 import logging
 import os
@@ -47,7 +47,7 @@ def kept_to_this_machine() -> Iterator[None]:
 
 
 def keep_replica_to_its_node() -> None:
-    """Call in a Serve replica as it starts, or it listens on every address, even in a local Ray."""
+    """A Serve replica must call this as it starts, or it listens on every address."""
     import ray
     from ray.serve._private import replica
 

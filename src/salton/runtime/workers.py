@@ -56,7 +56,7 @@ class Workers:
         self._pool = ThreadPoolExecutor(self.threads, "salton")
 
     def map(self, work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
-        """`work` on each item. The caller takes part, so a busy pool delays nobody."""
+        """Runs `work` on each item. The caller takes part, so a busy pool delays nobody."""
         if len(items) == 1:
             return [work(items[0])]
         waiting = deque(enumerate(items))
@@ -87,15 +87,15 @@ class Workers:
         return [outcomes[number] for number in range(len(items))]
 
     def stream(self, work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-        """`work` on each item while the next is produced, in any order."""
-        # One to spare, which runs while another waits for the disk or for Python's lock.
+        """Runs `work` on each item while the next is produced, in any order."""
+        # A spare thread runs while another waits for the disk or for Python's lock.
         width = self.threads + (self.threads > 1)
         running: set[Future[Outcome]] = set()
         with ThreadPoolExecutor(width, "salton") as pool:
             for item in items:
                 spend()
                 running.add(pool.submit(copy_context().run, work, item))
-                del item  # or it would live until the next one is whole
+                del item  # The item would otherwise live until the next one is whole.
                 if len(running) == width:
                     done, running = wait(running, return_when=FIRST_COMPLETED)
                     yield from map(Future.result, done)

@@ -10,12 +10,14 @@ from salton.kernels.arrays import Array, read_only
 from salton.kernels.sorted_sets import keep, union
 from salton.lexical.phrases import Phrases
 from salton.lexical.scorer import LexicalIndex
-from salton.query.boolean_parser import Group, Node, Text, parse, syntax_error, texts_in
+from salton.query.boolean_parser import Group, Text, parse, syntax_error, texts_in
 from salton.runtime.budget import spend
 
 
 class BooleanMatcher:
-    """A set of matches is a sorted array and a flag. If the flag is set, the set is all documents
+    """Matches one query, as it is made.
+
+    A set of matches is a sorted array and a flag. If the flag is set, the set is all documents
     but those, so that NOT costs nothing.
     """
 
@@ -30,7 +32,7 @@ class BooleanMatcher:
     ) -> None:
         self._query, self._analyzer, self._lexical = query, analyzer, lexical
         self._phrases, self._terms_of_prefix = phrases, terms_of_prefix
-        self.terms: list[str] = []  # those that are not negated
+        self.terms: list[str] = []  # These are the terms that are not negated.
         # A query may repeat a phrase or a prefix any number of times, at no further cost.
         self._found: dict[tuple[str, bool], Array] = {}
         self._expanded: set[str] = set()
@@ -58,12 +60,18 @@ class BooleanMatcher:
         required: dict[int, Array] = {}  # Both are by identity, so that a repeat counts once.
         excluded: dict[int, Array] = {}
         for operand in group.operands:
-            matches = self._operand(operand, is_scored)
-            if isinstance(matches, str):
-                terms.append(matches)
+            if isinstance(operand, Group):
+                spend()
+                docs, is_complement = self._group(operand, is_scored)
+            elif operand.is_word and (own := self._analyzer.terms_of_word(operand.text)):
+                # The group matches all its plain words at once, below.
+                terms.append(own[0])
+                if is_scored:
+                    self.terms += own
+                continue
             else:
-                docs, is_complement = matches
-                (required if is_complement == is_or else excluded)[id(docs)] = docs
+                docs, is_complement = self._phrase(operand, is_scored), False
+            (required if is_complement == is_or else excluded)[id(docs)] = docs
         sets, others = list(required.values()), list(excluded.values())
         if terms and is_or:
             others += self._lexical.documents_of_each(terms)
@@ -79,26 +87,17 @@ class BooleanMatcher:
             docs = keep(docs, other, present=False)
         return docs, is_or ^ is_not
 
-    def _operand(self, node: Node, is_scored: bool) -> str | tuple[Array, bool]:
-        """Returns a plain word as its term, so that a group can match all its terms at once."""
-        if isinstance(node, Group):
-            spend()
-            return self._group(node, is_scored)
+    def _phrase(self, node: Text, is_scored: bool) -> Array:
+        spend()
         terms, words = self._analyzer.terms(node.text), self._analyzer.words(node.text)
         if not words:
             fault = "this has no letter or digit; the operators are AND, OR and NOT,"
             raise syntax_error(self._query, node.token, fault)
         if is_scored:
             self.terms += terms
-        if len(words) == 1 and terms and not (node.is_phrase or node.is_prefix):
-            return terms[0]
-        return self._phrase(node, words, terms if is_scored else None), False
-
-    def _phrase(self, node: Text, words: list[str], scored: list[str] | None) -> Array:
-        spend()
-        if node.is_prefix and scored is not None and words[-1] not in self._expanded:
+        if node.is_prefix and is_scored and words[-1] not in self._expanded:
             self._expanded.add(words[-1])
-            self.terms += [term for term in self._terms_of_prefix(words[-1]) if term not in scored]
+            self.terms += [term for term in self._terms_of_prefix(words[-1]) if term not in terms]
         if (key := (" ".join(words), node.is_prefix)) not in self._found:
             self._found[key] = self._phrases.documents(words, node.is_prefix)
         return self._found[key]

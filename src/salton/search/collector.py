@@ -90,9 +90,8 @@ def collect(
 def no_hits(snapshot: Snapshot, plan: Plan, query: int, reason: str) -> Results:
     """Answers a query that needs no search."""
     request, truncation = plan.request, plan.truncations.get(query, ())
-    calibration_for(
-        snapshot, plan
-    )  # This refuses `abstain` without a calibration, as a search would.
+    # This refuses `abstain` without a calibration, as a search would.
+    calibration_for(snapshot, plan)
     return Results(
         query=plan.texts[query] if plan.excluded is None else "",
         mode=plan.mode,

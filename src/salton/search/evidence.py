@@ -25,7 +25,7 @@ _CONTEXT = 10
 def evidence_of(
     pipeline: Pipeline, unfiltered: Pipeline, query: int, docs: Array
 ) -> dict[str, Array]:
-    """By name, a number for each document."""
+    """Returns each kind of evidence by its name, as a number for each document."""
     mode, evidence = pipeline.plan.mode, {}
     for side in ("bm25", "dense") if mode == "hybrid" else (mode,):
         scorer = unfiltered.scorer(side)
@@ -51,7 +51,10 @@ def evidence_of(
 
 
 def calibration_for(snapshot: Snapshot, plan: Plan) -> tuple[Calibration | None, tuple[str, ...]]:
-    """The calibration of a search, and notes on it. A search that abstains must have one."""
+    """Returns the calibration of a search, and notes on it.
+
+    A search that abstains must have one.
+    """
     request, reranker = plan.request, plan.reranker.identity if plan.reranker else None
     name = calibration_name(plan.mode, reranker is not None)
     if name not in snapshot.learned:

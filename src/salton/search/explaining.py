@@ -1,4 +1,4 @@
-"""Explanations: a retriever's account of a score, and what became of the document."""
+"""Builds explanations: a retriever's breakdown of a score, and what became of the document."""
 
 from dataclasses import replace
 
@@ -21,7 +21,7 @@ def explain_hit(pipeline: Pipeline, query: int, doc: int, rank: int, score: floa
 
 
 def explain_document(pipeline: Pipeline, doc: int) -> Explanation:
-    """For a search of one query, whether or not it returns the document."""
+    """Explains a document in a search of one query, whether or not the search returns it."""
     request = pipeline.plan.request
     is_hit = doc in pipeline.pages().docs
     breakdown = pipeline.retriever.breakdown(0, doc)

@@ -60,7 +60,10 @@ class OpenResults:
 class StoredPage:
     """The `Page` of a local search. Its hits start at `first` among those of its group."""
 
-    _terms: frozenset[str] | None = None
+    __slots__ = (
+        *("_documents", "_first", "_query", "_terms"),
+        *("explanations", "highlight", "probabilities", "spans"),
+    )
 
     def __init__(
         self,
@@ -75,6 +78,7 @@ class StoredPage:
         self._query, self._documents, self._first = query, documents, first
         self.spans, self.probabilities, self.explanations = spans, probabilities, explanations
         self.highlight = highlight
+        self._terms: frozenset[str] | None = None
 
     def document(self, at: int) -> Document:
         return self._documents.document(self._first + at)

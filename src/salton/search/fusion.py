@@ -25,7 +25,7 @@ PRESENCE = 0.4
 _MEANING = 1.4
 # BM25 scores that are nearly equal are not stretched apart.
 _MIN_SPREAD = 0.1
-# In standard deviations: how far below the best a candidate's say in feedback falls by e.
+# A candidate's say in feedback falls by e for each so many standard deviations below the best.
 _TEMPERATURE = 0.5
 _FEEDBACK = 4.0
 _NEIGHBOURS = 0.3
@@ -35,7 +35,7 @@ _UNIT = 32767
 
 
 class Candidates(NamedTuple):
-    """Of each candidate. One without a vector has a cosine of minus infinity, and zeros."""
+    """A row for each candidate. One without a vector has a cosine of minus infinity, and zeros."""
 
     bm25: Array
     cosines: Array
@@ -45,7 +45,7 @@ class Candidates(NamedTuple):
 
 class Fused(NamedTuple):
     formula: str
-    # By name: each candidate's share, and the arithmetic behind that of a given one.
+    # Each named part has every candidate's share, and words the arithmetic behind a given one.
     parts: dict[str, tuple[Array, Callable[[int], str]]]
 
     def scores(self) -> Array:
@@ -86,7 +86,7 @@ def fuse(candidates: Candidates, dense_weight: float, feedback: float) -> Fused:
 
     second = first + agreement
     bonds, leads = np.maximum(alike, 0) ** 2, second - second.mean()
-    own = bonds.diagonal()  # taken out after the sum, so that copies get the same bits
+    own = bonds.diagonal()  # It is taken out after the sum, so that copies get the same bits.
     around = _products(bonds, leads) - own * leads
     around /= _products(bonds, np.ones(len(own))) - own + _PRIOR
     around -= around.min()
@@ -141,7 +141,7 @@ def fuse_ranks(docs: Array, lists: list[Array], dense_weight: float) -> Fused:
 
 @loop
 def _summary(values: Array) -> tuple[float, float, float]:
-    """The best, its lead over the mean, and the standard deviation."""
+    """Returns the best, its lead over the mean, and the standard deviation."""
     best, lead, squares = -np.inf, 0.0, 0.0
     for value in values:
         best = max(best, value)
@@ -155,7 +155,8 @@ def _summary(values: Array) -> tuple[float, float, float]:
 
 @kernel
 def _alike(vectors: Array, has_vector: Array) -> Array:
-    """The cosine of each pair, less what all share: that is the query's subject, not its answer.
+    """Returns the cosine of each pair, less what all share: that is the query's subject, not its
+    answer.
 
     In 16-bit integers, which is quick and gives copies of a document equal bits.
     """

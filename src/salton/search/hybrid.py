@@ -76,7 +76,7 @@ class Hybrid:
         )
 
     def _scored(self, query: int, rankings: list[Ranking]) -> Ranking:
-        """The candidates first. Those past them follow in order, so no score depends on k."""
+        """Puts the fused candidates first. The rest follow in order, so no score depends on k."""
         docs, ranks = _merged(rankings)
         request = self._request
         if request.fusion == "rrf":
@@ -107,7 +107,7 @@ class Hybrid:
 
 
 def _merged(rankings: list[Ranking]) -> tuple[Array, Array]:
-    """Each document once, with its better rank, in that order: the same however it is stored."""
+    """Lists each document once, in the order of its better rank, however the index is stored."""
     ranks = np.concatenate([np.arange(1, len(docs) + 1) for docs, _ in rankings])
     order = np.argsort(ranks, kind="stable")
     docs = np.concatenate([docs for docs, _ in rankings])[order]

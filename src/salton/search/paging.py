@@ -1,4 +1,4 @@
-"""A ranking cut down to a page: `min_score`, `distinct`, `per_file`, then `offset`."""
+"""Cuts a ranking down to a page by `min_score`, `distinct`, `per_file`, and then `offset`."""
 
 import numpy as np
 
@@ -28,7 +28,7 @@ class Paging:
         if per_file is None:  # Boolean mode promises every match.
             per_file = 0 if mode == "boolean" else _PER_FILE
         self._per_file = per_file if snapshot.has_sections else 0
-        self._crowded: set[int] = set()  # the queries that lost hits to `per_file`
+        self._crowded: set[int] = set()  # These queries lost hits to `per_file`.
 
     def pages(self, retriever: Retriever) -> Rankings:
         count = self._snapshot.count

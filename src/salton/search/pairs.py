@@ -37,7 +37,7 @@ def find_pairs(scorers: Scorers, request: PairsRequest) -> Pairs:
     k = k and min(k, len(docs))
     if k and k * len(docs) > request.max_pairs:
         raise _too_many(request)
-    # Numbered in the order of their ids, which then breaks ties.
+    # Documents are numbered in the order of their ids, which then breaks ties.
     ids = pa.array(ids_of(scorers.ids, docs), pa.large_string())
     order = pc.sort_indices(ids).to_numpy()
     docs, names = docs[order], np.array(ids.take(order).to_pylist(), object)

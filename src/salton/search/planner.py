@@ -42,7 +42,7 @@ class Plan:
     excluded: int | None = None  # the document that `similar` starts from
 
     def select(self, queries: list[int]) -> "Plan":
-        """The plan for some of the queries that are not skipped."""
+        """Returns the plan for some of the queries that are not skipped."""
         cut = self.truncations
         return replace(
             self,

@@ -26,7 +26,7 @@ class _Reading(NamedTuple):
 
 
 class Excluding:
-    """All but one document: that for which others like it are sought."""
+    """Drops one document from a ranking: the one that `similar` starts from."""
 
     def __init__(self, first: Retriever, doc: int) -> None:
         self._first, self._doc = first, doc
@@ -87,7 +87,7 @@ class Reranked(_Reordered):
     ) -> None:
         super().__init__(first, queries, depth, ids)
         self._reranker = reranker
-        self._read: dict[tuple[int, int], _Reading] = {}  # by query and document
+        self._read: dict[tuple[int, int], _Reading] = {}  # The key is a query and a document.
 
     def spans(self, query: int, docs: Array) -> list[list[int]]:
         return [self._read[query, doc].span for doc in docs.tolist()]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -20,7 +21,7 @@ from salton.vectors.scorer import VectorIndex
 from salton.vectors.stored_vectors import COSINES
 
 ALL = slice(None)
-_BYTES_PER_SHARE = 200  # of an explanation in JSON, for each term
+_BYTES_PER_SHARE = 200  # Each term of an explanation takes about this much in JSON.
 
 
 class MatchCounts(NamedTuple):
@@ -44,7 +45,10 @@ class ScoreBreakdown(NamedTuple):
 
 class Retriever(Protocol):
     def top(self, queries: slice, k: int) -> Rankings:
-        """The best k for some of the queries. A shorter list is a prefix of a longer one."""
+        """Returns the best k for some of the queries.
+
+        A shorter list is a prefix of a longer one.
+        """
 
     def count_matches(
         self, query: int, fields: Sequence[str], or_embedded: bool = False
@@ -55,13 +59,13 @@ class Retriever(Protocol):
 
 
 class Scorer(Retriever, Protocol):
-    """One that scores each document by itself."""
+    """A retriever that scores each document by itself."""
 
     def scores(self, query: int, docs: Array, presence: float = 0.0) -> Array:
-        """Whether or not they pass the filter. In BM25, each term adds `presence` · idf more."""
+        """Scores documents, whatever the filter. In BM25, each term adds `presence` · idf more."""
 
     def ceiling(self, query: int) -> float:
-        """What no document's score can pass."""
+        """Returns a bound that no document's score can pass."""
 
 
 def ranking_of(retriever: Retriever, query: int, k: int) -> Ranking:
@@ -164,20 +168,22 @@ class VectorScorer:
 
 class BooleanScorer(TermScorer):
     def __init__(self, scope: Scope, bm25: LexicalIndex, queries: Sequence[BooleanMatcher]) -> None:
-        super().__init__(scope, bm25, [query.terms for query in queries])
-        self._queries = queries
+        self._scope, self._lexical, self._queries = scope, bm25, queries
+        self._terms, self._matches = [], []
+        for query in queries:
+            self._terms.append(query.terms)
+            self._matches.append(query.among(scope.allowed))
 
     def top(self, queries: slice, k: int) -> Rankings:
-        rankings = []
-        for query in self._queries[queries]:
-            docs = query.among(self._scope.allowed)
-            rankings.append(self._lexical.best_among(query.terms, docs, k))
-        return Rankings.join(rankings)
+        best = map(
+            self._lexical.best_among, self._terms[queries], self._matches[queries], repeat(k)
+        )
+        return Rankings.join([*best])
 
     def count_matches(
         self, query: int, fields: Sequence[str], or_embedded: bool = False
     ) -> MatchCounts:
-        docs, snapshot = self._queries[query].among(self._scope.allowed), self._scope.snapshot
+        docs, snapshot = self._matches[query], self._scope.snapshot
         if not fields:
             return MatchCounts(len(docs), {})
         return counts_of_mask(snapshot, mask_of(snapshot, docs), fields)
@@ -189,7 +195,7 @@ class BooleanScorer(TermScorer):
 
 
 class MemoizedScorer:
-    """For a ranking that several stages of one search read."""
+    """Remembers a ranking that several stages of one search read."""
 
     def __init__(self, scorer: Scorer, queries: int) -> None:
         self._top, self._numbers = scorer.top, range(queries)

@@ -1,7 +1,7 @@
 """Makes each mode's scorer for one snapshot, and caches what scorers derive from it."""
 
 from collections.abc import Collection, Hashable
-from functools import cached_property, partial
+from functools import cache, partial
 from typing import Any
 
 import pyarrow as pa
@@ -45,11 +45,15 @@ class Scorers:
         self._columns = Columns(snapshot)
         self._lexical_indexes = BoundedCache[Hashable, LexicalIndex](_MAX_SIMILARITIES)
         self._filters = BoundedCache[str, Array](_MAX_FILTERS)
+        # It is made on first use. A method would give `_everything` a cycle with this object.
+        self.vector_index = cache(partial(VectorIndex, snapshot, self.ids, workers))
+        self._everything = Scope(snapshot, EVERYTHING, analyzer, self.vector_index)
 
     def scorer(self, mode: str, queries: Any, request: SearchRequest) -> Scorer:
         """`mode` is "identifiers" or any mode but hybrid. `queries` are texts or vectors."""
-        analyzer = self.analyzer
-        scope = Scope(self.snapshot, self.allowed(request), analyzer, self.vector_index)
+        analyzer, scope = self.analyzer, self._everything
+        if request.where is not None:
+            scope = Scope(self.snapshot, self.allowed(request), analyzer, self.vector_index)
         if mode == "dense":
             return VectorScorer(scope, queries, request.exact)
         if mode == "tfidf" and request.query_terms_only:
@@ -60,10 +64,11 @@ class Scorers:
         lexical = self.lexical_index(mode, request)
         if mode == "boolean":
             expand = (self._collection or self).terms_of_prefix
-            matcher = partial(
-                BooleanMatcher, self.snapshot, analyzer, lexical, self._phrases, expand
-            )
-            return BooleanScorer(scope, lexical, list(map(matcher, queries)))
+            matchers = [
+                BooleanMatcher(self.snapshot, analyzer, lexical, self._phrases, expand, query)
+                for query in queries
+            ]
+            return BooleanScorer(scope, lexical, matchers)
         if mode == "identifiers":
             return TermScorer(scope, lexical, [identifiers_in(q, analyzer.terms) for q in queries])
         return TermScorer(scope, lexical, list(map(analyzer.terms, queries)))
@@ -96,9 +101,6 @@ class Scorers:
     def any_passes(self, request: SearchRequest) -> bool:
         return bool(self.allowed(request).any())
 
-    def vector_index(self) -> VectorIndex:
-        return self._vector_index
-
     def lexical_index(self, mode: str, request: SearchRequest) -> LexicalIndex:
         # A tuple is the key because a dataclass is several times as slow to make and to hash.
         key: tuple[Any, ...] = BM25, request.k1, request.b
@@ -112,7 +114,3 @@ class Scorers:
         similarity: Similarity = kind(*settings)
         lexical = LexicalIndex(self.snapshot, self._collection, self.ids, similarity)
         return self._lexical_indexes.keep(key, lexical)
-
-    @cached_property
-    def _vector_index(self) -> VectorIndex:
-        return VectorIndex(self.snapshot, self.ids, self.workers)

@@ -60,7 +60,7 @@ def create_app(index: Index, options: ServeOptions, is_in_process: bool = True) 
         title="Salton",
         version=__version__,
         lifespan=lifespan,
-        docs_url=None,  # those pages load scripts from elsewhere
+        docs_url=None,  # Those pages load scripts from elsewhere.
         redoc_url=None,
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
@@ -96,7 +96,7 @@ def create_app(index: Index, options: ServeOptions, is_in_process: bool = True) 
 
 
 class _Direct(APIRoute):
-    """For an endpoint that reads the request itself, and so has no dependencies to solve."""
+    """A route whose endpoint reads the request itself, and so has no dependencies to solve."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         return self.endpoint

@@ -56,7 +56,7 @@ async def read_body(request: Request, most: int) -> dict[str, Any]:
         raise Refusal(408, InputError(f"the body did not come within {_BODY_SECONDS} s")) from None
     try:
         body = from_json(content.removeprefix(b"\xef\xbb\xbf") or b"{}")
-    except ValueError as error:  # nesting past 200 too
+    except ValueError as error:  # Nesting past 200 levels raises this too.
         raise InputError(f"the body is not usable JSON: {error}") from None
     if not isinstance(body, dict):
         raise InputError("the body must be a JSON object")

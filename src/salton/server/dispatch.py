@@ -1,4 +1,4 @@
-"""From a request to its operation and back, through a bounded queue."""
+"""Dispatches a request to its operation through a bounded queue, and returns the answer."""
 
 import asyncio
 import time
@@ -30,8 +30,10 @@ class Dispatcher:
         self.metrics = Metrics(index)
         self._index, self._options = index, options
         self._held = 0
-        self._queued: dict[int, float] = {}  # when each search that has no thread yet came
-        # Apart, so that writes and evaluations never leave a search without a thread.
+        # This holds the arrival time of each search that has no thread yet.
+        self._queued: dict[int, float] = {}
+        # The pools are separate, so that writes and evaluations never leave a search without a
+        # thread.
         self._pools = ThreadPoolExecutor(16 if is_in_process else 32), ThreadPoolExecutor(2)
 
     async def answer(self, operation: Operation, request: Request) -> Response:
@@ -51,7 +53,7 @@ class Dispatcher:
         return response
 
     def is_stalled(self) -> bool:
-        """Whether searches are waiting long for a thread."""
+        """Returns whether searches are waiting long for a thread."""
         now = time.perf_counter()
         return now - min(list(self._queued.values()), default=now) > _STALLED_SECONDS
 

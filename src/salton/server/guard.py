@@ -1,4 +1,4 @@
-"""Who may ask: the Host, the Origin and the token of each request."""
+"""Decides who may ask, by the Host, the Origin and the token of each request."""
 
 import hmac
 import socket

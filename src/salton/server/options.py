@@ -1,4 +1,4 @@
-"""How to serve."""
+"""The server's options."""
 
 import ipaddress
 from dataclasses import dataclass

@@ -26,7 +26,7 @@ from salton.runtime.workers import usable_cores
 from salton.server.connections import BoundedProtocol
 from salton.server.options import ServeOptions
 
-_MAX_WORKERS = 8  # each holds its own copy of the model
+_MAX_WORKERS = 8  # Each worker holds its own copy of the model.
 _GRACE_SECONDS = 30
 
 
@@ -41,7 +41,7 @@ class Site:
 
 
 def serve(site: Site) -> None:
-    """Until SIGINT or SIGTERM, after which the requests in hand are answered."""
+    """Serves until SIGINT or SIGTERM, and then answers the requests in hand."""
     options = site.options
     workers = options.workers or min(usable_cores(), _MAX_WORKERS)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -67,7 +67,7 @@ def serve(site: Site) -> None:
             with suppress(KeyboardInterrupt):
                 uvicorn.Server(config).run([listener])
             return
-        # Here first, so that a fault is told once, and the kernels are compiled once.
+        # The parent goes first, so that a fault is told once, and the kernels are compiled once.
         with site.open_index(threads=None) as index:
             warm_up(index, options.rerank)
         Multiprocess(config, [listener]).run()
@@ -79,7 +79,7 @@ def _bound(options: ServeOptions) -> socket.socket:
         if os.name == "posix":
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listener.bind((options.host, options.port))
-        listener.listen()  # or another server could bind the port while this one warms up
+        listener.listen()  # Another server could otherwise bind the port while this one warms up.
     except (OSError, UnicodeError, TypeError) as error:
         listener.close()
         raise ServerError(
@@ -96,14 +96,16 @@ class _Factory:
     url: str
 
     def __call__(self) -> Any:
-        from salton.server.app import create_app  # after Prometheus's folder is set
+        # This import must follow the setting of Prometheus's folder.
+        from salton.server.app import create_app
 
         site = self.site
         index = site.open_index(threads=self.threads)
         with ThreadPoolExecutor(1) as pool:  # Ray will not be waited for on the event loop.
             pool.submit(warm_up, index, site.options.rerank).result()
         app = create_app(index, site.options, site.is_in_process)
-        gc.freeze()  # or each full collection would stall requests while it walks the libraries
+        # Each full collection would otherwise stall requests while it walks the libraries.
+        gc.freeze()
         if parent := multiprocessing.parent_process():
             threading.Thread(target=_stop_after, args=(parent,), daemon=True).start()
         with suppress(FileExistsError):

@@ -41,7 +41,7 @@ def facets(context: RequestContext, query: Any, vector: Any) -> Any:
     if not checked_request(options).facets:
         raise InputError("name the fields to count by in 'facets'")
     if query is None and vector is None:
-        query, options["mode"] = "a OR NOT a", "boolean"  # true of every document
+        query, options["mode"] = "a OR NOT a", "boolean"  # This query is true of every document.
     found = context.index.search(query, vector=vector, **options).to_dict(context.encode)
     return {"total": found["total"], "facets": found["facets"]}
 

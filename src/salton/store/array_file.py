@@ -23,7 +23,8 @@ from salton.store import disk
 
 _BLOCK = 1 << 16
 _ALIGNMENT = 64
-_TRAILER = struct.Struct("<QQQ")  # bytes of arrays, bytes of directory, checksum
+# The trailer has the size of the arrays, the size of the directory, and a checksum.
+_TRAILER = struct.Struct("<QQQ")
 
 
 class FileId(NamedTuple):
@@ -123,7 +124,7 @@ class ArrayFile:
         return read
 
     def read_ranges(self, name: str, ranges: list[list[int]]) -> Array:
-        """A whole array, of which only the given ranges of rows may be used."""
+        """Returns a whole array, of which only the given ranges of rows may be used."""
         array, offset, row_bytes = self._view(name)
         for start, stop in ranges:
             if start < stop:

@@ -37,7 +37,7 @@ def write(path: Path, pieces: Iterable[bytes | memoryview]) -> None:
 
 
 def write_with(path: Path, save: Callable[[Path], object]) -> None:
-    """Like `write`, for a library that can only save to a path."""
+    """Does what `write` does, for a library that can only save to a path."""
     save(path)
     _close_like_folder(path)
 

@@ -46,7 +46,7 @@ class StoredLabels:
     def __post_init__(self) -> None:
         self.count = sum(map(len, self.grades.values())) + len(self.unanswerable)
         self.keys = {each: key for key, own in self.sightings.items() for each in own}
-        self.changes: list[list[Any]] = []  # each as a method's name and its arguments
+        self.changes: list[list[Any]] = []  # Each change is a method's name and its arguments.
 
     def set_grade(self, query: str, key: str, grade: int | None) -> None:
         self.changes.append(["set_grade", query, key, grade])

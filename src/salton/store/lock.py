@@ -21,7 +21,7 @@ class Lease:
         self._identity = self._identify()
 
     def is_valid(self) -> bool:
-        """False in a forked child, and once the folder or a link to it has been replaced."""
+        """A lease is void in a forked child, and once the folder or a link to it is replaced."""
         try:
             return self._process == os.getpid() and self._identify() == self._identity
         except OSError:

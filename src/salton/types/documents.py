@@ -8,12 +8,12 @@ from typing import Any
 
 from salton.types.location import Location
 
-# From a field's value to JSON, or back.
+# A codec turns a field's value into JSON, or back.
 ValueCodec = Callable[[Any], Any]
 
 
 def for_json(value: Any) -> Any:
-    """A field's value, with what JSON lacks spelt as text."""
+    """Returns a field's value, with what JSON lacks spelt as text."""
     if isinstance(value, dict):
         return {key: for_json(member) for key, member in value.items()}
     if isinstance(value, list):
@@ -27,7 +27,7 @@ def for_json(value: Any) -> Any:
 
 @dataclass(eq=False, slots=True)
 class Document(Mapping[str, Any]):
-    """Also the mapping that `add` takes."""
+    """A document is also the mapping that `add` takes."""
 
     id: str
     title: str

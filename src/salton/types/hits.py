@@ -88,13 +88,13 @@ class Hit:
 
     @property
     def probability(self) -> float | None:
-        """That the hit is relevant. None unless the index is calibrated for this search."""
+        """The chance that the hit is relevant, or None unless this search is calibrated."""
         chances = self._page.probabilities
         return chances[self._at] if chances else None
 
     @property
     def explanation(self) -> Explanation | None:
-        """Given `explain=True`."""
+        """The parts of the hit's score, if the search had `explain=True`."""
         explanations = self._page.explanations
         return explanations[self._at] if explanations else None
 

@@ -17,7 +17,7 @@ def query_key(query: str) -> str:
 
 
 def query_id(query: str) -> str:
-    """The same for a query in every export."""
+    """Returns an id that is the same for a query in every export."""
     return f"q{xxh3_64_hexdigest(query_key(query).encode())}"
 
 
@@ -71,6 +71,6 @@ class Labels:
         return {"grades": self.grades, "unanswerable": self.unanswerable} | extras
 
     def to_export(self) -> dict[str, Any]:
-        """The arguments of an evaluation."""
+        """Returns the arguments of an evaluation."""
         extras = {"fingerprints": self.fingerprints} if self.fingerprints else {}
         return {"queries": self.queries, "qrels": dict(self.qrels)} | extras

@@ -74,7 +74,7 @@ def identity_of(
     request: SearchRequest,
     reranker: str | None,
 ) -> dict[str, Any]:
-    """What a calibration belongs to, besides its mode."""
+    """Returns what a calibration belongs to, besides its mode."""
     space = space if mode in VECTOR_MODES else None
     return {
         **request.scoring(mode),

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 LOCATION_FIELDS = ("_file", "_headings", "_line", "_end_line", "_page", "_row", "_untitled")
 FILE, HEADINGS, LINE, END_LINE, PAGE, ROW, UNTITLED = LOCATION_FIELDS
-FILE_COLUMN = f"string:{FILE}"  # as a segment names it
+FILE_COLUMN = f"string:{FILE}"  # This is the column's name in a segment.
 
 
 class Location(NamedTuple):
@@ -19,7 +19,7 @@ class Location(NamedTuple):
     row: int | None = None
 
     def at(self, text: str, offset: int) -> "Location":
-        """With the line of a place in the section's text, where that text is the file's lines."""
+        """Returns the location with the line of a place in the text, if the text has lines."""
         if self.start_line is None or self.end_line != self.start_line + text.count("\n"):
             return self
         return self._replace(line=self.start_line + text.count("\n", 0, offset))

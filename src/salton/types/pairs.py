@@ -41,7 +41,7 @@ class Pairs(Tabular, Sequence[Pair]):
         return SCORES[self.mode][0]
 
     def groups(self) -> list[list[str]]:
-        """The ids that chains of pairs join, largest group first."""
+        """Returns the ids that chains of pairs join, largest group first."""
         groups: dict[str, list[str]] = {}
         for a, b in zip(self.a, self.b, strict=True):
             ends = groups.setdefault(a, [a]), groups.setdefault(b, [b])
@@ -53,7 +53,7 @@ class Pairs(Tabular, Sequence[Pair]):
         return sorted(distinct, key=lambda group: (-len(group), group))
 
     def neighbors(self) -> dict[str, list[tuple[str, float]]]:
-        """Each document's partners, best first."""
+        """Returns each document's partners, best first."""
         partners: dict[str, dict[str, float]] = {}
         is_mutual = all(map(str.__lt__, self.a, self.b))
         for a, b, score in self:

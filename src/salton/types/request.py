@@ -14,7 +14,7 @@ MAX_QUERY_CHARACTERS = 10_000_000
 REORDERED = 30
 MAX_PAIRS = 20_000_000
 MAX_DIVERSIFIED = 2000
-# In one request to a server.
+# These limits apply to one request to a server.
 MAX_BATCH_QUERIES = 1000
 MAX_BATCH_HITS = 100_000
 _RERANKING_COST = 20
@@ -85,7 +85,7 @@ class SearchRequest:
 
     @property
     def cost(self) -> int:
-        """In hits, of which a reranked one counts as many."""
+        """The work of a search in hits, where a reranked hit counts as many."""
         reordering = self.reordered * (_RERANKING_COST * self.rerank + (self.diversity > 0))
         return max(self.offset + self.k, reordering)
 
@@ -95,7 +95,7 @@ class SearchRequest:
         return "rrf" if mode == "hybrid" and self.fusion == "rrf" else mode
 
     def scoring(self, mode: str) -> dict[str, Any]:
-        """The options that decide which documents come first in a mode."""
+        """Returns the options that decide which documents come first in a mode."""
         names = [*_SCORING[mode], "diversity", *(["depth"] * (self.rerank or self.diversity > 0))]
         return {name: getattr(self, name) for name in names}
 

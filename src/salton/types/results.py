@@ -50,14 +50,14 @@ class Results(Tabular, Sequence[Hit]):
         self.ids = ids
         self._scores = scores
         self.page = page
-        self.reason = reason  # why there are no hits
-        self.notes = notes  # what else to know, such as that the query was cut
-        self.total = total  # of all matches, in Boolean mode and with facets
+        self.reason = reason  # It says why there are no hits.
+        self.notes = notes  # They say what else to know, such as that the query was cut.
+        self.total = total  # It counts all matches, in Boolean mode and with facets.
         self.facets = facets
-        self.approximate = approximate  # whether a better document may have been missed
+        self.approximate = approximate  # If so, a better document may have been missed.
         self.query_truncated = query_truncated
-        self.abstained = abstained  # whether the answer is "no good match"
-        self.evidence = evidence  # what the probabilities were worked out from
+        self.abstained = abstained  # If so, the answer is "no good match".
+        self.evidence = evidence  # The probabilities were worked out from this.
 
     @property
     def scores(self) -> list[float]:
@@ -104,7 +104,7 @@ class Results(Tabular, Sequence[Hit]):
         return f"Results({self.mode}, {self.hits if self.ids else self.reason!r})"
 
     def to_dict(self, encode: ValueCodec = for_json) -> dict[str, Any]:
-        """The object that `salton search --json` prints."""
+        """Returns the object that `salton search --json` prints."""
         facets = {
             name: [{"value": encode(value), "count": count} for value, count in counts.items()]
             for name, counts in (self.facets or {}).items()

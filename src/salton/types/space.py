@@ -69,7 +69,7 @@ class VectorSpace:
         return self.model if self.built_in and os.path.isabs(self.model) else None  # noqa: PTH117
 
     def options_with(self, changes: dict[str, Any]) -> dict[str, Any]:
-        """The `ModelOptions` that give this space, but for some."""
+        """Returns the `ModelOptions` that give this space, with some of them changed."""
         changes = {name: value for name, value in changes.items() if value is not None}
         kept = {each.name: getattr(self, each.name) for each in fields(ModelOptions)}
         if self.passage_tokens == self.max_tokens:  # It follows the model's own limit.

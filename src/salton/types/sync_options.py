@@ -39,7 +39,7 @@ class ColumnRoles:
     text: tuple[str, ...]
 
     def describe(self) -> str:
-        """The pick, in one line."""
+        """Returns the pick, in one line."""
         id_ = repr(self.id) if self.id else "row numbers"
         title = repr(self.title) if self.title else "none"
         return f"id: {id_}, title: {title}, text: {' + '.join(map(repr, self.text)) or 'none'}"

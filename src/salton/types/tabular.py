@@ -22,7 +22,7 @@ class Tabular(ABC):
     def _caption(self) -> str: ...
 
     def to_columns(self) -> dict[str, list[Any]]:
-        """What any DataFrame library takes."""
+        """Returns columns by name, which any DataFrame library takes."""
         return self._columns(_ALL, True)
 
     def to_pandas(self) -> Any:

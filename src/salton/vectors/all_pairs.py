@@ -17,7 +17,7 @@ from salton.vectors.scorer import VectorIndex
 Found = tuple[Array, Array, Array]
 
 _TILE = 1024
-_STRIP = 16 * _TILE  # the documents whose vectors are in memory at once, on each side
+_STRIP = 16 * _TILE  # The vectors of this many documents are in memory at once, on each side.
 
 
 def pairs_of_vectors(
@@ -101,7 +101,7 @@ def _pairs_in_tile(
 
 @step
 def _any_reaches(products: Array, slack: float, floor: float, floors: Array) -> bool:
-    """Without a branch, so that it is vectorised."""
+    """This has no branch, so that the compiler vectorises it."""
     reaches, margin = False, np.float32(slack)
     for j in range(len(products)):
         reaches |= (products[j] + margin >= floor) | (products[j] + margin >= floors[j])
@@ -124,7 +124,7 @@ def _keep(nearest: Array, scores: Array, floors: Array, doc: int, other: int, sc
 
 @reduction
 def _cosine(a: Array, b: Array) -> float:
-    """From the distance of two unit vectors, so that copies score exactly 1."""
+    """Works from the distance of two unit vectors, so that copies score exactly 1."""
     total = 0.0
     for i in range(len(a)):
         total += (np.float64(a[i]) - np.float64(b[i])) ** 2

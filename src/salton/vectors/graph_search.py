@@ -28,12 +28,13 @@ class GraphSearcher:
             owners.append(
                 np.where(reader.live[docs], docs + base, -1) if len(reader.live) else docs + base
             )
-        self._owners = np.concatenate(owners)  # the document of each row, or -1
+        self._owners = np.concatenate(owners)  # This has the document of each row, or -1.
         self._live = int(np.count_nonzero(self._owners >= 0))
         self._sample = self._owners[:: 1 + len(self._owners) // 4096].copy()
 
     def candidates(self, queries: Array, k: int, allowed: Array) -> tuple[Array, Array] | None:
-        """A row of documents for each query, filled up with -1; and the queries left to a scan.
+        """Returns a row of documents for each query, filled up with -1; and the queries left to a
+        scan.
 
         None if a scan is cheaper for all of them.
         """
@@ -65,7 +66,9 @@ class GraphSearcher:
 def _documents(
     rows: Array, owners: Array, allowed: Array, k: int, most: int
 ) -> tuple[Array, Array]:
-    """The first distinct documents that may be hits, and the queries that have fewer than k."""
+    """Returns the first distinct documents that may be hits, and the queries that have fewer than
+    k.
+    """
     docs, short, shorts = np.empty((len(rows), most), np.int64), np.empty(len(rows), np.int64), 0
     for query in range(len(rows)):
         count = 0

@@ -22,8 +22,8 @@ from salton.kernels.simd import (
 
 Single = np.float32
 
-_AHEAD = 24  # rows; the processor does not fetch past the end of a page by itself
-_ROUNDING = 1e-4  # covers float32's error in projecting
+_AHEAD = 24  # Rows are prefetched this far ahead, since the processor stops at the end of a page.
+_ROUNDING = 1e-4  # This covers float32's error in projecting.
 
 
 class Pruning(NamedTuple):
@@ -37,7 +37,7 @@ class Pruning(NamedTuple):
 
 @kernel
 def project(axes: Array, scales: Array, error: Array, queries: Array) -> tuple[Array, Array]:
-    """Each query's head as codes, and its terms."""
+    """Returns each query's PCA projection as codes, and its terms of the bound."""
     size = len(axes)
     codes, constants = (
         np.empty((len(queries), size), np.int16),
@@ -88,7 +88,7 @@ def _reaches(
 
 @loop
 def prune(pruning: Pruning, query: int, floor: float, rows: Array, kept: Array) -> int:
-    """Keep the rows whose heads let them reach the floor. Returns their number."""
+    """Keeps the rows whose projections let them reach the floor. Returns their number."""
     codes, residuals, code, constants = (
         pruning.codes,
         pruning.residuals,
@@ -106,7 +106,7 @@ def prune(pruning: Pruning, query: int, floor: float, rows: Array, kept: Array) 
 
 @kernel
 def scratch_for(codes: Array, block: int) -> tuple[Array, Array, Array, Array]:
-    """What `prune_run` needs, for these queries' head codes and this many rows at a time."""
+    """Returns the arrays that `prune_run` needs, for these queries and this many rows at a time."""
     runs, size = interleaved(codes), codes.shape[1]
     widened = np.zeros((block + TILE_ROWS, size), np.int16)
     return runs, widened, np.empty((TILE_ROWS, RUN), np.int32), np.empty((3, RUN), np.float32)
@@ -122,7 +122,7 @@ def prune_run(
     kept: Array,
     sizes: Array,
 ) -> None:
-    """`prune` for the run of queries from `first`. The same rows meet each run in turn."""
+    """Does `prune` for the run of queries from `first`. The same rows meet each run in turn."""
     codes, residuals, constants = pruning.codes, pruning.residuals, pruning.constants
     runs, widened, products, own = scratch
     for at in range(0 if first else len(rows)):
@@ -139,7 +139,7 @@ def prune_run(
         for at in range(min(TILE_ROWS, len(rows) - start)):
             row, reaching = rows[u(start + at)], u(0)
             residual = residuals[u(row)]
-            for i in range(count):  # without a branch, to be vectorised
+            for i in range(count):  # This loop has no branch, so that the compiler vectorises it.
                 reaching |= u(
                     _reaches(products[at, i], residual, own[0, i], own[1, i], own[2, i])
                 ) << u(i)

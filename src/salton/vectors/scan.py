@@ -1,4 +1,4 @@
-"""Exact nearest vectors that reads an eighth to a quarter of their bytes.
+"""Finds the exact nearest vectors, and reads only an eighth to a quarter of their bytes.
 
 A vector v is stored as scale · code + e, and the query q is rounded to scale' · code' + e'. Then
 q·v differs from the product of the codes by at most |e| + |e'|·(1 + |e|), by Cauchy and Schwarz.
@@ -26,9 +26,9 @@ from salton.vectors.pruning import (
 )
 
 INTACT = -1
-_BLOCK_BYTES = 1 << 15  # a block of codes stays in the first cache while a batch's queries pass
-_ROUNDING = 1e-6  # covers float32's error in the bound itself
-_MIN_BATCH = 8  # queries
+_BLOCK_BYTES = 1 << 15  # A block of codes stays in the first cache while a batch's queries pass.
+_ROUNDING = 1e-6  # This covers float32's error in the bound itself.
+_MIN_BATCH = 8  # Fewer queries than this are scanned one by one.
 
 
 class VectorArrays(NamedTuple):
@@ -57,7 +57,7 @@ class QueryBatch(NamedTuple):
 
 @kernel
 def _round_queries(queries: Array) -> tuple[Array, Array]:
-    """16-bit codes, and each one's scale and error. No product of codes can pass 31 bits."""
+    """Returns 16-bit codes, and each one's scale and error. No product of codes passes 31 bits."""
     largest = min(32767, (2**31 - 1) // (127 * queries.shape[1]))
     codes, roundings = np.empty(queries.shape, np.int16), np.empty((len(queries), 2), np.float32)
     for i in range(len(queries)):

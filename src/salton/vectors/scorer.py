@@ -16,7 +16,7 @@ from salton.vectors.stored_vectors import COSINES, SPANS, VECTORS, BestPassages,
 
 # Below this, waking a thread takes longer than the scan.
 _MIN_SHARED_BYTES = 8 << 20
-# Below this the codes stay in the processor's cache, and one query gains nothing by their heads.
+# Below this the codes stay in the processor's cache, and one query gains nothing by pruning.
 _MIN_PRUNED_BYTES = 8 << 20
 
 
@@ -49,17 +49,17 @@ class VectorIndex:
         return self._stored.best(query[None], docs, np.array([len(docs)]), wanted)
 
     def spans(self, queries: Array, rankings: Rankings) -> list[list[int]]:
-        """Of the best passage of each hit, in a row."""
+        """Returns the span of each hit's best passage, in a row."""
         return self._stored.best(queries, rankings.docs, rankings.ends, SPANS).spans.tolist()  # type: ignore[no-any-return]
 
     def document_vectors(self, docs: Array) -> Array:
-        """The direction of the mean of each one's passages; zeros where it has none."""
+        """Returns the direction of the mean of each one's passages; zeros where it has none."""
         sums = self._stored.sums(docs)
         lengths = np.sqrt(np.einsum("ij,ij->i", sums, sums))[:, None]
         return np.asarray((sums / np.where(lengths, lengths, 1)).astype(np.float32))
 
     def matches(self) -> Array:
-        """A mask of the live documents that have a vector."""
+        """Returns a mask of the live documents that have a vector."""
         mask = np.zeros(self._snapshot.bases[-1], np.bool_)
         for own in self._segments:
             mask[own.base + own.reader.alive(own.arrays.passage_docs).astype(np.int64)] = True
@@ -69,7 +69,7 @@ class VectorIndex:
     def _graph_searchers(
         self,
     ) -> tuple[list[tuple[GraphSearcher, list[SegmentVectors]]], list[SegmentVectors]]:
-        """One for each graph, with its parts; and the parts that are in no graph."""
+        """A searcher for each graph, with its segments; and the segments that are in no graph."""
         loose = {own.file.path.name: own for own in self._segments}
         segments = {name: (own.base, own.reader) for name, own in loose.items()}
         searchers = [
@@ -89,7 +89,7 @@ class VectorIndex:
         k: int,
         allowed: Array,
     ) -> list[Hits]:
-        """With true scores. Nothing if a scan is cheaper."""
+        """Returns the graph's hits with their true scores, or nothing if a scan is cheaper."""
         if not (candidates := searcher.candidates(queries, k, allowed)):
             return []
         docs, left = candidates

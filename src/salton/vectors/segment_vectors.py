@@ -1,4 +1,4 @@
-"""The vectors of one part, as the kernels in `scan` take them."""
+"""The vectors of one segment, as the kernels in `scan` take them."""
 
 from functools import cached_property
 from typing import NamedTuple

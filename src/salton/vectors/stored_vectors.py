@@ -13,15 +13,15 @@ from salton.kernels.jit import int64_at, kernel, pointer_to, prefetch, step, u
 from salton.vectors.scan import INTACT, cosine
 from salton.vectors.segment_vectors import SegmentVectors
 
-# How much to find out. Each includes those before it.
+# These say how much to find out. Each includes those before it.
 SPANS, COSINES, VECTORS = range(3)
-# Columns of the table of segments.
+# These are the columns of the table of segments.
 _BASE, _SIZE, _STARTS, _SPANS, _SUMS, _VECTORS = range(6)
-_AHEAD = 2  # documents
+_AHEAD = 2  # Vectors are prefetched this many documents ahead.
 
 
 class BestPassages(NamedTuple):
-    """Of each document's best passage; minus infinity, -1 and zeros where it has none."""
+    """Each document's best passage. One without any has minus infinity, -1 and zeros."""
 
     cosines: Array
     spans: Array
@@ -31,7 +31,8 @@ class BestPassages(NamedTuple):
 class StoredVectors:
     def __init__(self, segments: Sequence[SegmentVectors], dimensions: int) -> None:
         self._segments, self._dimensions = segments, dimensions
-        rows = [[-1, 0, 0, 0, 0, 0]]  # so that every number, even -1, follows some first document
+        # The first row lets every number, even -1, follow some first document.
+        rows = [[-1, 0, 0, 0, 0, 0]]
         for own in segments:
             arrays = own.arrays
             read = arrays.passage_starts, arrays.spans, arrays.vector_sums, arrays.vectors
@@ -46,7 +47,7 @@ class StoredVectors:
         return BestPassages(cosines, spans, vectors)
 
     def sums(self, docs: Array) -> Array:
-        """Of each document's vectors."""
+        """Returns the sum of each document's vectors."""
         sums = np.zeros((len(docs), self._dimensions))
         segment, row = _add(self._table, docs, sums)
         if row != INTACT:
@@ -58,7 +59,7 @@ class StoredVectors:
 def _best(
     table: Array, queries: Array, docs: Array, ends: Array, wanted: int
 ) -> tuple[Array, Array, Array, int, int]:
-    """What `BestPassages` holds; then the segment and row of a damaged vector, or INTACT."""
+    """Returns `BestPassages`'s fields; then the segment and row of a damaged vector, or INTACT."""
     count, size = len(docs), queries.shape[1]
     cosines, spans = np.empty(count), np.empty((count, 2), np.int64)
     vectors = np.zeros((count if wanted == VECTORS else 0, size), np.float32)
@@ -109,7 +110,7 @@ def _add(table: Array, docs: Array, sums: Array) -> tuple[int, int]:
 
 @step
 def _passages(table: Array, doc: int) -> tuple[int, int, int]:
-    """A document's segment, and where its passages start and stop there."""
+    """Returns a document's segment, and where its passages start and stop there."""
     segment = segment_of(table, doc)
     own = doc - table[u(segment), _BASE]
     if own >= table[u(segment), _SIZE]:

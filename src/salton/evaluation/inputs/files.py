@@ -1,4 +1,4 @@
-"""Records from a file in any form: its content tells which, since names such as `qrels` do not."""
+"""Reads records from a file, whose content tells its form. Names such as `qrels` do not."""
 
 import json
 import os
@@ -33,7 +33,7 @@ def source_of(given: object) -> str:
 def records_of(
     given: Any, layout: Layout, options: LabelOptions, notes: list[str]
 ) -> Iterator[Record]:
-    """What reading a file has to remark is added to `notes`."""
+    """Any remarks on reading the file are added to `notes`."""
     if not is_path(given):
         yield from records_in(given, layout, f"the {layout.name}")
         return
@@ -52,7 +52,7 @@ def records_of(
 
 
 def read_json_object(input_file: InputFile) -> dict[str, Any] | None:
-    """None if more follows the first, as in JSON Lines."""
+    """Returns None if more follows the first object, as in JSON Lines."""
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(members := dict(pairs)) < len(pairs):
@@ -117,13 +117,13 @@ def _read_sheet(input_file: InputFile, layout: Layout) -> Iterator[Chunk]:
 
 
 def _is_record(value: dict[str, Any], layout: Layout) -> bool:
-    """As JSON Lines of one line are, unlike a mapping by query."""
+    """JSON Lines with a single line hold one record, which must not pass for a mapping by query."""
     cells = record_of("", value, layout).cells
     return any(isinstance(cells.get(role), str | int) for role in ("query_id", "text", "doc"))
 
 
 def _unwrapped(value: dict[str, Any]) -> object:
-    """The records of {"queries": [{…}, …]}."""
+    """Returns the records of {"queries": [{…}, …]}."""
     inner = next(iter(value.values())) if len(value) == 1 else None
     return inner if isinstance(inner, list) and inner and isinstance(inner[0], dict) else value
 

@@ -46,13 +46,13 @@ class Judgements:
         return [doc for doc, grade in grades.items() if grade >= self.relevance_level]
 
     def fingerprint(self, queries: Iterable[str]) -> str:
-        """Equal for the same queries and labels, in whatever order and format."""
+        """The fingerprint is equal for the same queries and labels, in any order and format."""
         each = [(query_key(self.texts.get(q, q)), self.qrels.get(q, {})) for q in queries]
         spelt = sorted(json.dumps(pair, sort_keys=True) for pair in each)
         return xxh3_64_hexdigest(json.dumps([self.relevance_level, spelt]).encode())
 
     def vectors_of(self, queries: Sequence[str], given: Vectors | None) -> Vectors | None:
-        """The rows for some queries, from those for all."""
+        """Picks the rows of some queries from the vectors of all queries."""
         if given is None:
             return None
         order = self._given_order or list(self.texts)
@@ -111,7 +111,7 @@ def read_judgements(
     if found.texts:  # Without them only other systems' runs are measured, and not this index.
         labelled = set(found.qrels)
         found.notes += follow(index, found.qrels, fingerprints)
-        found.notes += unverified_note(found.qrels, fingerprints)
+        found.notes += unverified_note(index, found.qrels, fingerprints)
         found.leave_out(labelled - found.qrels.keys())
     return found
 
@@ -221,7 +221,7 @@ def _grade(record: Record, value: object) -> int:
 
 
 def _items(record: Record, role: str) -> list[str]:
-    """A list, or one written in a cell."""
+    """Returns the items of a list, or of a list that is written in a cell."""
     value = record.cells.get(role)
     if isinstance(value, str):
         value = [item.strip() for item in _SEPARATORS.split(value)]

@@ -25,7 +25,7 @@ class Record(NamedTuple):
         return InputError(f"{self.place}: {message}")
 
     def as_id(self, value: object) -> str:
-        """Empty for none. A table with a gap in a column of whole numbers makes them floats."""
+        """Returns "" for a missing id. A table with a gap among whole numbers makes them floats."""
         if value is None or isinstance(value, str):
             return value or ""
         if isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0:
@@ -58,7 +58,7 @@ def as_number(value: object) -> float | None:
 
 
 def records_in(given: Any, layout: Layout, name: str) -> Iterator[Record]:
-    """A mapping by query, a list of rows, or a data frame."""
+    """Reads a mapping by query, a list of rows, or a data frame."""
     if isinstance(given, Mapping):
         for key, value in given.items():
             for cells in layout.from_pair(key, value):
@@ -92,7 +92,7 @@ def _is_gap(value: object) -> bool:
 
 @lru_cache(maxsize=16)
 def _roles(names: tuple[Any, ...], layout: Layout) -> tuple[dict[str, Any], list[Any]]:
-    """The column that plays each role, and the columns that play none."""
+    """Returns the column that plays each role, and the columns that play none."""
     by_fold = {fold(str(name)): name for name in reversed(names)}
     roles = {
         role: by_fold[best]

@@ -14,12 +14,12 @@ from salton.evaluation.inputs.layouts import RUN
 from salton.evaluation.inputs.records import as_number
 from salton.evaluation.options import LabelOptions
 
-# By query, each hit's score by its id, best first.
+# A run has each query's hits, best first, as scores by id.
 Run = dict[str, dict[str, float]]
 
 
 def read_run(name: str, given: Any, judgements: Judgements, options: LabelOptions) -> Run:
-    """In trec_eval's order: by score, and ties by id from last to first."""
+    """Orders the hits as trec_eval does: by score, and ties by id from last to first."""
     queries = _by_trec_name(judgements.qrels)
     docs = _by_trec_name(doc for grades in judgements.qrels.values() for doc in grades)
     run: Run = {}
@@ -48,7 +48,7 @@ def read_run(name: str, given: Any, judgements: Judgements, options: LabelOption
 
 
 def run_lines(name: str, run: Run) -> Iterator[str]:
-    """TREC's form. Readers order it by score, some in 32 bits, so ties are nudged apart there."""
+    """Writes TREC's form. Some readers order it by 32-bit scores, so ties are nudged apart."""
     for query, hits in run.items():
         above = np.float32(np.inf)
         scores = np.clip(list(hits.values()), -1e38, 1e38).astype(np.float32)

@@ -8,7 +8,7 @@ from salton.types.labels import Grades, fingerprint_of
 
 
 def shifted(index: SearchTarget, fingerprints: Mapping[str, str]) -> list[str]:
-    """The ids that now name another text than the one with their fingerprint, or none."""
+    """Returns the ids that now name another text than the one with their fingerprint, or none."""
     documents = ((id, index.get(id)) for id in fingerprints)
     return [id for id, found in documents if not found or fingerprint_of(found) != fingerprints[id]]
 
@@ -43,10 +43,15 @@ def follow(index: SearchTarget, qrels: Grades, fingerprints: dict[str, str]) -> 
     return [f"{what} ({len(own):,}): {listing(own, 5)}" for what, own in groups.items() if own]
 
 
-def unverified_note(qrels: Grades, fingerprints: Mapping[str, str]) -> list[str]:
-    """For ids such as `notes.md#2` that come without a fingerprint."""
+def unverified_note(
+    index: SearchTarget, qrels: Grades, fingerprints: Mapping[str, str]
+) -> list[str]:
+    """Returns a note on ids that can shift, if they come without a fingerprint."""
     ids = {id for grades in qrels.values() for id in grades if id not in fingerprints}
-    numbered = sorted(id for id in ids if "#" in id and id.rpartition("#")[2].isdecimal())
+    has_bare = any(map(str.isdecimal, ids)) and index.info()["ids_are_row_numbers"]
+    numbered = sorted(
+        id for id in ids if (has_bare or "#" in id) and id.rpartition("#")[2].isdecimal()
+    )
     note = (
         f"ids such as {listing(numbered, 1)} shift with edits, and these labels have no "
         "fingerprints by which to check them; labels that the index keeps and exports do"

@@ -54,7 +54,8 @@ def calibrate(
     _require(compress(texts, with_relevant), MIN_OF_EACH, what, unknown_hint(unknown))
     _require(compress(texts, with_other), MIN_OF_EACH, "queries with a hit that is not relevant")
 
-    kinds = (2 * with_relevant + with_other).tolist()  # so that every fit sees hits of both sorts
+    # Dealing by kind lets every fit see both relevant and other hits.
+    kinds = (2 * with_relevant + with_other).tolist()
     folds = folds_of(texts, options.folds, kinds)[hits.queries]
     fitted = fitting.fit(hits.evidence, hits.relevant, options.precision)
     held = fitting.cross_validate(hits.evidence, hits.relevant, folds, options.precision)

@@ -23,7 +23,7 @@ class Fit(NamedTuple):
 
 
 class HeldOut(NamedTuple):
-    """Each hit, as judged by a model and a cut-off that never saw its query."""
+    """What a model and a cut-off make of each hit, without having seen its query."""
 
     probabilities: Array
     kept: Array
@@ -47,7 +47,9 @@ def fit(evidence: Mapping[str, Array], relevant: Array, precision: float | None)
 
 
 def logistic_regression(table: Array, labels: Array) -> tuple[float, Array]:
-    """The intercept and slopes, by Newton's method with a unit L2 penalty on standard scores."""
+    """Returns the intercept and slopes, by Newton's method with a unit L2 penalty on standard
+    scores.
+    """
     means, scales = table.mean(axis=0), table.std(axis=0)
     scales[scales < 1e-12] = 1
     design = np.column_stack([np.ones(len(table)), (table - means) / scales])
@@ -89,7 +91,7 @@ def cross_validate(
 
 
 def _cutoff(probabilities: Array, relevant: Array, precision: float | None) -> tuple[float, float]:
-    """The lowest that gives the precision, or comes nearest; or that with the best F1."""
+    """Returns the lowest cut-off that reaches or nears the precision, or that with the best F1."""
     order = np.argsort(-probabilities)
     falling = np.append(probabilities[order], 0)
     kept = np.arange(1, len(order) + 1)

@@ -10,7 +10,7 @@ from salton.types.labels import query_key
 
 
 def folds_of(texts: Sequence[str], folds: int, kinds: Sequence[int] | None = None) -> Array:
-    """Each query's fold. Each kind is spread evenly, and the order of the queries plays no part.
+    """Returns each query's fold. Kinds are spread evenly, whatever the order of the queries.
 
     Repeats of a text share a fold, or one would be held out while its twin was trained on.
     """

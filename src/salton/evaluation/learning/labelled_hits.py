@@ -12,7 +12,7 @@ from salton.kernels.arrays import Array
 from salton.types.results import Results
 from salton.types.space import Vectors
 
-_GROUP = 32  # queries between two reports of progress
+_GROUP = 32  # Progress is reported after this many queries.
 _FOR_REVIEW = 20
 
 
@@ -65,11 +65,11 @@ class LabelledHits:
         self.evidence = {name: np.concatenate([own[name] for own in each]) for name in names}
 
     def having(self, rows: Array) -> Array:
-        """Whether each query has one of these hits."""
+        """Returns whether each query has one of these hits."""
         return np.bincount(self.queries[rows], minlength=len(self._ids)) > 0
 
     def for_review(self, wrong: Array, probabilities: Array) -> list[Mistake]:
-        """Those whose probability is furthest from their label."""
+        """Returns the mistakes whose probability is furthest from their label."""
         rows = np.flatnonzero(wrong)
         order = np.argsort(-abs(probabilities - self.relevant)[rows], kind="stable")
         return [self._mistake(row, probabilities[row]) for row in rows[order[:_FOR_REVIEW]]]

@@ -43,11 +43,11 @@ class Trials:
         self._known: dict[frozenset[tuple[str, Any]], tuple[Array, float]] = {}
 
     def scores(self, settings: Settings) -> Array:
-        """The metric, for each query."""
+        """Returns the metric, for each query."""
         return self._tried(settings)[0]
 
     def unjudged(self, settings: Settings) -> float:
-        """A share of the hits."""
+        """Returns the share of the hits that have no label."""
         return self._tried(settings)[1]
 
     def __len__(self) -> int:

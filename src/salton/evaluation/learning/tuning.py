@@ -122,7 +122,7 @@ def tune(index: LearningTarget, queries: Any, qrels: Any, given: Mapping[str, An
 def _best(
     trials: Trials, start: Settings, stages: Sequence[Sequence[str]], among: Array
 ) -> Settings:
-    """For some of the queries. Of settings that score alike, the one that changes least."""
+    """Returns the best settings for the queries in `among`. Ties go to the smallest change."""
     best = start
     for names in stages:
         combinations = product(*({*VALUES[name], start[name]} for name in names))

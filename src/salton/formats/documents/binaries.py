@@ -20,6 +20,6 @@ REASONS = {
 
 
 def binary_reason(name: str) -> str | None:
-    """Why a file of this name is not read, with the cure."""
+    """Returns why a file of this name is not read, with the cure."""
     stem, _, suffix = name.lower().removesuffix(".gz").rpartition(".")
     return REASONS.get(suffix) if stem else None

@@ -24,19 +24,19 @@ DECLARATION = re.compile(
     r"(?:<[^>]*>)? +(?:\((?:\w+ )?\*?(?P<receiver>\w+)[^)]*\) +)?(?:\S+ for )?(?:self\.)?"
     r"(?P<name>[\w$]+(?:\.\w+)*)"
 )
-# JavaScript's methods and arrow functions, and the shell's functions.
+# This matches JavaScript's methods and arrow functions, and the shell's functions.
 BARE_FUNCTION = re.compile(
     r"(?:\w+ ){0,3}(?!(?:if|for|foreach|while|switch|catch|with|function)\b)(?P<name>[\w$]+)"
     r"(?: ?\([^()]*\)(?:: [^{]+)? ?\{$| = (?:async )?(?:function\b|\([^()]*\)[^=]*=>))"
 )
-# What may stand at a definition's own indentation and still belong to it.
+# These lines may stand at a definition's own indentation and still belong to it.
 CONTINUATION = re.compile(
     r"[)\]{}]|(?:end|where|rescue|ensure)\b(?! ?=)|(?:public|private|protected):"
 )
 # A lexer looks to the end of the file for the close of each comment or string that is left open,
 # which takes quadratic time. With these at the end, the first one takes in the rest.
 _CLOSERS = "*/ --> ]]> ?> %> -} *) #> |# =# ]] \"\"\" ''' `\n=end\n=cut"
-# For whatever else makes a lexer backtrack: it may use some ten times its usual processor time.
+# A lexer that backtracks is stopped at some ten times its usual processor time.
 _GRACE_SECONDS, _SECONDS_PER_CHARACTER, _TOKENS_BETWEEN_CHECKS = 1.0, 30e-6, 16
 
 
@@ -116,7 +116,7 @@ def _definitions(lines: list[str], lexed: list[Line]) -> Iterator[Mark]:
 
 
 def _defined(line: Line, code: str) -> tuple[str, bool]:
-    """The name that a line defines, if any, and whether it is a function's."""
+    """Returns the name that a line defines, if any, and whether it is a function's."""
     if code.endswith(";"):
         return "", False
     if line.function:
@@ -128,6 +128,6 @@ def _defined(line: Line, code: str) -> tuple[str, bool]:
 
 
 def _introduces(original: str, line: Line, indent: int) -> bool:
-    """Whether a line just above a definition is its comment or decorator."""
+    """Returns whether a line just above a definition is its comment or decorator."""
     is_aligned = bool(original[: indent + 2].strip())
     return is_aligned and line.code.lstrip()[:1] in ("", "@")

@@ -68,7 +68,9 @@ def _check_size(input_file: InputFile) -> None:
 
 
 def _blocks(element: Any, notes: Any, seen: set[object]) -> Iterator[tuple[str, str]]:
-    """The style and text of each paragraph and table row, followed by the notes that it cites."""
+    """Returns the style and text of each paragraph and table row, followed by the notes that it
+    cites.
+    """
     if not isinstance(element, documents.Paragraph | documents.TableRow):
         for child in getattr(element, "children", ()):
             yield from _blocks(child, notes, seen)

@@ -79,7 +79,9 @@ def _outline(input_file: InputFile, document: pdfium.PdfDocument) -> Outline:
 def _bookmarks(
     document: pdfium.PdfDocument, lines: list[str], spans: list[range]
 ) -> Iterator[Mark]:
-    """Each bookmark at the line that repeats its title, or else as early on its page as it fits."""
+    """Returns each bookmark at the line that repeats its title, or else as early on its page as it
+    fits.
+    """
     floors: dict[int, int] = {}
     for bookmark in document.get_toc():
         destination = bookmark.get_dest()
@@ -99,5 +101,5 @@ def _bookmarks(
 
 
 def _letters(text: str) -> str:
-    """A heading without the number and spacing that its bookmark may lack."""
+    """Returns a heading without the number and spacing that its bookmark may lack."""
     return "".join(filter(str.isalpha, text.casefold()))

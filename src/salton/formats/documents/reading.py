@@ -28,7 +28,7 @@ DECLARABLE_ENCODINGS = (
 def read_document(
     path: Path, encoding: str | None = None, opened: IO[bytes] | None = None
 ) -> list[Section]:
-    """The file's sections, in order. Raises `SourceError` if it cannot be read."""
+    """Returns the file's sections, in order. Raises `SourceError` if it cannot be read."""
     name = os.fsencode(path.name).decode(errors="replace").removesuffix(".gz")
     # Sphinx publishes its sources as page.rst.txt.
     if name.removesuffix(".txt").endswith(MARKDOWN + RESTRUCTURED_TEXT):

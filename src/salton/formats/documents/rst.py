@@ -13,7 +13,7 @@ DIRECTIVE = re.compile(r"\s*\.\. +(?:(\w+):)?([\w-]+)::(.*)")
 LABEL = re.compile(r"\.\. _[^:]+:\s*$")
 ROLE = re.compile(r":[\w:+-]{1,40}:`[~!]?([^`<]*)(?:<[^`]*)?`")
 CLASSES = {"class", "exception", "autoclass", "autoexception", "struct"}
-# Objects that are named within the current module and class.
+# These objects are named within the current module and class.
 MEMBERS = CLASSES | {
     *("function", "method", "classmethod", "staticmethod", "abstractmethod", "decorator"),
     *("coroutinefunction", "coroutinemethod", "awaitablefunction", "awaitablemethod"),
@@ -52,7 +52,7 @@ def _titles(lines: list[str]) -> Iterator[Mark]:
 
 
 def _statements(lines: list[str]) -> Iterator[tuple[int, int, re.Match[str] | None]]:
-    """The number, indentation and directive of each line outside literal blocks."""
+    """Returns the number, indentation and directive of each line outside literal blocks."""
     literal_under = None
     for at, line in enumerate(lines):
         text = line.strip()
@@ -99,7 +99,7 @@ def _definitions(lines: list[str]) -> list[Mark]:
 
 
 def _more_signatures(lines: list[str], at: int, indent: int) -> Iterator[str]:
-    """The lines under a directive that name further objects, and not further parameters."""
+    """Returns the lines under a directive that name further objects, and not further parameters."""
     depth = 0
     for following in range(at + 1, len(lines)):
         above, line = lines[following - 1], lines[following]

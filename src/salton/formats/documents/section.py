@@ -35,5 +35,5 @@ class Outline(NamedTuple):
     title: str = ""
     numbers: Sequence[int] | None = None
     pages: Sequence[int] | None = None
-    # Lines that continue a block, such as fenced code, even after a blank line.
+    # These lines continue a block, such as fenced code, even after a blank line.
     joined: frozenset[int] = frozenset()

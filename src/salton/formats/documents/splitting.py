@@ -32,7 +32,9 @@ def _tidy(name: str) -> str:
 
 
 def _spans(outline: Outline) -> Iterator[tuple[tuple[str, ...], int, int, int]]:
-    """Each run of lines with one heading path: the path, its start, its body's start, its end."""
+    """Returns each run of lines with one heading path: the path, its start, its body's start, its
+    end.
+    """
     lines, pages = outline.lines, outline.pages or ()
     page_starts = {at for at in range(1, len(pages)) if pages[at] != pages[at - 1]}
     breaks = [Mark(at, at, BELOW_ALL_LEVELS) for at in (0, *page_starts)]
@@ -53,7 +55,7 @@ def _spans(outline: Outline) -> Iterator[tuple[tuple[str, ...], int, int, int]]:
 
 
 def _cut(outline: Outline, start: int, body: int, end: int) -> Iterator[tuple[int, int]]:
-    """The first and last line of each section in a span, without blank lines at the edges."""
+    """Returns the first and last line of each section in a span, less blank lines at the edges."""
     lines = outline.lines
     filled = [at for at in range(start, end) if lines[at].strip()]
     first = 0
@@ -75,7 +77,7 @@ def _cut(outline: Outline, start: int, body: int, end: int) -> Iterator[tuple[in
 
 
 def _cost(outline: Outline, before: int, at: int, size: int) -> tuple[int, ...]:
-    """How poor a place line `at` is to start a section, after `size` characters.
+    """Returns how poor a place line `at` is to start a section, after `size` characters.
 
     Among equal places a hash of the line picks, not its distance from the start, so the cuts after
     an edit soon fall where they did before.

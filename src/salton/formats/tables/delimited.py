@@ -1,4 +1,4 @@
-"""CSV and TSV."""
+"""Reads CSV and TSV."""
 
 import csv
 import re
@@ -52,7 +52,7 @@ def _lines(text: Iterator[str]) -> Iterator[str]:
 
 
 def _fit(sample: list[str], delimiter: str, expected: set[str]) -> tuple[int, bool, float, int]:
-    """How much the sample looks like a table when cut at `delimiter`."""
+    """Returns how much the sample looks like a table when cut at `delimiter`."""
     head: list[Row] = []
     with suppress(csv.Error):
         head = take_head(enumerate(csv.reader(sample, delimiter=delimiter, skipinitialspace=True)))

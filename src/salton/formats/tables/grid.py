@@ -1,4 +1,4 @@
-"""Rows of cells, from delimited text or a sheet: find the header, then cut the rest in columns."""
+"""Finds the header among rows of cells, from delimited text or a sheet, and cuts out columns."""
 
 import re
 from collections import Counter
@@ -28,7 +28,7 @@ def is_filled(cells: list[str]) -> bool:
 
 
 def extent(cells: list[str]) -> int:
-    """The number of cells up to the last filled one."""
+    """Returns the number of cells up to the last filled one."""
     return next((end for end in range(len(cells), 0, -1) if cells[end - 1].strip()), 0)
 
 
@@ -41,7 +41,10 @@ def count_expected(cells: list[str], expected: set[str]) -> int:
 
 
 def find_header(head: list[Row], expected: set[str]) -> int:
-    """The header's position in `head`. Titles and remarks above it are narrower than it is."""
+    """Returns the header's position in `head`.
+
+    Titles and remarks above it are narrower than it is.
+    """
     extents = [extent(cells) for _, cells in head]
     scores = [count_expected(cells, expected) for _, cells in head]
     named = [
@@ -61,7 +64,7 @@ def find_header(head: list[Row], expected: set[str]) -> int:
 
 
 def read_grid(input_file: InputFile, rows: Iterator[Row], *, is_sheet: bool) -> Iterator[Chunk]:
-    """The records under the header. A sheet's row may leave out its last empty cells."""
+    """Returns the records under the header. A sheet's row may leave out its last empty cells."""
     head = take_head(rows)
     if not head:
         return
@@ -117,7 +120,7 @@ def _is_data(header: list[str]) -> bool:
 
 
 def _is_total(cells: list[str]) -> bool:
-    """A label, then sums under the numbers and nothing under the words."""
+    """A row of totals has a label, then sums under the numbers and nothing under the words."""
     rest = [cell.strip() for cell in cells[1:]]
     is_sums = any(rest) and not all(rest) and not any(map(str.isalpha, "".join(rest)))
     return fold(cells[0]).removesuffix(":") in TOTALS and is_sums

@@ -7,7 +7,7 @@ from itertools import count
 
 from salton.types.sync_options import TableOptions
 
-# Folded, and best first.
+# These names are folded, and the best comes first.
 ID_NAMES = ("id", "docid", "documentid", "docno", "uuid", "uid", "identifier", "ids")
 TITLE_NAMES = (
     *("title", "titles", "titel", "titre", "título", "titulo", "titolo", "标题"),
@@ -21,23 +21,23 @@ TEXT_NAMES = (
 
 
 def tidy(name: str) -> str:
-    """A name without stray white space or byte-order marks."""
+    """Returns a name without stray white space or byte-order marks."""
     return unicodedata.normalize("NFC", " ".join(name.replace("\ufeff", "").split()))
 
 
 def fold(name: str) -> str:
-    """The form in which `Doc ID`, `doc_id` and `docid` are equal."""
+    """Returns the form in which `Doc ID`, `doc_id` and `docid` are equal."""
     return re.sub(r"[ _-]", "", tidy(name).casefold())
 
 
 def expected_names(options: TableOptions) -> set[str]:
-    """Folded names whose presence marks a row as the header."""
+    """Returns the folded names whose presence marks a row as the header."""
     named = (fold(name) for name in (options.id, options.title, *options.text) if name)
     return {*ID_NAMES, *TITLE_NAMES, *TEXT_NAMES, *named} - {""}
 
 
 def unused_name(name: str, taken: Container[str]) -> str:
-    """`name`, numbered if the case-folded names in `taken` hold it."""
+    """Returns `name`, numbered if the case-folded names in `taken` hold it."""
     if name.casefold() not in taken:
         return name
     return next(new for n in count(2) if (new := f"{name}_{n}").casefold() not in taken)

@@ -1,4 +1,4 @@
-"""Parquet."""
+"""Reads Parquet."""
 
 from collections.abc import Iterator
 
@@ -39,7 +39,7 @@ def read_parquet(input_file: InputFile) -> Iterator[Chunk]:
 
 
 def _plain(values: pa.Array) -> pa.Array:
-    """One type for text, however it was stored, and null for NaN."""
+    """Gives text one type, however it was stored, and turns NaN into null."""
     if pa.types.is_dictionary(values.type):
         values = values.dictionary_decode()
     if values.type == pa.uuid():

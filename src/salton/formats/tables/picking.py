@@ -9,7 +9,7 @@ from salton.formats.tables.profiles import Profile
 from salton.types.location import LOCATION_FIELDS
 from salton.types.sync_options import ColumnRoles
 
-# Mean lengths: longer than a label, and longer than an address or a list of authors.
+# These mean lengths are over that of a label, and over that of a list of authors.
 SENTENCE_BYTES = 30
 PROSE_BYTES = 200
 RESERVED = ("id", "title", "text", *LOCATION_FIELDS)
@@ -65,7 +65,7 @@ def _guess_text(free: Mapping[str, Profile], *, has_title: bool) -> list[str]:
 def name_fields(
     input_file: InputFile, profiles: Mapping[str, Profile], columns: ColumnRoles
 ) -> dict[str, str]:
-    """The field's name for each other column that holds anything."""
+    """Returns the field's name for each other column that holds anything."""
     taken = {name.casefold() for name in profiles}
     fields = {}
     for name, profile in profiles.items():

@@ -10,9 +10,9 @@ from salton.formats.input_file import InputFile, Values
 from salton.formats.tables.spellings import READINGS, bare, first_unit
 from salton.types.sync_options import DATE_ORDERS, DECIMAL_MARKS
 
-# Missing among numbers, dates or truth values. Among words they are words.
+# These mean a missing value among numbers, dates or truth values. Among words they are words.
 MISSING = r"(?i)^(|na|n/a|#n/a|nan|nat|null|none|\\N|-|–|—|\?|#[a-z/0]+[!?])$"
-# What rules out an integer or a plain date, in a standard spelling.
+# In a standard spelling, these characters rule out an integer or a plain date.
 FINE = {"number": r"[.eEf]", "date": r" .*[1-9]"}
 
 
@@ -43,7 +43,7 @@ def _first(mask: pa.Array, values: pa.Array, rows: list[int]) -> Cell | None:
 
 
 class Profile:
-    """Starts from every reading that the format allows, and drops those that a value rules out."""
+    """A profile starts with every reading that the format allows, and drops those that fail."""
 
     def __init__(self, readings: Iterable[str]) -> None:
         self.readings = list(readings)
@@ -137,7 +137,7 @@ class Profile:
         self.readings = [choice]
 
     def convert(self, values: Values, numbers: pa.Array | None) -> Values:
-        """A part of the column, in the type that was settled for the whole."""
+        """Returns a part of the column, in the type that was settled for the whole."""
         if not self.is_typed:
             return values
         reading = self.readings[0]

@@ -1,4 +1,4 @@
-"""JSON Lines, and JSON arrays of objects."""
+"""Reads JSON Lines, and JSON arrays of objects."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from salton.formats import limits
 from salton.formats.input_file import BLOCK_BYTES, Chunk, InputFile, Values
 from salton.formats.tables.names import tidy, unused_name
 
-# Where it starts, its length in characters, and its value.
+# A record comes with where it starts and its length in characters.
 Record = tuple[int, int, Any]
 NOT_SPACE = re.compile(r"[^ \t\r\n\ufeff]")
 TOO_DEEP = f"nested more than {limits.MAX_NESTING} deep; flatten it"
@@ -27,7 +27,7 @@ def first_character(input_file: InputFile) -> str:
 
 
 def read_records(input_file: InputFile) -> Iterator[Chunk]:
-    """Either layout, whatever the suffix: many programs write JSON Lines to a .json file."""
+    """Reads either layout, whatever the suffix: many programs write JSON Lines to a .json file."""
     parse = _array if first_character(input_file) == "[" else _lines
     names = _Names(input_file)
     records: list[dict[str, Any]] = []

@@ -44,7 +44,7 @@ def _matching(values: pa.Array, pattern: str) -> pa.Array:
 
 
 def first_unit(values: pa.Array) -> str:
-    """The currency or per cent sign of the first value, if it has one."""
+    """Returns the currency or per cent sign of the first value, if it has one."""
     found = pc.extract_regex(values.drop_null()[:1], f"(?P<unit>{UNIT})").to_pylist()
     return found[0]["unit"] if found and found[0] else ""
 

@@ -1,4 +1,4 @@
-"""Table files as batches of documents.
+"""Reads table files as batches of documents.
 
 The file is parsed once, into a temporary file, while its columns are profiled. So types rest on
 every row, and memory holds one batch at a time.
@@ -111,7 +111,7 @@ class TableFile:
 
 
 def is_table(path: Path) -> bool:
-    """Whether the suffix is a table's."""
+    """Returns whether the suffix is a table's."""
     return _format_by_suffix(path) is not None
 
 

@@ -1,4 +1,4 @@
-"""XLSX."""
+"""Reads XLSX."""
 
 import re
 import warnings
@@ -30,7 +30,7 @@ DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError),
     *(SyntaxError, LookupError, ValueError, TypeError),
 )
-# Number formats that write codes, such as 00000 or 000\-00\-0000.
+# These number formats write codes, such as 00000 or 000\-00\-0000.
 CODE_FORMAT = re.compile(r"0(\\?[- ]?0)+")
 
 
@@ -89,7 +89,7 @@ def _rows(sheet: Any) -> Iterator[Row]:
 
 
 def _spell(cell: Any) -> str:
-    """A cell as a clean CSV file would hold it, so that both are typed by the same rules."""
+    """Returns a cell as a clean CSV file would hold it, so that both are typed alike."""
     value = cell.value
     if value is None:
         return ""
