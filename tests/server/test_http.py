@@ -149,19 +149,17 @@ def test_workers_stop_when_their_parent_is_killed(local):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("examples", [150])
-def test_schemathesis_finds_no_500(index, tmp_path, examples):
+def test_schemathesis_finds_no_500(index, tmp_path):
     index.add([{"id": "0", "text": "a 0", "n": 1}, {"id": "a", "text": "b"}], own([[1, 0], [0, 1]]))
     index.label("a", "0", 1)
     with served(index.path, "--token", TOKEN, "--writable") as server:
-        phases = "fuzzing" if examples < 100 else "coverage,fuzzing"
         command = [
             Path(sys.executable).with_name("schemathesis"),
             "run",
             f"{server.url}/openapi.json",
         ]
-        command += ["--checks", "not_a_server_error", "--seed", "1", "--phases", phases]
-        command += ["--max-examples", str(examples), "--header", f"Authorization: Bearer {TOKEN}"]
+        command += ["--checks", "not_a_server_error", "--seed", "1", "--phases", "coverage,fuzzing"]
+        command += ["--max-examples", "150", "--header", f"Authorization: Bearer {TOKEN}"]
         environment = os.environ | {"NO_COLOR": "1"}
         done = subprocess.run(
             command, cwd=tmp_path, capture_output=True, text=True, env=environment

@@ -122,7 +122,7 @@ class History(RuleBasedStateMachine):
 
 
 History.TestCase.settings = settings(max_examples=25, stateful_step_count=25)
-TestHistory = History.TestCase
+TestHistory = pytest.mark.slow(History.TestCase)
 
 
 def test_a_failed_change_inside_a_batch_undoes_only_itself(index):
