@@ -123,7 +123,7 @@ def _measure(graph: Any, vectors: Array, target: float, threads: int) -> list[tu
 
     A stored vector is an easier query than a user's, so each is moved far from where it is, along
     differences between others. Its near copies are still easy to find, so they do not count; and
-    in case looser ones remain, a shallow search gets its share of a deeper one's effort.
+    in case looser ones remain, a shallow search gets its share of a deeper one's `ef_search`.
     """
     rng = np.random.default_rng(0)
     drawn = vectors[rng.integers(len(vectors), size=(9, _SAMPLE))]
@@ -157,7 +157,7 @@ def _measure(graph: Any, vectors: Array, target: float, threads: int) -> list[tu
         while (recall := recall_at(depth, floor, ef_search)) < target and ef_search < most:
             ef_search += ef_search // 10
         per_hit = ef_search / depth
-        # An effort that no graph is large enough to be worth.
+        # No graph is large enough to be worth searching with so high a value.
         found.append((ef_search, recall) if recall >= target else (len(vectors), 1.0))
     return found[::-1]
 

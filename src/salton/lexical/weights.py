@@ -136,9 +136,8 @@ class TermWeights:
             counts = collection.counts(terms)
             known = counts["df"].to_numpy()[pc.index_in(pa.array(terms, TEXT), counts["term"])]
         for reader, own_ranges in zip(self._postings, ranges.tolist(), strict=True):
-            reader.postings(
-                own_ranges
-            )  # The kernel reads them by address, so they are checked here.
+            # The kernel reads the postings by address, so they are checked here.
+            reader.postings(own_ranges)
         self._postings_used, self._bitmaps_used = _fill(
             self.table,
             self._weighting,

@@ -4,7 +4,7 @@ A vector v is stored as scale · code + e, and the query q is rounded to scale' 
 q·v differs from the product of the codes by at most |e| + |e'|·(1 + |e|), by Cauchy and Schwarz.
 Only a passage whose bound reaches the k-th best cosine so far is read in float32.
 
-Before that, where a segment has heads, `sifting` does the same with those.
+Before that, `pruning` does the same with the leading PCA components, if a segment has them.
 """
 
 from typing import NamedTuple
