@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cache, cached_property
+from numbers import Integral, Real
 from types import UnionType
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
@@ -63,8 +64,7 @@ def parameters_of(kind: Any) -> dict[str, Parameter]:
             base: Any = get_args(each.type)[0] if isinstance(each.type, UnionType) else each.type
             shown: Schema = {"default": each.default} if each.default else {}
             if choices := rules["choices"]:
-                # msgspec would sort the choices, and would leave out their type.
-                base, shown = Literal[choices], shown | {"type": "string", "enum": list(choices)}
+                base, shown = Literal[choices], shown | {"type": "string"}
             meta = Meta(description=rules["help"], extra_json_schema=shown, **rules["bounds"])
             found[each.name] = Parameter(each.name, Annotated[base, meta])
     return found
@@ -95,9 +95,11 @@ def texts_of(texts: Iterable[str]) -> list[str]:
 
 
 def _plain(value: Any) -> Any:
-    """Turns NumPy's numbers into Python's, since msgspec takes no others."""
+    """Turns other numbers, such as NumPy's, into Python's own, since msgspec takes only those."""
     value = value.tolist() if hasattr(value, "tolist") else value
-    return min(max(value, -_HUGE), _HUGE) if type(value) is int else value
+    if isinstance(value, bool) or not isinstance(value, Real):
+        return value
+    return min(max(int(value), -_HUGE), _HUGE) if isinstance(value, Integral) else float(value)
 
 
 def _in_words(schema: Schema, plural: str = "") -> str:
