@@ -71,9 +71,7 @@ def missing_extra(feature: str, extra: str) -> SaltonError:
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """Returns the end of a message about an unknown name: the nearest known one, or else all of
-    them.
-    """
+    """Suggests the known name that is nearest to an unknown one, or else lists them all."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     if close := difflib.get_close_matches(name.casefold(), by_folded, n=1):
         return f"did you mean {by_folded[close[0]]!r}?"

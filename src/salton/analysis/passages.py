@@ -36,8 +36,7 @@ class Splitter:
     def passages(
         self, title: str, text: str, prompt: str, size: int, overlap: int
     ) -> list[tuple[int, int, str]]:
-        """Returns each passage's span of `text`, and what to embed: the title, a space, and that
-        span.
+        """Returns each passage's span of `text`, and what to embed: the title and that span.
 
         With `prompt` before it, that is at most `size` tokens.
         """
@@ -84,9 +83,7 @@ class Splitter:
             start = max(tokens[next(sentences, 0) or next(words, cuts[0])][0], start + 1)
 
     def _tokens(self, text: str, start: int, wanted: int) -> tuple[list[Span], int]:
-        """Returns the spans of more than `wanted` tokens from `start`, or of all; and where they
-        stop.
-        """
+        """Returns the spans of over `wanted` tokens from `start`, or all, and where they stop."""
         reach = _CHARACTERS_PER_TOKEN * (wanted + 32)
         while start < len(text):
             end = min(start + reach, len(text))

@@ -68,9 +68,7 @@ def _scan(
     length: int,
     count: int,
 ) -> tuple[int, int]:
-    """Returns the stream's new length and the new number of pieces, or zeros if the table filled
-    up.
-    """
+    """Returns the stream's new length and number of pieces, or zeros if the table is full."""
     lowered, edges, keys = scratch
     table, shift, address = known[0], known[1], wide(lowered.ctypes.data)
     for part in range(2 * (len(text_offsets) - 1)):

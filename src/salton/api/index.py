@@ -238,9 +238,7 @@ class Index:
         return self._labels.read()
 
     def get(self, id: str) -> Document | None:
-        snapshot = self._directory.latest()
-        doc = snapshot.find(as_id(id))
-        return None if doc is None else snapshot.document(doc)
+        return self._directory.latest().get(as_id(id))
 
     def analyze(self, text: str) -> list[str]:
         """Returns the terms that get scored."""

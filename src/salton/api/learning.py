@@ -8,7 +8,6 @@ from typing import Any
 from salton.api.info import info_of
 from salton.evaluation.target import LearningTarget, PlannedQueries, SearchTarget
 from salton.search.searcher import Searcher
-from salton.types.documents import Document
 from salton.types.labels import Labels
 from salton.types.results import Results
 from salton.types.space import Vectors
@@ -25,10 +24,6 @@ def learning_target(
     def search(query: str, vector: Vectors | None = None, **options: Any) -> Results:
         return searcher.search([query], vector, options)[0]
 
-    def get(id: str) -> Document | None:
-        doc = snapshot.find(id)
-        return None if doc is None else snapshot.document(doc)
-
     def plan(
         texts: Sequence[str], vectors: Vectors | None, options: Mapping[str, Any]
     ) -> PlannedQueries:
@@ -36,5 +31,5 @@ def learning_target(
         reranker = made.reranker.identity if made.reranker else None
         return PlannedQueries(made.mode, made.request, reranker, made.vectors, list(made.skipped))
 
-    corpus = SearchTarget(search, get, partial(info_of, path, snapshot), labels)
+    corpus = SearchTarget(search, snapshot.get, partial(info_of, path, snapshot), labels)
     return LearningTarget(corpus, plan, searcher.search, save)

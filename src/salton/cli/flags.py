@@ -52,7 +52,7 @@ def flags_of(options: Any, without: Collection[str] = ()) -> Callable[[Command],
             schema, flag = parameter.schema, name.replace("_", "-")
             if name in without:
                 continue
-            kind = schema.get("type", "string")
+            kind = schema["type"]
             shown = f" Default: {schema['default']}." if "default" in schema else ""
             command = click.option(
                 f"-{flag}" if flag == "k" else f"--{flag}",

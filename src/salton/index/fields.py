@@ -79,14 +79,9 @@ def field_columns(
             yield f"{kind}:{name}", column
     except _FAULTS:
         for row in range(len(values)):
+            one = values[row : row + 1] if isinstance(values, Sequence) else values.take([row])
             try:
-                list(
-                    _stored(
-                        values[row : row + 1]
-                        if isinstance(values, Sequence)
-                        else values.take([row])
-                    )
-                )
+                list(_stored(one))
             except _FAULTS as error:
                 raise InputError(
                     f"field {name!r} of document {ids[row].as_py()!r} cannot be stored: {error}"
@@ -138,7 +133,7 @@ def _widened(kind: str, values: pa.Array) -> pa.Array:
     if values.type == pa.float16():
         floats = plain_numpy(values.to_numpy(zero_copy_only=False))
         return pa.array(floats, stored, from_pandas=True)
-    if values.type == pa.float32():  # Through text, so that 0.1 does not become 0.10000000149.
+    if values.type == pa.float32():  # By way of text, 0.1 does not become 0.10000000149.
         return values.cast(pa.string()).cast(stored)
     # The cast is not "safe", because Python's times have no nanoseconds to give back.
     return (_in_range(kind, values) if kind in _RANGES else values).cast(stored, safe=False)

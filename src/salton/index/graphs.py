@@ -41,9 +41,7 @@ class GraphEntry:
     recall: float  # at the first of them
 
     def ef_search(self, depth: float) -> int:
-        """Interpolates between the measured depths by a power law, and grows in proportion past
-        them.
-        """
+        """Follows a power law between the measured depths, and is proportional past them."""
         (shallow, deep), (least, most) = DEPTHS, self.efforts
         if depth <= shallow:
             return least

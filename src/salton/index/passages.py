@@ -59,9 +59,7 @@ def keyed(keys: Array, vectors: Array) -> dict[str, Array]:
 
 @step
 def vector_sum(vector: Array) -> int:
-    """Returns a checksum that a kernel can test, since it picks the few vectors it reads as it
-    goes.
-    """
+    """Returns a checksum for kernels to test, since they pick their few vectors as they go."""
     words = vector.view(np.uint32)
     total = u(1)
     for i in range(len(words)):

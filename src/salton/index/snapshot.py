@@ -197,6 +197,10 @@ class Snapshot:
             fields[FILE] = relocated(fields[FILE], self.moves)
         return Document(id, title, text, fields, take_location(fields))
 
+    def get(self, id: str) -> Document | None:
+        doc = self.find(id)
+        return None if doc is None else self.document(doc)
+
     def text(self, doc: int) -> str:
         """Returns what a document's terms come from."""
         segment, row = self.place(doc)

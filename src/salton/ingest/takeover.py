@@ -17,8 +17,7 @@ _SAMPLED_DOCUMENTS = 200
 def has_moved_to(
     snapshot: Snapshot, old: str, new: str, files: list[str], options: TableOptions
 ) -> bool:
-    """Returns whether half of some of the old source's files are at the new place, each with half
-    its text.
+    """Returns whether half of a sample of the old files are there, each with half its text.
 
     Names alone prove nothing: the old source may be on a disk that is merely not mounted.
     """

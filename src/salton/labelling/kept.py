@@ -50,7 +50,7 @@ class KeptLabels:
             raise InputError(f"a grade is a whole number from 0 to {MAX_GRADE}, not {grade!r}")
         query = _checked(query)
         with self._changing() as (snapshot, stored):
-            document, grades = _document(snapshot, id), stored.grades.get(query, {})
+            document, grades = snapshot.get(id), stored.grades.get(query, {})
             sighting = document and Sighting(id, fingerprint_of(document))
             key = stored.keys.get(sighting, id) if sighting else id
             if grade is None:
@@ -102,7 +102,7 @@ class KeptLabels:
         for key in {key for grades in stored.grades.values() for key in grades}:
             sightings = stored.sightings.get(key)
             now = self._current(matcher.before, stored, key)
-            old = now and _document(matcher.before, now.id)
+            old = now and matcher.before.get(now.id)
             if sightings:
                 new = matcher.successor(old) if old else matcher.returned(sightings[0].fingerprint)
                 wanted = _sightings(new, old) if old or new else sightings
@@ -117,10 +117,8 @@ class KeptLabels:
                 stored.set_grade(query, key, None)
 
     def _may_shift(self, matcher: Matcher, id: str, old: Document | None) -> bool:
-        """Returns whether a label that is kept by its id alone is on a numbered document, or would
-        be.
-        """
-        if new := _document(matcher.after, id):
+        """Returns whether a label that is kept by id alone is, or will be, on a numbered id."""
+        if new := matcher.after.get(id):
             return self._is_numbered(matcher.after, new)
         return bool(
             old and old.location and (old.location.row is None or matcher.was_numbered(old))
@@ -129,11 +127,11 @@ class KeptLabels:
     def _current(self, snapshot: Snapshot, stored: StoredLabels, key: str) -> Sighting | None:
         """Returns the labelled document as it is now, with no fingerprint if its id is its own."""
         if key not in stored.sightings:
-            document = _document(snapshot, key) if snapshot.sources else None
+            document = snapshot.get(key) if snapshot.sources else None
             is_numbered = document and self._is_numbered(snapshot, document)
             return Sighting(key, fingerprint_of(document) if document and is_numbered else "")
         for sighting in stored.sightings[key]:
-            document = _document(snapshot, sighting.id)
+            document = snapshot.get(sighting.id)
             if document and fingerprint_of(document) == sighting.fingerprint:
                 return sighting
         return None
@@ -163,11 +161,6 @@ class KeptLabels:
             yield self._directory.latest(), stored
             if stored.count > MAX_LABELS:
                 raise InputError(f"an index keeps {MAX_LABELS:,} labels; keep more in a qrels file")
-
-
-def _document(snapshot: Snapshot, id: str) -> Document | None:
-    doc = snapshot.find(id)
-    return None if doc is None else snapshot.document(doc)
 
 
 def _sightings(*documents: Document | None) -> list[Sighting]:

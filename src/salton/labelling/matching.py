@@ -174,9 +174,8 @@ class Matcher:
         # Under a heading such as "Install", another file's section is likely another text.
         is_same_file = old.unpaired[doc].file == new.unpaired[candidate].file
         if (title := _own_title(document)) and title == _own_title(other):
-            is_edit = len(terms & other_terms) >= (
-                _MIN_KEPT if is_same_file else _MIN_KEPT_ELSEWHERE
-            ) * len(terms)
+            share = _MIN_KEPT if is_same_file else _MIN_KEPT_ELSEWHERE
+            is_edit = len(terms & other_terms) >= share * len(terms)
         else:
             is_edit = _jaccard(terms, other_terms) >= _MIN_LIKENESS
         # Rows may share many field values, and still be about different things.

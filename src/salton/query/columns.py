@@ -61,12 +61,9 @@ class Columns:
             self._examples[name, kind] = self._find_example(name, kind)
         return self._examples[name, kind]
 
-    def spellings_of_files(self) -> pa.Array:
-        """Returns each document's file, by its absolute path and its paths within the sources."""
-        return self._spellings_of_files
-
     @cached_property
-    def _spellings_of_files(self) -> pa.Array:
+    def spellings_of_files(self) -> pa.Array:
+        """Each document's file, by its absolute path and its paths within the sources."""
         sources = self.snapshot.source_paths
 
         def spellings(path: str) -> list[str]:
@@ -104,6 +101,7 @@ class NoRows:
     def values(self, name: str, kind: str) -> pa.Array:
         return pa.nulls(0, self._columns.values(name, kind).type)
 
+    @property
     def spellings_of_files(self) -> pa.Array:
         return pa.nulls(0, pa.large_list(TEXT))
 

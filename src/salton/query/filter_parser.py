@@ -145,9 +145,7 @@ def as_time(text: str) -> dt.time:
 
 
 def is_word(value: object) -> bool:
-    """Returns whether it is a text that could not have been meant as a number, a date or a truth
-    value.
-    """
+    """Returns whether it is a text that cannot mean a number, a date or a truth value."""
     return isinstance(value, str) and typed(value) is value and not re.search(r"\d", value)
 
 

@@ -214,7 +214,7 @@ class _Evaluation:
         name, columns = self._field(field)
         is_equality = test is _equals_any
         if name == FILE and columns and (is_equality or is_pattern) and _any_relative(constants):
-            columns = [TypedColumn("string[]", self._columns.spellings_of_files())]
+            columns = [TypedColumn("string[]", self._columns.spellings_of_files)]
         truths, misfits = [], []
         for column in columns:
             kind = column.kind.removesuffix("[]")

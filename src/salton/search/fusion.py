@@ -155,8 +155,7 @@ def _summary(values: Array) -> tuple[float, float, float]:
 
 @kernel
 def _alike(vectors: Array, has_vector: Array) -> Array:
-    """Returns the cosine of each pair, less what all share: that is the query's subject, not its
-    answer.
+    """Returns each pair's cosine, less what all share, which is only the query's subject.
 
     In 16-bit integers, which is quick and gives copies of a document equal bits.
     """

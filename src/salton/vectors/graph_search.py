@@ -33,8 +33,7 @@ class GraphSearcher:
         self._sample = self._owners[:: 1 + len(self._owners) // 4096].copy()
 
     def candidates(self, queries: Array, k: int, allowed: Array) -> tuple[Array, Array] | None:
-        """Returns a row of documents for each query, filled up with -1; and the queries left to a
-        scan.
+        """Returns each query's documents, padded with -1, and the queries left to a scan.
 
         None if a scan is cheaper for all of them.
         """
@@ -66,9 +65,7 @@ class GraphSearcher:
 def _documents(
     rows: Array, owners: Array, allowed: Array, k: int, most: int
 ) -> tuple[Array, Array]:
-    """Returns the first distinct documents that may be hits, and the queries that have fewer than
-    k.
-    """
+    """Returns the first distinct candidates, and the queries that have fewer than k."""
     docs, short, shorts = np.empty((len(rows), most), np.int64), np.empty(len(rows), np.int64), 0
     for query in range(len(rows)):
         count = 0

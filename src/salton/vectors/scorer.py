@@ -11,7 +11,7 @@ from salton.kernels.top_k import Rankings, best_of_rows
 from salton.runtime.workers import Workers
 from salton.vectors.graph_search import GraphSearcher
 from salton.vectors.scan import QueryBatch
-from salton.vectors.segment_vectors import Hits, SegmentVectors
+from salton.vectors.segment_vectors import CandidateRows, SegmentVectors
 from salton.vectors.stored_vectors import COSINES, SPANS, VECTORS, BestPassages, StoredVectors
 
 # Below this, waking a thread takes longer than the scan.
@@ -33,7 +33,7 @@ class VectorIndex:
         )
 
     def top(self, queries: Array, k: int, allowed: Array, exact: bool) -> Rankings:
-        found: list[Hits] = []
+        found: list[CandidateRows] = []
         searchers, scanned = ([], self._segments) if exact else self._graph_searchers
         for searcher, segments in searchers:
             if rows := self._from_graph(searcher, segments, queries, k, allowed):
@@ -88,22 +88,22 @@ class VectorIndex:
         queries: Array,
         k: int,
         allowed: Array,
-    ) -> list[Hits]:
+    ) -> list[CandidateRows]:
         """Returns the graph's hits with their true scores, or nothing if a scan is cheaper."""
         if not (candidates := searcher.candidates(queries, k, allowed)):
             return []
         docs, left = candidates
         ends = np.arange(docs.shape[1], docs.size + 1, docs.shape[1])
         scores = self._stored.best(queries, docs.ravel(), ends, COSINES).cosines
-        found = [Hits(docs, scores.reshape(docs.shape))]
+        found = [CandidateRows(docs, scores.reshape(docs.shape))]
         for some in self._scanned(segments, queries[left], k, allowed) if len(left) else ():
-            found.append(hits := Hits.none(len(queries), k))
+            found.append(hits := CandidateRows.none(len(queries), k))
             hits.docs[left], hits.scores[left] = some
         return found
 
     def _scanned(
         self, segments: Sequence[SegmentVectors], queries: Array, k: int, allowed: Array
-    ) -> list[Hits]:
+    ) -> list[CandidateRows]:
         batch = QueryBatch.of(queries)
         passing = np.count_nonzero(allowed) / len(allowed) if len(allowed) else 1
         size = sum(own.arrays.codes.nbytes for own in segments)
@@ -112,8 +112,8 @@ class VectorIndex:
         prunable = passing if len(queries) > 1 or size >= _MIN_PRUNED_BYTES else 0
         pruning = [own.pruning_for(queries, prunable) for own in segments]
 
-        def scan_share(share: int) -> Hits:
-            hits = Hits.none(len(queries), k)
+        def scan_share(share: int) -> CandidateRows:
+            hits = CandidateRows.none(len(queries), k)
             for own, own_pruning in zip(segments, pruning, strict=True):
                 size = own.reader.segment.size
                 docs = range(size * share // shares, size * (share + 1) // shares)

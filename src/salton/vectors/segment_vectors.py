@@ -25,14 +25,14 @@ _NO_PRUNING = Pruning(
 )
 
 
-class Hits(NamedTuple):
+class CandidateRows(NamedTuple):
     """For each query, a row of documents and a row of their scores."""
 
     docs: Array
     scores: Array
 
     @classmethod
-    def none(cls, queries: int, k: int) -> "Hits":
+    def none(cls, queries: int, k: int) -> "CandidateRows":
         return cls(np.zeros((queries, k), np.int64), np.full((queries, k), -np.inf))
 
 
@@ -73,7 +73,7 @@ class SegmentVectors:
         allowed: Array,
         batch: QueryBatch,
         ids: Array,
-        hits: Hits,
+        hits: CandidateRows,
     ) -> None:
         """Offers a range of the segment's documents to each query's hits."""
         base = self.base

@@ -47,9 +47,7 @@ def fit(evidence: Mapping[str, Array], relevant: Array, precision: float | None)
 
 
 def logistic_regression(table: Array, labels: Array) -> tuple[float, Array]:
-    """Returns the intercept and slopes, by Newton's method with a unit L2 penalty on standard
-    scores.
-    """
+    """Fits by Newton's method, with a unit L2 penalty on the slopes of standard scores."""
     means, scales = table.mean(axis=0), table.std(axis=0)
     scales[scales < 1e-12] = 1
     design = np.column_stack([np.ones(len(table)), (table - means) / scales])
@@ -83,9 +81,8 @@ def cross_validate(
     for fold in np.unique(folds):
         held = folds == fold
         fitted = fit({n: v[~held] for n, v in evidence.items()}, relevant[~held], precision)
-        probabilities[held] = logistic(fitted.intercept, fitted.weights, fitted.ranges, evidence)[
-            held
-        ]
+        own = {name: values[held] for name, values in evidence.items()}
+        probabilities[held] = logistic(fitted.intercept, fitted.weights, fitted.ranges, own)
         kept[held] = probabilities[held] >= fitted.cutoff
     return HeldOut(probabilities, kept)
 

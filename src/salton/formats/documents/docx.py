@@ -68,9 +68,7 @@ def _check_size(input_file: InputFile) -> None:
 
 
 def _blocks(element: Any, notes: Any, seen: set[object]) -> Iterator[tuple[str, str]]:
-    """Returns the style and text of each paragraph and table row, followed by the notes that it
-    cites.
-    """
+    """Yields the style and text of each paragraph and table row, then the notes it cites."""
     if not isinstance(element, documents.Paragraph | documents.TableRow):
         for child in getattr(element, "children", ()):
             yield from _blocks(child, notes, seen)

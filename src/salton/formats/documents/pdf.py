@@ -79,9 +79,7 @@ def _outline(input_file: InputFile, document: pdfium.PdfDocument) -> Outline:
 def _bookmarks(
     document: pdfium.PdfDocument, lines: list[str], spans: list[range]
 ) -> Iterator[Mark]:
-    """Returns each bookmark at the line that repeats its title, or else as early on its page as it
-    fits.
-    """
+    """Places each bookmark at the line with its title, or else as early on its page as fits."""
     floors: dict[int, int] = {}
     for bookmark in document.get_toc():
         destination = bookmark.get_dest()

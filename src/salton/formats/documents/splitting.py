@@ -32,9 +32,7 @@ def _tidy(name: str) -> str:
 
 
 def _spans(outline: Outline) -> Iterator[tuple[tuple[str, ...], int, int, int]]:
-    """Returns each run of lines with one heading path: the path, its start, its body's start, its
-    end.
-    """
+    """Gives each run of lines under one heading: its path, start, body's start and end."""
     lines, pages = outline.lines, outline.pages or ()
     page_starts = {at for at in range(1, len(pages)) if pages[at] != pages[at - 1]}
     breaks = [Mark(at, at, BELOW_ALL_LEVELS) for at in (0, *page_starts)]
