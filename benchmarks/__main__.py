@@ -9,7 +9,17 @@ from pathlib import Path
 from threadpoolctl import threadpool_info
 
 SUITES = (
-    *("build", "keywords", "similarity", "boolean", "dense", "approximate", "hybrid", "filters"),
+    *(
+        "build",
+        "keywords",
+        "commits",
+        "similarity",
+        "boolean",
+        "dense",
+        "approximate",
+        "hybrid",
+        "filters",
+    ),
     *("models", "pairs", "edits", "sync", "memory", "command", "server", "interfaces", "cluster"),
 )
 

@@ -129,7 +129,7 @@ class Bench:
     def tantivy(self):
         from benchmarks.peers import Tantivy
 
-        return Tantivy(self, self.rows)
+        return Tantivy.of(self, self.rows)
 
     @cached_property
     def vectors(self):

@@ -1,6 +1,7 @@
 """The peers, each set up as its own documentation advises for speed."""
 
 import re
+import shutil
 from functools import partial
 
 import bm25s
@@ -15,29 +16,55 @@ from benchmarks.bench import seconds, text_of
 class Tantivy:
     """On disk, with stored text and positions, as Salton is."""
 
-    def __init__(self, bench, rows):
+    def __init__(self, path, stop_words):
         schema = tantivy.SchemaBuilder()
         schema.add_text_field("id", stored=True, tokenizer_name="raw")
         schema.add_text_field("body", stored=True, tokenizer_name="english")
         analyzer = (
             tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
             .filter(tantivy.Filter.lowercase())
-            .filter(tantivy.Filter.custom_stopword(bench.stop_words))
+            .filter(tantivy.Filter.custom_stopword(stop_words))
             .filter(tantivy.Filter.stemmer("english"))
         )
-        self.path = bench.folder()
-        self.index = tantivy.Index(schema.build(), path=str(self.path))
+        self.path, self.stop_words, self.writer = path, stop_words, None
+        self.index = tantivy.Index(schema.build(), path=str(path))
         self.index.register_tokenizer("english", analyzer.build())
-        writer = self.index.writer(1_000_000_000, bench.threads)
+        self.index.config_reader("manual")
+        self.reload()
+
+    @classmethod
+    def of(cls, bench, rows):
+        peer = cls(bench.folder(), bench.stop_words)
+        writer = peer.index.writer(1_000_000_000, bench.threads)
         for row in rows:
-            document = tantivy.Document()
-            document.add_text("id", row["id"])
-            document.add_text("body", text_of(row))
-            writer.add_document(document)
+            writer.add_document(cls.document(row))
         writer.commit()
         writer.wait_merging_threads()
+        peer.reload()
+        return peer
+
+    @staticmethod
+    def document(row):
+        document = tantivy.Document()
+        document.add_text("id", row["id"])
+        document.add_text("body", text_of(row))
+        return document
+
+    def reopened(self):
+        return Tantivy(self.path, self.stop_words)
+
+    def copy(self, folder):
+        return Tantivy(shutil.copytree(self.path, folder / "copy"), self.stop_words)
+
+    def reload(self):
         self.index.reload()
         self.searcher = self.index.searcher()
+
+    def replace(self, row):
+        self.writer = self.writer or self.index.writer(50_000_000, 1)
+        self.writer.delete_documents_by_term("id", row["id"])
+        self.writer.add_document(self.document(row))
+        self.writer.commit()
 
     @staticmethod
     def plain(query):

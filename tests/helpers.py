@@ -12,6 +12,7 @@ import salton
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared" / "data"
+FROZEN = ROOT / "tests" / "frozen"
 EXAMPLE = ROOT / "examples" / "help-desk.csv"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared/data is absent")
 

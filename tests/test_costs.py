@@ -12,7 +12,7 @@ import salton
 from salton.analysis import snippets
 from salton.formats.documents import code
 from salton.formats.documents.reading import read_document
-from salton.index.postings import PostingsReader
+from salton.search import boolean
 
 
 @pytest.mark.parametrize(
@@ -63,9 +63,9 @@ def test_a_snippet_is_as_dense_in_blocks_as_whole(words):
 def test_a_repeated_prefix_is_expanded_once(monkeypatch):
     index = index_of([f"w{number}" for number in range(50)])
     once, calls = index.search("w*", mode="boolean", k=50), []
-    positions = PostingsReader.positions_of_prefix
+    matching = boolean.documents_with_phrase
     monkeypatch.setattr(
-        PostingsReader, "positions_of_prefix", lambda *own: calls.append(1) or positions(*own)
+        boolean, "documents_with_phrase", lambda *own: calls.append(1) or matching(*own)
     )
     assert index.search("w* (w* OR W*) " * 100, mode="boolean", k=50) == once
     assert len(calls) == 1

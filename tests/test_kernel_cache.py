@@ -9,10 +9,10 @@ import pytest
 import salton
 
 NOTICE = "compiling for this machine"
-LOCATE = """
-from salton.kernels.arrays import Strings
-from salton.index.dictionary import IN_ORDER, locate
-print(locate(*Strings.of(["a", "c"]), IN_ORDER, *Strings.of(["c"]))[0])
+PACK = """
+import numpy
+from salton.kernels.bits import pack, unpack
+print(unpack(pack(numpy.array([1]))))
 """
 
 
@@ -27,7 +27,7 @@ def test_compiling_is_told_and_follows_a_change_to_another_file(tmp_path):
     shutil.copytree(Path(salton.__file__).parent, copy, ignore=shutil.ignore_patterns("*.nb?"))
 
     def notices():
-        done = run(LOCATE, PYTHONPATH=str(tmp_path))
+        done = run(PACK, PYTHONPATH=str(tmp_path))
         assert done.stdout == "[1]\n"
         return done.stderr.count(NOTICE)
 
@@ -44,3 +44,16 @@ def test_every_kernel_runs_from_the_cache_without_the_compiler():
     done = run(code)
     assert NOTICE not in done.stderr
     assert "numba.np.linalg" not in done.stdout.split()
+
+
+def test_a_cache_that_names_a_module_of_another_release_is_dropped(tmp_path):
+    (tmp_path / "uses.py").write_text(
+        "from salton.kernels.jit import kernel\n@kernel\ndef first(pair):\n    return pair[0]\n"
+    )
+    for module in ("old", "new"):
+        (tmp_path / f"{module}.py").write_text(
+            "from typing import NamedTuple\nclass Pair(NamedTuple):\n    a: int\n    b: int\n"
+        )
+        code = f"import uses, {module}; print(uses.first({module}.Pair(1, 2)))"
+        assert run(code, PYTHONPATH=str(tmp_path)).stdout == "1\n"
+        (tmp_path / f"{module}.py").unlink()

@@ -26,7 +26,7 @@ def run(bench):
     bench.index_of(bench.rows[:9])
     builds = {
         "salton": lambda: bench.index_of(bench.rows),
-        "tantivy": lambda: Tantivy(bench, bench.rows),
+        "tantivy": lambda: Tantivy.of(bench, bench.rows),
         "itself on one": lambda: bench.index_of(bench.rows, threads=1),
     }
     times, sizes, built = dict.fromkeys(builds, math.inf), {}, []

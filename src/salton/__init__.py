@@ -26,7 +26,7 @@ from salton.errors import (
 )
 from salton.types.documents import Document
 from salton.types.explanation import Explanation
-from salton.types.hits import Hit, Passage
+from salton.types.hits import FieldMatch, Hit, Passage
 from salton.types.labels import Labels
 from salton.types.location import Location
 from salton.types.pairs import Pair, Pairs
@@ -52,6 +52,7 @@ __all__ = [
     "DamagedIndexError",
     "Document",
     "Explanation",
+    "FieldMatch",
     "Hit",
     "Index",
     "InputError",

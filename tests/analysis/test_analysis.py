@@ -1,5 +1,6 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 import slow_tokens
 from helpers import index_of
@@ -9,9 +10,11 @@ from hypothesis import strategies as st
 import salton
 from salton.analysis.analyzer import Analysis, Analyzer
 from salton.analysis.tokens import split
-from salton.index.inversion import invert
-from salton.index.postings import COUNT_BITS, MAX_COUNT
-from salton.kernels.arrays import Strings
+from salton.index.inverted.inversion import invert
+from salton.index.inverted.layout import DOCUMENT_MARKER, marker_of
+from salton.index.inverted.patterns import field_totals
+from salton.index.rows import tables_of
+from salton.index.searchable import batches_of
 
 ENGLISH = Analyzer(Analysis.of("english"))
 AWKWARD = [
@@ -114,22 +117,41 @@ def test_the_tokenizer_against_its_twin(text):
 
 
 @settings(max_examples=400)
-@given(st.lists(st.tuples(TEXTS, TEXTS), min_size=1, max_size=4))
+@given(st.lists(st.tuples(st.lists(TEXTS, max_size=3), TEXTS), min_size=1, max_size=4))
 def test_the_bulk_path_finds_what_the_analyzer_does(documents):
-    inverted = invert([(Strings.of([a]), Strings.of([b])) for a, b in documents], ENGLISH)
-    found, words = [Counter() for _ in documents], {}
-    for number, term in enumerate(inverted.terms.to_arrow().to_pylist()):
-        for posting in inverted.postings[slice(*inverted.posting_starts[number : number + 2])]:
-            found[posting >> COUNT_BITS][term] += posting & MAX_COUNT
-    assert found == [Counter(ENGLISH.terms(f"{title} {text}")) for title, text in documents]
-    assert inverted.lengths.tolist() == [counts.total() for counts in found]
-    assert inverted.distinct.tolist() == list(map(len, found))
-
-    for number, word in enumerate(inverted.words.to_arrow().to_pylist()):
+    fields = ["tags", "text"]
+    (table,) = tables_of({"id": n, "tags": a, "text": b} for n, (a, b) in enumerate(documents))
+    inverted = invert(batches_of(table, fields), fields, ENGLISH)
+    found, words = [[Counter(), Counter()] for _ in documents], {}
+    for number, key in enumerate(inverted.keys.to_arrow().to_pylist()):
+        for at in range(*inverted.posting_starts[number : number + 2]):
+            counts = field_totals(inverted.count_patterns, np.array([int(inverted.codes[at])]), 2)
+            for field, count in zip(found[inverted.docs[at]], counts, strict=True):
+                field += Counter({key: count})
         positions = inverted.positions[slice(*inverted.position_starts[number : number + 2])]
-        words |= dict.fromkeys(positions.tolist(), word)
-    expected = [word for parts in documents for part in parts for word in (*split(part)[1], "")]
-    assert [words[position] for position in range(len(words))] == expected
+        words |= dict.fromkeys(positions.tolist(), key)
+    for doc, (tags, text) in enumerate(documents):
+        assert found[doc] == [Counter(ENGLISH.terms(" ".join(own))) for own in (tags, [text])]
+        code = np.array([int(inverted.length_codes[doc])])
+        lengths = field_totals(inverted.length_patterns, code, 2).tolist()
+        assert lengths == [counts.total() for counts in found[doc]]
+        assert inverted.distinct[doc] == len(found[doc][0] + found[doc][1])
+
+    runs, run = [], []
+    for word in map(words.get, range(len(words))):
+        if word == DOCUMENT_MARKER:
+            runs.append(run[:])
+        elif word in map(marker_of, fields):
+            runs += [(word, run)] * bool(run)
+            run = []
+        else:
+            run.append(word)
+    expected = []
+    for tags, text in documents:
+        values = [*(("tags", tag) for tag in tags), ("text", text)]
+        expected += [(marker_of(name), split(own)[1]) for name, own in values if split(own)[1]]
+        expected.append([])
+    assert runs == expected
 
 
 def test_more_distinct_words_than_the_first_table_holds():

@@ -30,7 +30,7 @@ def test_it_equals_one_index_after_any_edits(tmp_path):
 def test_scattering_over_replicas_equals_one_index(tmp_path):
     """The cluster's own search code, with a pickle in place of the network."""
     single, sharded = pair_in(tmp_path)
-    replicas = [Replica(path) for path in sorted(sharded.path.glob("shard-*"))]
+    replicas = [Replica(sharded.path, shard) for shard in range(4)]
 
     def send(calls):
         calls = pickle.loads(pickle.dumps(calls))

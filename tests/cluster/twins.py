@@ -22,13 +22,15 @@ WORDS = [
     "gnu",
 ]
 QUERIES = ["cat dog cat", "running err_x", "zebra", "the", "gnu unseen ant bee fox"]
-BOOLEAN = ['"cat dog" OR runni*', "fox AND NOT (ant OR b*)", "NOT cat", "zebra"]
+BOOLEAN = ['"cat dog" OR runni*', "fox AND NOT (ant OR b*)", 'NOT cat OR tags:"eel"', "zebra"]
 SEARCHES = [
     *({"mode": mode} for mode in salton.types.request.MODES),
     {"mode": "tfidf", "max_features": 4, "weighting": "textbook"},
     {"mode": "tfidf", "query_terms_only": True, "k": 500},
     {"mode": "bm25", "where": "n < ?", "params": [3], "facets": ["n", "day"], "offset": 2},
     {"mode": "bm25", "where": "n > 99"},
+    {"mode": "bm25", "weights": {"text": 0.3}, "explain": True, "k": 2},
+    {"mode": "tfidf", "weights": {"tags": 0}},
     {"mode": "bm25", "where": "odd < 9 OR odd = 'unknown'"},
     {"mode": "jaccard", "distinct": "n", "min_score": 0.2, "facets": ["n"]},
     {"mode": "boolean", "facets": ["day"], "where": "day IS NOT NULL", "explain": True, "k": 2},
@@ -39,13 +41,15 @@ SEARCHES = [
 
 
 def pair_in(folder):
-    return salton.create(None, model=None), salton.create(folder / "sharded", model=None, shards=4)
+    settings = {"model": None, "searchable": {"text": 1, "tags": 2.5}}
+    return salton.create(None, **settings), salton.create(folder / "sharded", shards=4, **settings)
 
 
 def edit(indexes, seed, count=160):
     rng = np.random.default_rng(seed)
     rows = [
         {"id": f"d{n}", "text": " ".join(rng.choice(WORDS, rng.integers(9))), "n": int(n % 5)}
+        | ({"tags": list(rng.choice(WORDS, 2))} if n % 3 == 0 else {})
         | ({"day": dt.date(2024, 1, 1 + seed)} if n % 50 == 0 else {})
         for n in rng.permutation(240)[:count]
     ]

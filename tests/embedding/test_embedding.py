@@ -156,7 +156,9 @@ def test_a_long_document_scores_as_its_best_passage():
     filler = "The committee reviewed the 𝒷udget for item number seven. " * 150
     answer = "Octopuses have three hearts and blue blood."
     texts = {"long": f"{filler}\n\n{answer}", "short": "Whales are mammals."}
-    index = index_of(texts, model=DEFAULT_MODEL, passage_tokens=64, passage_overlap=0)
+    index = index_of(
+        texts, model=DEFAULT_MODEL, passage_tokens=64, passage_overlap=0, quantize=False
+    )
     query = "how many hearts does an octopus have"
     hit = index.search(query, mode="dense")[0]
     assert hit.id == "long"

@@ -55,7 +55,10 @@ def test_labels_that_no_setting_explains_save_nothing():
 
 def test_a_given_setting_is_held_fixed(wordy):
     report = wordy.tune(QUERIES, QRELS, k1=1.1)
-    assert (report.settings["k1"], report.tried) == (1.1, 7)
+    assert (report.settings["k1"], report.tried) == (
+        1.1,
+        7 + 7,
+    )  # values of b, and then of the title's weight
     later = wordy.tune(QUERIES, {f"q{n}": [f"brief{n}"] for n in TOPICS})
     assert not later.saved
     assert "an earlier tuning stay in force: k1=1.1" in str(later)

@@ -8,7 +8,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import salton
-from salton.lexical import weights
 
 OPTIONS = [
     ("bm25", {}),
@@ -132,15 +131,6 @@ def test_counts_past_what_one_posting_holds(count):
     for mode in ("bm25", "tfidf", "jaccard"):
         expected = getattr(slow_twins, mode)(documents, ["a"])
         assert scores_of(index.search("a", mode=mode)) == pytest.approx(expected, rel=1e-12)
-
-
-def test_a_full_table_of_weights_is_replaced(corpus, monkeypatch):
-    index, texts, queries = corpus
-    monkeypatch.setattr(weights, "_MAX_TERMS", 4)
-    monkeypatch.setattr(weights, "_MAX_POSTINGS", 50)
-    cramped = index_of(texts)
-    assert [cramped.search(query) for query in queries] == cramped.search_many(queries)
-    assert cramped.search_many(queries) == index.search_many(queries)
 
 
 IDS = st.builds(

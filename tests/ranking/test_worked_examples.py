@@ -102,7 +102,7 @@ def test_arxiv_walk_through():
     assert all("COVID" in hit.title for hit in hits[:2])
 
     # The model reads the original words, not their stems.
-    few = salton.create(language="porter")
+    few = salton.create(language="porter", quantize=False)
     few.add(hit.document for hit in index.search("learning networks covid", k=40))
     best = few.search(query, mode="dense")[0]
     assert "COVID" in best.title

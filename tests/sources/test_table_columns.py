@@ -105,7 +105,7 @@ def test_named_columns_win_and_displaced_ones_become_fields(read):
     found = read(content, id="key", title="", text=(" a B", "C"))
     assert found.columns.describe() == "id: 'Key', title: none, text: 'A b' + 'c'"
     assert found.texts == ["first\n\nsecond", "only"]
-    assert list(found.fields) == ["id_field", "title_field", "text_field"]
+    assert list(found.fields) == ["id_field", "title_field", "A b", "text_field", "c"]
     with pytest.raises(SourceError, match=r"--text; did you mean 'text'\?"):
         read(content, text=("txet",))
 

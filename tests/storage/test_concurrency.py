@@ -133,7 +133,8 @@ def test_close_releases_files_and_threads(tmp_path):
     gc.disable()
     try:
         with salton.create(tmp_path, model=None) as index:
-            index.add([{"id": "a", "text": "cat", "n": 1}], own([1, 2]))
+            # Only a large file is mapped.
+            index.add([{"id": "a", "text": "cat", "n": 1, "pad": bytes(1 << 18)}], own([1, 2]))
             kept = index.search_many(["cat"] * 9, vectors=own([[1, 1]] * 9), where="n = 1")
             assert str(tmp_path) in Path("/proc/self/maps").read_text()
         assert str(tmp_path) not in Path("/proc/self/maps").read_text()
@@ -141,7 +142,7 @@ def test_close_releases_files_and_threads(tmp_path):
         gc.enable()
     assert not any(tmp_path in link.resolve().parents for link in Path("/proc/self/fd").iterdir())
     assert set(threading.enumerate()) <= threads
-    assert (kept[8][0].text, kept[8][0].fields) == ("cat", {"n": 1})
+    assert (kept[8][0].text, kept[8][0].fields["n"]) == ("cat", 1)
     with pytest.raises(salton.StorageError, match="is closed"):
         index.search("cat")
 

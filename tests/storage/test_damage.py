@@ -1,5 +1,6 @@
 import random
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,12 @@ import salton
 from salton.index import manifest
 
 
-@pytest.fixture(scope="module")
-def intact(tmp_path_factory):
+@pytest.fixture(scope="module", params=[False, True], ids=["float32", "8 bits"])
+def intact(tmp_path_factory, request):
     """Its arrays are larger than a block, so that each has to be checked for itself."""
     rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("damage")
     (folder / "note.txt").write_text("w1 w2")
-    index = salton.create(folder / "intact", model=None)
+    index = salton.create(folder / "intact", model=None, quantize=request.param)
     index.sync(folder / "note.txt")
     index.delete(where="true")
     words = rng.zipf(1.3, (20_000, 12))
@@ -25,6 +26,7 @@ def intact(tmp_path_factory):
     )
     index.add(rows, own(rng.normal(size=(20_000, 16))))
     index.delete(["doc1"])
+    index.set_searchable({"title": 2, "text": 1, "n": 1})
     return index.path
 
 
@@ -108,11 +110,10 @@ def test_whole_files(intact, tmp_path, damage):
         assert_noticed(copy, copy / name, expected)
 
 
-def test_a_newer_format_is_refused(index, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(manifest, "FORMAT", 2)
-        index.add([{"id": "a"}])
-    with pytest.raises(salton.StorageError, match=r"has format 2.*upgrade Salton"):
+def test_a_newer_format_is_refused(index):
+    newer = replace(manifest.read_manifest(index.path)[0], format=3)
+    manifest.replace_manifest(index.path, newer, lambda: None)
+    with pytest.raises(salton.StorageError, match=r"has format 3.*upgrade Salton"):
         salton.open(index.path)
 
 

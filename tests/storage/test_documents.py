@@ -93,6 +93,7 @@ def test_bad_documents_add_nothing(index, documents, message):
 
 def test_building_streams_by_segment(index, monkeypatch):
     monkeypatch.setattr(merging, "SEGMENT_WEIGHT", 1 << 20)
+    monkeypatch.setattr(merging, "MAX_MERGED_WEIGHT", 5 << 19)
 
     def peak(count):
         tracemalloc.start()

@@ -9,90 +9,20 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from faulty_disk import FaultyDisk, Power
 from helpers import own, python
 
 import salton
 from salton.embedding import checkpoints
 from salton.index import graph_policy, graphs
-from salton.store import disk
-
-OPERATIONS = ("write", "write_with", "sync", "rename", "remove")
-
-
-class Power(BaseException):
-    """It is lost."""
-
-
-class FaultyDisk:
-    """Fails at one operation, and knows what has been synced."""
-
-    def __init__(self, folder, monkeypatch, fail_at, error):
-        self.folder, self.fail_at, self.error = folder, fail_at, error
-        self.count = 0
-        # A file's bytes are shared by its names, as an inode's are.
-        self.names = {path.name: [path.read_bytes()] for path in folder.iterdir()}
-        self.synced_names = dict(self.names)
-        self.real = {name: getattr(disk, name) for name in OPERATIONS}
-        for name in self.real:
-            monkeypatch.setattr(disk, name, getattr(self, name))
-
-    def fail_if_due(self):
-        self.count += 1
-        if self.count == self.fail_at or (self.count > self.fail_at and self.error is Power):
-            raise self.error
-
-    def write(self, path, pieces):
-        content = b"".join(pieces)
-        self.names[path.name] = [content[: len(content) // 2]]
-        path.write_bytes(content[: len(content) // 2])
-        self.fail_if_due()
-        path.unlink()
-        self.real["write"](path, [content])
-
-    def write_with(self, path, save):
-        save(path)
-        content = path.read_bytes()
-        path.unlink()
-        self.write(path, [content])
-
-    def sync(self, path):
-        self.fail_if_due()
-        if path == self.folder:
-            self.synced_names = dict(self.names)
-        else:
-            self.names[path.name][0] = path.read_bytes()
-
-    def rename(self, source, target):
-        self.fail_if_due()
-        self.real["rename"](source, target)
-        self.names[target.name] = self.names.pop(source.name)
-
-    def remove(self, path):
-        self.fail_if_due()
-        self.real["remove"](path)
-        del self.names[path.name]
-
-    def aftermaths(self, scratch):
-        """The folder after power is lost, for each choice of which unsynced entries made it."""
-        old, new = self.synced_names, self.names
-        choices = [
-            old,
-            new,
-            old | {"salton.json": new["salton.json"]},
-            {name: old[name] for name in old if name in new},
-        ]
-        for number, names in enumerate(choices):
-            (folder := scratch / str(number)).mkdir(parents=True)
-            for name, (content,) in names.items():
-                (folder / name).write_bytes(content)
-            yield folder
 
 
 def contents(path):
     with salton.open(path) as index:
         index.verify()
         found = {hit.id: hit.text for hit in index.search("word", k=1000)}
-        return found | {"graphs": (index.info()["approximate"] or {}).get("graphs")}
+        by_id = index.search("0", k=1000).ids
+        return found | {"others": ((index.info()["approximate"] or {}).get("graphs"), by_id)}
 
 
 def upsert_and_delete(index):
@@ -105,6 +35,7 @@ CHANGES = {
     "commit": (3, upsert_and_delete),
     "automatic merge": (7, upsert_and_delete),
     "compact": (3, salton.Index.compact),
+    "other fields": (1, lambda index: index.set_searchable({"id": 1, "text": 1})),
     "graph": (1, lambda index: index.approximate(0.5)),
 }
 

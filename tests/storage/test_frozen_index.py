@@ -1,21 +1,19 @@
 """An index that an earlier Salton wrote still opens, ranks and takes edits.
 
-Never write `frozen/format-1` again: if these tests fail, users' indexes are broken too.
-It was made by `build`.
+Never write `frozen/format-1` or `frozen/format-2` again: if these tests fail, users' indexes are
+broken too. Each was made by `build`.
 """
 
 import datetime as dt
 import math
 import shutil
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
-from helpers import own, scores_of
+from helpers import FROZEN, own, scores_of
 
 import salton
 
-FROZEN = Path(__file__).parents[1] / "frozen" / "format-1"
 # Each document, with its vector.
 FIRST = [
     (
@@ -68,9 +66,9 @@ def assert_ranks_as_fresh(index, pairs):
             assert found.scores == pytest.approx(expected.scores)
 
 
-@pytest.fixture
-def frozen(tmp_path):
-    with salton.open(shutil.copytree(FROZEN, tmp_path / "copy")) as index:
+@pytest.fixture(params=["format-1", "format-2"])
+def frozen(tmp_path, request):
+    with salton.open(shutil.copytree(FROZEN / request.param, tmp_path / "copy")) as index:
         yield index
 
 
@@ -141,10 +139,39 @@ def test_edits(frozen):
 
 def test_shards_labels_and_what_was_learnt(tmp_path):
     """Twelve documents `d0`, … of "cat" and n times "dog", tuned to b = 0, and calibrated."""
-    index = salton.open(shutil.copytree(FROZEN.with_name("format-1-shards"), tmp_path / "copy"))
+    index = salton.open(shutil.copytree(FROZEN / "format-1-shards", tmp_path / "copy"))
     assert (len(index), index.info()["shards"], index.verify() > 0) == (12, 2, True)
     assert index.labels() == salton.Labels({"cat": {"d0": 2, "d1": 0}}, ["zebra"])
     found = index.search("cat", k=12)
     assert found.scores == pytest.approx([math.log(1 + 0.5 / 12.5) / 2.5] * 12)
     assert found.probabilities == pytest.approx([1 / (1 + math.exp(1 - 2 * 0.4))] * 12)
     assert index.search("cat", abstain=True).abstained
+
+
+SHOP = [
+    {"id": f"p{n}", "title": f"lamp {n % 7}", "text": "a warm light " * (n % 40) + f"for room w{n}"}
+    | {"tags": ["brass", f"size {n % 3}"]}
+    for n in range(1200)
+]
+
+
+def build_shop(path):
+    """It is large enough to have skip pointers and a trained dictionary, and has 8-bit vectors."""
+    with salton.create(path, model=None, searchable=SHOP_WEIGHTS, quantize=True) as index:
+        index.add(SHOP, own([[n % 11 - 5, n % 13 - 6, 1] for n in range(len(SHOP))]))
+
+
+SHOP_WEIGHTS = {"title": 3, "text": 1, "tags": 0.5}
+
+
+def test_format_2_with_fields_and_every_kind_of_compression(tmp_path):
+    build_shop(tmp_path / "fresh")
+    index, fresh = salton.open(FROZEN / "format-2-shop"), salton.open(tmp_path / "fresh")
+    assert index.verify() == index.info()["bytes"]
+    assert [dict(index.get(row["id"])) for row in SHOP[::97]] == SHOP[::97]
+    assert index.search('tags:"size 1" AND "room w1198"', mode="boolean").ids == ["p1198"]
+    for mode in ("bm25", "tfidf", "jaccard", "hybrid"):
+        search = {"mode": mode, "vector": own([3, 1, 2]) if mode == "hybrid" else None}
+        assert index.search("warm lamp 3 w77", **search) == fresh.search(
+            "warm lamp 3 w77", **search
+        )

@@ -70,6 +70,13 @@ class History(RuleBasedStateMachine):
         assert self.index.info()["deleted"] == 0
         assert self.index.info()["segments"] <= 1
 
+    @rule(searches_n=st.booleans())
+    def search_other_fields_for_a_while(self, searches_n):
+        has_n = searches_n and "n" in self.index.info()["fields"]
+        self.index.set_searchable({"id": 1, "text": 2} | ({"n": 1} if has_n else {}))
+        self.index.search("d", mode="tfidf")
+        self.index.set_searchable(None)
+
     @rule()
     def reopen(self):
         self.index = salton.open(self.owner.path)

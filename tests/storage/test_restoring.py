@@ -10,7 +10,7 @@ import pytest
 from helpers import own
 
 import salton
-from salton.index import graph_policy, inversion
+from salton.index import graph_policy, segment
 from salton.store import disk
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs links and POSIX permissions")
@@ -109,7 +109,7 @@ def test_a_segment_never_has_more_documents_than_its_postings_can_number(index, 
 
     # A segment ends within one slice of twice its weight, and each document weighs something.
     heaviest = 2 * merging.SEGMENT_WEIGHT + merging.SEGMENT_WEIGHT // 16
-    assert heaviest // merging._ROW_WEIGHT + 1 <= inversion.MAX_SEGMENT_DOCUMENTS == 2**20 - 1
-    monkeypatch.setattr(inversion, "MAX_SEGMENT_DOCUMENTS", 2)
-    with pytest.raises(salton.StorageError, match="can number 2 documents"):
+    assert heaviest // merging._ROW_WEIGHT + 1 <= segment.MAX_SEGMENT_DOCUMENTS == 2**21 - 1
+    monkeypatch.setattr(segment, "MAX_SEGMENT_DOCUMENTS", 2)
+    with pytest.raises(salton.StorageError, match="holds 2 documents at most"):
         index.add({"id": id} for id in "abc")

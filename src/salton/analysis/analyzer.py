@@ -4,6 +4,7 @@ The terms are the forms that `tokens` finds, and the stems of its words that are
 """
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from importlib.resources import files
@@ -14,9 +15,9 @@ import Stemmer
 from salton.analysis.folding import fold
 from salton.analysis.tokens import SIGNS, split
 from salton.errors import InputError, suggest
-from salton.runtime.cache import BoundedCache
+from salton.runtime.cache import Cache
 
-_MAX_CACHED_PIECES = 200_000
+_TERM_BYTES = 80  # A short string and its place in a list take about this much.
 _MAX_CACHED_LENGTH = 64
 _STOP_WORDS_OF = {"porter": "english", "dutch_porter": "dutch"}
 
@@ -40,9 +41,12 @@ class Analysis:
         return cls(name, tuple(sorted(set(words))), Stemmer.version())
 
 
-class _PieceCache(BoundedCache[str, list[str]]):
+class _PieceCache(Cache[str, list[str]]):
+    def __init__(self, compute: Callable[[str], list[str]]) -> None:
+        super().__init__(lambda terms: _TERM_BYTES * len(terms), compute)
+
     def keep(self, key: str, value: list[str]) -> list[str]:
-        """A long piece is rarely met twice, and would make the cache's size unbounded."""
+        """A long piece is rarely met twice, and its size would not be counted."""
         return super().keep(key, value) if len(key) <= _MAX_CACHED_LENGTH else value
 
 
@@ -51,9 +55,9 @@ class Analyzer:
         self._language = analysis.language
         self._unscored = frozenset((*analysis.stop_words, *SIGNS))
         self._thread = threading.local()
-        self.terms_of_piece = _PieceCache(_MAX_CACHED_PIECES, self._analyze_piece).__getitem__
-        self._words_of_piece = _PieceCache(_MAX_CACHED_PIECES, lambda p: split(p)[1]).__getitem__
-        self.terms_of_word = _PieceCache(_MAX_CACHED_PIECES, self._terms_if_one_word).__getitem__
+        self.terms_of_piece = _PieceCache(self._analyze_piece).__getitem__
+        self._words_of_piece = _PieceCache(lambda p: split(p)[1]).__getitem__
+        self.terms_of_word = _PieceCache(self._terms_if_one_word).__getitem__
 
     def terms(self, text: str) -> list[str]:
         # No rule looks across white space, so each piece is analysed once.

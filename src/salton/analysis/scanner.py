@@ -10,11 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from salton.kernels.arrays import Array, Strings
-from salton.kernels.jit import byte_at, int64_at, loop, prefetch, step, u, wide
-
-# Piece 0 is empty, and follows each title and each text.
-GAP = 0
+from salton.kernels.arrays import Array, Strings, address_of
+from salton.kernels.jit import array_at, byte_at, int64_at, loop, prefetch, step, u, wide
 
 # These say where in a piece a byte may stand. Each allows more than the one before.
 _CUTS, _JOINS, _ENDS, _STARTS = range(4)
@@ -25,30 +22,45 @@ _ROLE[[*f"{string.ascii_letters}{string.digits}_".encode(), *range(128, 256)]] =
 _SPREAD = u(0x9E3779B97F4A7C15)
 
 
+class Values(NamedTuple):
+    """The texts that some documents have in one field."""
+
+    field: int
+    starts: Array  # document `d` has strings `starts[d]` up to `starts[d + 1]`
+    strings: Strings
+
+
+class Batch(NamedTuple):
+    documents: int
+    values: list[Values]  # in the order of their fields
+
+
 class Scan(NamedTuple):
+    """The first pieces are empty markers: 0 ends a document, and 1 + f a value of field f."""
+
     pieces: pa.Array
     stream: Array
 
 
-def scan(batches: Sequence[tuple[Strings, Strings]]) -> Scan:
-    """Scans batches of titles and their texts."""
-    parts = [part for batch in batches for part in batch]
+def scan(batches: Sequence[Batch], fields: int) -> Scan:
+    parts = [values.strings for batch in batches for values in batch.values]
     size = sum(len(part.data) for part in parts)
-    longest = max(np.diff(part.offsets).max(initial=0) for part in parts)
-    stream = np.empty(size // 2 + 2 * sum(len(part.offsets) for part in parts), np.uint32)
+    longest = max((np.diff(part.offsets).max(initial=0) for part in parts), default=0)
+    markers = sum(len(part.offsets) for part in parts) + sum(batch.documents for batch in batches)
+    stream = np.empty(size // 2 + 2 * markers, np.uint32)
     # Bytes are read eight at a time, so these two have some to spare.
     lowered, spelling = np.empty(longest + 8, np.uint8), np.empty(size + 8, np.uint8)
-    edges, keys = np.empty(longest + 2, np.uint32), np.empty(longest // 2 + 1, np.uint64)
+    scratch = lowered, np.empty(longest + 2, np.uint32), np.empty(longest // 2 + 1, np.uint64)
     # The vocabulary of English text grows about so (Heaps' law).
-    bits = max(8, int(64 * size**0.55).bit_length())
+    bits = max(8, int(64 * size**0.55 + 4 * fields).bit_length())
     while True:
         table = np.zeros((1 << bits, 2), np.uint64)
         ends = np.zeros((1 << bits) // 2 + 2, np.int64)
-        known, length, count = (table, 64 - bits, spelling, ends), 0, 1
-        for titles, texts in batches:
-            length, count = _scan(
-                *titles, *texts, (lowered, edges, keys), known, stream, length, count
-            )
+        known, length, count = (table, 64 - bits, spelling, ends), 0, 1 + fields
+        for documents, values in batches:
+            rows = [(own.field, *map(address_of, (own.starts, *own.strings))) for own in values]
+            columns = np.array(rows, np.int64).reshape(-1, 4)
+            length, count = _scan(documents, columns, scratch, known, stream, length, count)
             if not count:
                 bits += 2
                 break
@@ -58,10 +70,8 @@ def scan(batches: Sequence[tuple[Strings, Strings]]) -> Scan:
 
 @loop
 def _scan(
-    title_offsets: Array,
-    title_data: Array,
-    text_offsets: Array,
-    text_data: Array,
+    documents: int,
+    columns: Array,
     scratch: tuple[Array, Array, Array],
     known: tuple[Array, int, Array, Array],
     stream: Array,
@@ -69,37 +79,56 @@ def _scan(
     count: int,
 ) -> tuple[int, int]:
     """Returns the stream's new length and number of pieces, or zeros if the table is full."""
+    for doc in range(documents):
+        for column in range(len(columns)):
+            starts, offsets, data = columns[column, 1], columns[column, 2], columns[column, 3]
+            for value in range(int64_at(starts + 8 * doc), int64_at(starts + 8 * doc + 8)):
+                start, end = int64_at(offsets + 8 * value), int64_at(offsets + 8 * value + 8)
+                text, before = array_at(data + start, end - start, np.uint8), length
+                length, count = _scan_text(text, scratch, known, stream, length, count)
+                if not count:
+                    return 0, 0
+                stream[u(length)] = 1 + columns[column, 0]
+                length += length > before
+        stream[u(length)] = 0
+        length += 1
+    return length, count
+
+
+@step
+def _scan_text(
+    text: Array,
+    scratch: tuple[Array, Array, Array],
+    known: tuple[Array, int, Array, Array],
+    stream: Array,
+    length: int,
+    count: int,
+) -> tuple[int, int]:
     lowered, edges, keys = scratch
     table, shift, address = known[0], known[1], wide(lowered.ctypes.data)
-    for part in range(2 * (len(text_offsets) - 1)):
-        offsets = text_offsets if part & 1 else title_offsets
-        data = text_data if part & 1 else title_data
-        runs = _find_runs(data[offsets[part >> 1] : offsets[(part >> 1) + 1]], lowered, edges)
-        found = 0
-        for run in range(runs):
-            start, end = wide(edges[u(2 * run)]), wide(edges[u(2 * run + 1)])
-            while start < end and _ROLE[lowered[u(start)]] != _STARTS:
-                start += 1
-            if start == end:
-                continue
-            end -= _ROLE[lowered[u(end - 1)]] == _JOINS  # The usual case takes no branch.
-            while _ROLE[lowered[u(end - 1)]] == _JOINS:
-                end -= 1
-            keys[u(found)] = _key(address + start, end - start)
-            prefetch(wide(table.ctypes.data) + 16 * wide(_row(keys[u(found)], shift)))
-            edges[u(2 * found)], edges[u(2 * found + 1)] = start, end - start
-            found += 1
-        # A loop of its own, by when the table's rows have come from memory.
-        for run in range(found):
-            start, size = wide(edges[u(2 * run)]), wide(edges[u(2 * run + 1)])
-            piece = _number(address + start, size, keys[run], known, count)
-            stream[u(length)] = piece
-            length += 1
-            count += piece == count
-            if 2 * count > len(table):
-                return 0, 0
-        stream[u(length)] = GAP
+    found = 0
+    for run in range(_find_runs(text, lowered, edges)):
+        start, end = wide(edges[u(2 * run)]), wide(edges[u(2 * run + 1)])
+        while start < end and _ROLE[lowered[u(start)]] != _STARTS:
+            start += 1
+        if start == end:
+            continue
+        end -= _ROLE[lowered[u(end - 1)]] == _JOINS  # The usual case takes no branch.
+        while _ROLE[lowered[u(end - 1)]] == _JOINS:
+            end -= 1
+        keys[u(found)] = _key(address + start, end - start)
+        prefetch(wide(table.ctypes.data) + 16 * wide(_row(keys[u(found)], shift)))
+        edges[u(2 * found)], edges[u(2 * found + 1)] = start, end - start
+        found += 1
+    # A loop of its own, by when the table's rows have come from memory.
+    for run in range(found):
+        start, size = wide(edges[u(2 * run)]), wide(edges[u(2 * run + 1)])
+        piece = _number(address + start, size, keys[run], known, count)
+        stream[u(length)] = piece
         length += 1
+        count += piece == count
+        if 2 * count > len(table):
+            return 0, 0
     return length, count
 
 

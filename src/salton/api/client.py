@@ -5,7 +5,7 @@ import os
 import threading
 import time
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NoReturn, Self
 
@@ -27,6 +27,7 @@ from salton.types.pairs import Pairs
 from salton.types.request import MAX_BATCH_HITS, MAX_BATCH_QUERIES, SearchRequest
 from salton.types.results import Results
 from salton.types.space import DEFAULT_RECALL, Vectors, VectorSpace
+from salton.types.weights import checked_weights
 
 _CONNECT_SECONDS = 10
 _ASKED_TOO_MUCH = (413, 504)  # These statuses mean that an answer is too large, or too slow.
@@ -186,6 +187,10 @@ class Client:
 
     def approximate(self, recall: float | None = DEFAULT_RECALL) -> None:
         self._call("POST", "/approximate", {"recall": recall}, is_long=True)
+
+    def set_searchable(self, searchable: Mapping[str, float] | None) -> None:
+        weights = None if searchable is None else checked_weights("searchable", searchable)
+        self._call("POST", "/searchable", {"searchable": weights}, is_long=True)
 
     def sync(self, *sources: object, **options: object) -> NoReturn:
         raise AccessError("no request can name a server's files; run salton index beside it")

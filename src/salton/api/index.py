@@ -5,7 +5,7 @@ import os
 import shutil
 import warnings
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -20,12 +20,12 @@ from salton.evaluation.target import LearningTarget, SearchTarget
 from salton.index.directory import Directory
 from salton.index.graph_policy import checked_recall
 from salton.index.rows import as_id, ids_in, tables_of
+from salton.index.searchable import checked_searchable
 from salton.index.snapshot import Snapshot, moves_of
-from salton.ingest.writer import IndexWriter, Progress
+from salton.ingest.writer import IndexWriter
 from salton.kernels.arrays import Array
 from salton.labelling.kept import KeptLabels
-from salton.query.columns import Columns
-from salton.runtime.workers import Workers
+from salton.runtime.workers import Progress, Workers
 from salton.search.fetching import OpenResults
 from salton.search.scorers import Scorers
 from salton.search.searcher import Searcher
@@ -49,11 +49,17 @@ class Index:
     """An index is safe to share between threads. Each search sees the latest commit."""
 
     def __init__(
-        self, path: Path, workers: Workers, device: str, reranker: str | None, timeout: float
+        self,
+        path: Path,
+        workers: Workers,
+        device: str,
+        reranker: str | None,
+        timeout: float,
+        progress: Progress | None = None,
     ) -> None:
         self.path = path
         self._workers = workers
-        folder = Directory(path, workers, timeout)
+        folder = Directory(path, workers, timeout, progress)
         self._opened: Directory | None = folder
         self._kept_labels: KeptLabels | None = KeptLabels(folder, timeout)
         self._models = ModelLoader(device, reranker, workers, partial(moves_of, path))
@@ -80,6 +86,7 @@ class Index:
         *sources: str | os.PathLike[str],
         allow_empty: bool = False,
         forget: bool = False,
+        searchable: Mapping[str, float] | None = None,
         ray: str | None = None,
         progress: Progress | None = None,
         **options: Any,
@@ -87,13 +94,13 @@ class Index:
         """Bring the index level with files and folders, in one commit; by default, with all it has.
 
         For `options`, see `SyncOptions`. A source keeps those that it was last given. With
-        `forget`, the sources and their documents are dropped instead. `ray` is the address of a
-        cluster that reads and embeds, or "local".
+        `forget`, the sources and their documents are dropped instead. `searchable` does what
+        `set_searchable` does. `ray` is the address of a cluster that reads and embeds, or "local".
         """
         for source in sources:
             if not isinstance(source, str | os.PathLike):
                 raise InputError(f"sync takes paths, each as an argument; not {source!r}")
-        elsewhere = None
+        elsewhere, weights = None, checked_searchable(searchable)
         if ray is not None:
             from salton.ingest.ray_pipeline import read_on_ray
 
@@ -101,7 +108,11 @@ class Index:
         with self._directory.writing() as transaction:
             transaction.around_commit = self._labels.following
             writer = IndexWriter(transaction, self._models, progress)
-            return writer.sync(sources, options, allow_empty, forget, elsewhere)
+            new_fields = set(weights or ()) - set(transaction.snapshot.weights)
+            transaction.choose_searchable(weights or transaction.snapshot.searchable.chosen)
+            report = writer.sync(sources, options, allow_empty, forget, elsewhere)
+            transaction.require_text_in(new_fields)
+            return report
 
     def delete(
         self, ids: Iterable[str] | None = None, *, where: str | None = None, params: Any = None
@@ -115,10 +126,9 @@ class Index:
             from salton.query.filters import filter_mask, filter_notes
 
             where = options_from(SearchRequest, {"where": where}).where or ""
-            columns = Columns(transaction.snapshot)
-            for note in filter_notes(columns, where, params):
+            for note in filter_notes(transaction.snapshot, where, params):
                 logging.getLogger("salton").warning("salton: %s", note)
-            return transaction.delete_mask(filter_mask(columns, where, params))
+            return transaction.delete_mask(filter_mask(transaction.snapshot, where, params))
 
     @contextmanager
     def batch(self) -> Iterator[Self]:
@@ -156,6 +166,16 @@ class Index:
         recall = checked_recall(recall)
         with self._directory.writing() as transaction:
             transaction.set_recall(recall)
+
+    def set_searchable(self, searchable: Mapping[str, float] | None) -> None:
+        """From now on, search these fields with these weights; with None, the default ones.
+
+        Nothing is embedded again, and a change of weights alone rewrites no segment.
+        """
+        weights = checked_searchable(searchable)
+        with self._directory.writing() as transaction:
+            transaction.require_text_in(set(weights or ()) - set(transaction.snapshot.weights))
+            transaction.choose_searchable(weights)
 
     def search(
         self, query: str | None = None, *, vector: Vectors | None = None, **options: Any
@@ -318,7 +338,8 @@ class Index:
             transaction.learn(name, value)
 
     def _scorers(self, snapshot: Snapshot) -> Scorers:
-        return Scorers(snapshot, self._directory.analyzer, self._workers)
+        earlier = self._latest.scorers if self._latest else None
+        return Scorers(snapshot, self._directory.analyzer, self._workers, earlier)
 
     def _searcher(self) -> Searcher:
         snapshot, searcher = self._directory.latest(), self._latest

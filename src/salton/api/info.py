@@ -7,7 +7,6 @@ from typing import Any
 
 from salton.index.graph_policy import approximation_of
 from salton.index.ledger import Ledger
-from salton.index.manifest import FORMAT
 from salton.index.snapshot import Snapshot
 from salton.types.location import UNTITLED
 
@@ -16,7 +15,7 @@ def info_of(path: Path, snapshot: Snapshot) -> dict[str, Any]:
     ledger = Ledger.of(snapshot)
     return {
         "path": str(path),
-        "format": FORMAT,
+        "format": snapshot.format,
         "corpus_version": snapshot.corpus_version,
         "documents": snapshot.count,
         "deleted": snapshot.bases[-1] - snapshot.count,
@@ -28,6 +27,8 @@ def info_of(path: Path, snapshot: Snapshot) -> dict[str, Any]:
         "fields": {
             name: list(kinds) for name, kinds in snapshot.fields.items() if name != UNTITLED
         },
+        "searchable": dict(snapshot.weights),
+        "quantized": snapshot.is_quantized(snapshot.space),
         "sources": list(ledger.roots),
         "ids_are_row_numbers": any(f.is_numbered and not f.prefix for f in ledger.files.values()),
         "analyzer": asdict(snapshot.analysis) | {"stop_words": list(snapshot.analysis.stop_words)},

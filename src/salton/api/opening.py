@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, overload
@@ -15,8 +16,9 @@ from salton.errors import InputError
 from salton.index.directory import create_folder, require_vacant
 from salton.index.graph_policy import checked_recall
 from salton.index.manifest import Manifest
+from salton.index.searchable import Searchable, checked_searchable
 from salton.index.sharding import MAX_SHARDS
-from salton.runtime.workers import Workers
+from salton.runtime.workers import Progress, Workers
 from salton.store.relocation import Bearing
 from salton.types.space import DEFAULT_MODEL, DEFAULT_RECALL, DEFAULT_RERANKER
 
@@ -28,6 +30,8 @@ def create(
     *,
     model: str | os.PathLike[str] | None = DEFAULT_MODEL,
     language: str = "english",
+    searchable: Mapping[str, float] | None = None,
+    quantize: bool | None = None,
     shards: int | None = None,
     approximate: bool | float = False,
     threads: int | None = None,
@@ -38,21 +42,30 @@ def create(
 ) -> Index:
     """Make an index in a new or empty folder. Without a path, it lasts until it is closed.
 
-    `model` is a name on the Hugging Face Hub, a folder, or None. `shards` splits the documents by
-    id, for a cluster. `approximate` is True, or the recall for `Index.approximate`. For
-    `model_options`, see `ModelOptions`; for the rest, `open`.
+    `model` is a name on the Hugging Face Hub, a folder, or None. `searchable` gives each field to
+    search its weight. `quantize` keeps vectors in 8 bits, which by default a built-in model's are.
+    `shards` splits the documents by id, for a cluster. `approximate` is True, or the recall for
+    `Index.approximate`. For `model_options`, see `ModelOptions`; for the rest, `open`.
     """
     analysis = Analysis.of(language)
     _check_settings(threads, timeout)
     if shards is not None and not (type(shards) is int and 1 <= shards <= MAX_SHARDS):
         raise InputError(f"shards must be a whole number from 1 to {MAX_SHARDS:,}, not {shards!r}")
     recall = checked_recall(DEFAULT_RECALL if approximate is True else approximate or None)
+    if quantize is not None and type(quantize) is not bool:
+        raise InputError(f"quantize is True, False or None, not {quantize!r}")
+    fields = Searchable(checked_searchable(searchable))
     if is_url(path):
         raise InputError("an index is created in a folder; a server's is reached by open")
     if path is not None:
         require_vacant(Path(path))
     manifest = Manifest(
-        analysis, space_for(model, model_options, device), shards=shards or 0, recall=recall
+        analysis,
+        space_for(model, model_options, device),
+        shards=shards or 0,
+        recall=recall,
+        searchable=fields,
+        quantize=quantize,
     )
     folder = Path(tempfile.mkdtemp(".salton") if path is None else path)
     if manifest.space and (model_folder := manifest.space.folder):
@@ -76,14 +89,23 @@ def open(  # type: ignore[misc]
     timeout: float = DEFAULT_TIMEOUT,
     reranker: str | os.PathLike[str] | None = DEFAULT_RERANKER,
     token: str | None = None,
+    progress: Progress | None = None,
 ) -> SearchIndex:
     """Open an index in a folder; or, given a server's URL and any `token`, a client of it.
 
     `threads` defaults to every core. A writer waits `timeout` s for its turn, and a client for an
-    answer. `reranker` is the cross-encoder that `rerank=True` loads.
+    answer. `reranker` is the cross-encoder that `rerank=True` loads. `progress` is told how many
+    documents are done, and of how many, while an index of an older format is converted.
     """
     if not is_url(path):
-        return open_folder(path, threads=threads, device=device, timeout=timeout, reranker=reranker)
+        return open_folder(
+            path,
+            threads=threads,
+            device=device,
+            timeout=timeout,
+            reranker=reranker,
+            progress=progress,
+        )
     from salton.api.client import Client
 
     _check_settings(threads, timeout)
@@ -97,10 +119,11 @@ def open_folder(
     device: str = "cpu",
     timeout: float = DEFAULT_TIMEOUT,
     reranker: str | os.PathLike[str] | None = DEFAULT_RERANKER,
+    progress: Progress | None = None,
 ) -> Index:
     _check_settings(threads, timeout)
     reranker = None if reranker is None else str(reranker)
-    return Index(Path(path).absolute(), Workers(threads), device, reranker, timeout)
+    return Index(Path(path).absolute(), Workers(threads), device, reranker, timeout, progress)
 
 
 def _check_settings(threads: object, timeout: object) -> None:

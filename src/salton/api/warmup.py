@@ -30,3 +30,5 @@ def run_every_kernel() -> None:
                 options = {"mode": mode, "where": where, "facets": ["n"], "explain": True}
                 index.search('"warm-up" AND (round OR r*)', vector=vector, **options).to_dict()
         index.similar("0")
+        index.add(rows[:1], Vectors(np.eye(3)[:1], "none"))  # TF-IDF follows a commit.
+        index.search("round", mode="tfidf")

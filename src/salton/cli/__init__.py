@@ -40,6 +40,7 @@ salton.add_command(maintenance.info)
 salton.add_command(maintenance.verify)
 salton.add_command(maintenance.compact)
 salton.add_command(maintenance.approximate)
+salton.add_command(maintenance.searchable)
 salton.add_command(maintenance.unlearn)
 salton.add_command(caching.cache)
 

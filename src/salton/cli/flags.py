@@ -1,6 +1,7 @@
 """Command-line flags from the dataclasses that define the options."""
 
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,10 +11,12 @@ import click
 from salton.types.options import parameters_of
 from salton.types.request import Untyped
 from salton.types.space import DEFAULT_RERANKER
+from salton.types.sync_options import SyncOptions
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _NUMBERS = {"integer": int, "number": float}
+_AFTER_WEIGHT = re.compile(r"(=[\d.]+), *")
 
 index_argument = click.argument("path", metavar="INDEX", type=click.Path(path_type=Path))
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -44,6 +47,38 @@ device_flag = click.option("--device", default="cpu", help="Where the model runs
 model_flag = click.option("--model", help="A name on the Hugging Face Hub, a folder, or none.")
 
 
+def weights_in(given: Sequence[str]) -> dict[str, float] | None:
+    """Reads FIELD=WEIGHT, where a comma may follow each weight, and a field alone weighs 1."""
+    weights = {}
+    for spelt in (part for each in given for part in _AFTER_WEIGHT.sub("\\1\0", each).split("\0")):
+        name, equals, weight = spelt.rpartition("=")
+        try:
+            weights[name if equals else spelt] = float(weight) if equals else 1.0
+        except ValueError:
+            raise click.BadParameter(f"{spelt!r} is not FIELD=WEIGHT, such as title=3.") from None
+    return weights or None
+
+
+def weights_flag(flag: str, text: str) -> Callable[[Command], Command]:
+    return click.option(
+        flag,
+        multiple=True,
+        metavar="FIELD=WEIGHT",
+        callback=lambda _context, _flag, given: weights_in(given),
+        help=f"{text} Repeat it for each field.",
+    )
+
+
+def source_flags(command: Command) -> Command:
+    text = "A field to search, and its weight, in place of the title, the text and those picked."
+    return flags_of(SyncOptions)(weights_flag("--searchable", text)(command))
+
+
+def take_source_options(given: dict[str, Any]) -> dict[str, Any]:
+    searchable = given.pop("searchable")
+    return take(SyncOptions, given) | ({"searchable": searchable} if searchable else {})
+
+
 def flags_of(options: Any, without: Collection[str] = ()) -> Callable[[Command], Command]:
     """Each flag that is not given arrives as None."""
 
@@ -52,7 +87,9 @@ def flags_of(options: Any, without: Collection[str] = ()) -> Callable[[Command],
             schema, flag = parameter.schema, name.replace("_", "-")
             if name in without:
                 continue
-            kind = schema["type"]
+            if (kind := schema["type"]) == "object":
+                command = weights_flag(f"--{flag}", schema["description"])(command)
+                continue
             shown = f" Default: {schema['default']}." if "default" in schema else ""
             command = click.option(
                 f"-{flag}" if flag == "k" else f"--{flag}",

@@ -15,7 +15,6 @@ from salton.cli.terminal import printable, progress_bar, say
 from salton.errors import InputError, LockTimeoutError, SourceError
 from salton.types.file_names import LOCK, MANIFEST
 from salton.types.space import DEFAULT_MODEL, ModelOptions
-from salton.types.sync_options import SyncOptions
 
 if TYPE_CHECKING:
     from salton import Index, SyncReport
@@ -30,6 +29,7 @@ class Settings:
     language: str | None
     model: str | None
     shards: int | None
+    quantize: bool | None
     model_options: dict[str, Any]
     runtime: dict[str, Any]
 
@@ -38,7 +38,7 @@ class Settings:
         runtime = {
             k: v for k, v in given.items() if k in ("threads", "device", "reranker", "timeout")
         }
-        fixed = given.get("language"), given["model"], given.get("shards")
+        fixed = given.get("language"), given["model"], given.get("shards"), given.get("quantize")
         return cls(*fixed, flags.take(ModelOptions, given), runtime)
 
     @property
@@ -50,7 +50,12 @@ class Settings:
     def create(self, path: Path) -> "Index":
         fixed: dict[str, Any] = {"model": self.chosen_model, "language": self.language or "english"}
         return salton.create(
-            path, shards=self.shards, **fixed, **self.model_options, **self.runtime
+            path,
+            shards=self.shards,
+            quantize=self.quantize,
+            **fixed,
+            **self.model_options,
+            **self.runtime,
         )
 
     def open(self, path: Path) -> "Index":
@@ -72,6 +77,10 @@ class Settings:
             )
         if self.shards and self.shards != (own := index.info()["shards"]):
             raise InputError(f"{path} has {own} shards; for {self.shards}, build a new index")
+        if self.quantize is not None and self.quantize != index.info()["quantized"]:
+            raise InputError(
+                f"{path} keeps its vectors otherwise; to change that, build a new index"
+            )
         return index
 
 
@@ -97,11 +106,16 @@ def reembedded(index: "Index", settings: Settings) -> None:
 @click.command()
 @flags.index_argument
 @click.argument("sources", metavar="[SOURCE]...", nargs=-1)
-@flags.flags_of(SyncOptions)
+@flags.source_flags
 @click.option("--allow-empty", is_flag=True, help="Believe a folder that has become empty.")
 @click.option("--forget", is_flag=True, help="Drop these sources and their documents.")
 @click.option("--watch", is_flag=True, help="Keep the index level until interrupted.")
 @click.option("--shards", type=int, help="Split a new index by id, to serve it from a cluster.")
+@click.option(
+    "--quantize/--no-quantize",
+    default=None,
+    help="Keep a new index's vectors in 8 bits. Default: yes.",
+)
 @flags.ray_flag
 @flags.language_flag
 @flags.model_flag
@@ -117,7 +131,7 @@ def index(path: Path, sources: tuple[str, ...], watch: bool, **given: Any) -> No
       salton index papers.salton papers.csv --id doi --text abstract
       salton index notes.salton ~/notes --exclude drafts/ --watch
     """
-    options = flags.take(SyncOptions, given) | {
+    options = flags.take_source_options(given) | {
         name: given[name] for name in ("allow_empty", "forget", "ray")
     }
     settings = Settings.take(given)

@@ -9,6 +9,7 @@ from salton.cli import flags
 from salton.cli.output import show_json
 from salton.cli.terminal import printable
 from salton.types.space import DEFAULT_RECALL
+from salton.types.weights import in_words
 
 
 @click.command()
@@ -46,6 +47,10 @@ def info(path: Path, as_json: bool) -> None:
         show_json(facts)
         return
     facts["analyzer"]["stop_words"] = len(facts["analyzer"]["stop_words"])
+    facts["searchable"], facts["quantized"] = (
+        in_words(facts["searchable"]),
+        "yes" if facts["quantized"] else "no",
+    )
     facts["learned"] = [
         f"{name} ({_spelt(each.get('settings') or each.get('target'))})"
         for name, each in facts["learned"].items()
@@ -103,6 +108,25 @@ def approximate(path: Path, recall: float, off: bool, timeout: float) -> None:
     with salton.open(path, timeout=timeout) as index:
         index.approximate(None if off else recall)
         click.echo(_spelt(index.info()["approximate"] or "exact"))
+
+
+@click.command()
+@flags.index_argument
+@click.argument("fields", metavar="[FIELD=WEIGHT]...", nargs=-1)
+@click.option("--default", is_flag=True, help="Go back to the title, the text and those picked.")
+@flags.timeout_flag
+def searchable(path: Path, fields: tuple[str, ...], default: bool, timeout: float) -> None:
+    """Show the fields that an index searches, or choose them all. Nothing is embedded again.
+
+    \b
+      salton searchable shop.salton title=3 brand=2 text=1
+    """
+    if fields and default:
+        raise click.UsageError("name the fields or pass --default, but not both.")
+    with salton.open(path, timeout=timeout) as index:
+        if fields or default:
+            index.set_searchable(flags.weights_in(fields))
+        click.echo(printable(in_words(index.info()["searchable"])))
 
 
 @click.command()

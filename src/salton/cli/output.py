@@ -5,7 +5,7 @@ import json
 import re
 import sys
 from collections.abc import Callable, Iterable
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from salton.types.hits import Hit
 from salton.types.location import Location
 from salton.types.results import Results
 
+_MAX_FIELD_MATCHES = 5
 _MAX_TITLE_LENGTH = 200
 _SPACES = re.compile(r"\s+")
 _FORMULA = re.compile(r"(^|;)([ \"]*[-=+@＝＋－＠])")
@@ -71,15 +72,24 @@ def _show_table(results: Results, first_rank: int) -> None:
             shown.append(f"\n{tidy(above)[:_MAX_TITLE_LENGTH]}", "not bold dim")
         return shown
 
-    def snippet(hit: Hit) -> Text:
-        text, start, matches, _ = hit.snippet
-        shown = Text("…" if start else "")
-        edges = [0, *(edge for match in matches for edge in match), len(text)]
+    def marked(text: str, matches: list[tuple[int, int]]) -> Text:
+        shown, edges = Text(), [0, *(edge for match in matches for edge in match), len(text)]
         for number, (a, b) in enumerate(pairwise(edges)):
             shown.append(
                 _SPACES.sub(" ", printable(text[a:b])), "bold yellow" if number % 2 else ""
             )
-        return shown.append("…" if hit.text[start + len(text) :].strip() else "")
+        return shown
+
+    def snippet(hit: Hit) -> Text:
+        text, start, matches, _ = hit.snippet
+        shown = Text("…" if start else "").append(marked(text, matches))
+        shown.append("…" if hit.text[start + len(text) :].strip() else "")
+        # The title, the text, and a section's place are on show already.
+        others = (m for m in hit.field_matches if m.field == "id" or m.field in hit.fields)
+        for field, text, matches in islice(others, _MAX_FIELD_MATCHES):
+            shown.append("\n" * bool(shown)).append(f"{tidy(field)}: ", "dim")
+            shown.append(marked(text, matches))
+        return shown
 
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 140)
     numbers = [Column(name, justify="right", no_wrap=True) for name in ("rank", "score")]

@@ -15,7 +15,6 @@ from salton.types.file_names import MANIFEST
 from salton.types.options import options_from
 from salton.types.request import VECTOR_MODES, PairsRequest, SearchRequest
 from salton.types.space import ModelOptions
-from salton.types.sync_options import SyncOptions
 
 if TYPE_CHECKING:
     from salton import SearchIndex
@@ -29,7 +28,7 @@ if TYPE_CHECKING:
 @click.option("--why", metavar="ID", help="Explain this document alone, hit or not.")
 @flags.json_flag
 @flags.csv_flag
-@flags.flags_of(SyncOptions)
+@flags.source_flags
 @flags.language_flag
 @flags.model_flag
 @flags.flags_of(ModelOptions)
@@ -64,7 +63,7 @@ def search(
 @flags.param_flag
 @flags.json_flag
 @flags.csv_flag
-@flags.flags_of(SyncOptions)
+@flags.source_flags
 @flags.language_flag
 @flags.model_flag
 @flags.runtime_flags
@@ -90,7 +89,7 @@ def similar(source: str, document: str, as_json: bool, as_csv: bool, **given: An
 @click.option("--html", type=click.Path(path_type=Path), help="Write that table as a heat map.")
 @flags.json_flag
 @flags.csv_flag
-@flags.flags_of(SyncOptions)
+@flags.source_flags
 @flags.language_flag
 @flags.model_flag
 @flags.runtime_flags
@@ -133,7 +132,7 @@ def pairs(
 
 
 def _opened(source: str, given: dict[str, Any], mode: str | None) -> "SearchIndex":
-    sync_options, settings = flags.take(SyncOptions, given), Settings.take(given)
+    sync_options, settings = flags.take_source_options(given), Settings.take(given)
     if is_url(source):
         return salton.open(source)
     if not _is_index(Path(source)):

@@ -2,32 +2,25 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from salton.analysis.analyzer import Analyzer
-from salton.cluster.messages import GatheredStatistics, MissingStatistics, ShardCall, ShardView
+from salton.cluster.messages import ShardCall, View
+from salton.index.manifest import FORMAT
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
 from salton.kernels.top_k import Ranking, Rankings
-from salton.lexical.norms import COUNTS
 from salton.query.facets import most_first
-from salton.runtime.cache import BoundedCache
 from salton.runtime.workers import Workers
 from salton.search.retrievers import ALL, MatchCounts, ScoreBreakdown, Scorer
 from salton.search.scorers import Scorers
 from salton.types.request import SearchRequest
 
 # This sends each shard's arguments to a replica, and returns each shard's answer.
-Send = Callable[
-    [Mapping[int, tuple[ShardView, GatheredStatistics | None, ShardCall]]], dict[int, Any]
-]
-
-_MAX_COUNTS = 1 << 20
+Send = Callable[[Mapping[int, tuple[View, ShardCall]]], dict[int, Any]]
 
 
 class DistributedScorers(Scorers):
@@ -44,11 +37,9 @@ class DistributedScorers(Scorers):
         self.bases: dict[int, int] = {}
         for base, reader in zip(snapshot.bases, snapshot.readers, strict=False):
             self.bases.setdefault(reader.segment.shard, base)
-        manifest = snapshot.manifest()
-        self._views = {
-            shard: ShardView(snapshot.stamp, manifest.of_shard(shard)) for shard in self.bases
-        }
-        self._counts = BoundedCache[str, tuple[int, int]](_MAX_COUNTS)
+        self._view = View(
+            snapshot.stamp, snapshot.manifest() if snapshot.format == FORMAT else None
+        )
 
     def scorer(self, mode: str, queries: Sequence[Any], request: SearchRequest) -> Scorer:
         return _DistributedScorer(self, mode, queries, request)
@@ -56,51 +47,15 @@ class DistributedScorers(Scorers):
     def any_passes(self, request: SearchRequest) -> bool:
         return any(self.ask_all(ShardCall("any_passes", (request,))).values())
 
-    def counts(self, terms: Collection[str] | None) -> pa.Table:
-        tables = self.ask_all(ShardCall("counts", (terms,))).values()
-        sums = pa.concat_tables(tables).group_by("term").aggregate([(n, "sum") for n in COUNTS[1:]])
-        return sums.select(["term", "df_sum", "occurrences_sum"]).rename_columns(COUNTS)
-
-    def terms_of_prefix(self, prefix: str) -> list[str]:
-        return sorted(set().union(*self.ask_all(ShardCall("terms_of_prefix", (prefix,))).values()))
-
     def ask_all(self, call: ShardCall) -> dict[int, Any]:
         return self.ask(dict.fromkeys(self.bases, call))
 
     def ask(self, calls: Mapping[int, ShardCall]) -> dict[int, Any]:
-        """A shard that lacks statistics says which.
-
-        They are gathered, and it is asked again.
-        """
-        statistics = GatheredStatistics(self.snapshot.count, self.snapshot.total_length)
-        answers: dict[int, Any] = {}
-        while calls:
-            answers |= self._send(
-                {n: (self._views[n], statistics, call) for n, call in calls.items()}
-            )
-            for answer in answers.values():
-                if isinstance(answer, Exception) and not isinstance(answer, MissingStatistics):
-                    raise answer
-            calls = {
-                n: call for n, call in calls.items() if isinstance(answers[n], MissingStatistics)
-            }
-            statistics = self._gathered(statistics, [answers[shard] for shard in calls])
+        answers = self._send({shard: (self._view, call) for shard, call in calls.items()})
+        for answer in answers.values():
+            if isinstance(answer, Exception):
+                raise answer
         return answers
-
-    def _gathered(
-        self, statistics: GatheredStatistics, needs: list[MissingStatistics]
-    ) -> GatheredStatistics:
-        if any(need.terms is None for need in needs):
-            statistics = replace(statistics, vocabulary=self.counts(None))
-        for prefix in {need.prefix for need in needs if need.prefix is not None}:
-            statistics.prefixes[prefix] = self.terms_of_prefix(prefix)
-        terms = list({term for need in needs for term in need.terms or ()})
-        statistics.counts.update(zip(terms, self._counts.get_many(terms, self._count), strict=True))
-        return statistics
-
-    def _count(self, terms: list[str]) -> dict[str, tuple[int, int]]:
-        names, dfs, occurrences = (column.to_pylist() for column in self.counts(terms).columns)
-        return dict(zip(names, zip(dfs, occurrences, strict=True), strict=True))
 
 
 class _DistributedScorer:

@@ -15,7 +15,6 @@ from salton.cluster.messages import StaleView
 from salton.cluster.replica import Replica
 from salton.cluster.scatter_gather import DistributedScorers
 from salton.errors import ClusterError, InputError
-from salton.index.sharding import folder_of
 from salton.index.snapshot import Snapshot
 from salton.runtime.ray_cluster import cause_of, connected, import_ray, keep_replica_to_its_node
 from salton.runtime.workers import Workers
@@ -31,11 +30,11 @@ _QUIET = {"log_level": "ERROR", "enable_access_log": False}
 
 
 class ShardReplica(Replica):
-    def __init__(self, folder: Path) -> None:
-        if not folder.is_dir():
-            raise ClusterError(f"a replica cannot see {folder}; put the index on shared storage")
+    def __init__(self, root: Path, shard: int) -> None:
+        if not root.is_dir():
+            raise ClusterError(f"a replica cannot see {root}; put the index on shared storage")
         keep_replica_to_its_node()
-        super().__init__(folder)
+        super().__init__(root, shard)
         run_every_kernel()
 
 
@@ -62,7 +61,7 @@ def deployed(path: Path | str, address: str, replicas: int = 2) -> Iterator[list
         run = uuid.uuid4().hex[:8]
         names = [f"salton-{run}-{shard}" for shard in range(shards)]
         targets = [
-            serve.RunTarget(deployment.bind(folder_of(root, shards, shard)), name, None)
+            serve.RunTarget(deployment.bind(root, shard), name, None)
             for shard, name in enumerate(names)
         ]
         serve.start("Disabled", logging_config=_QUIET)  # Salton's own server is the only door.

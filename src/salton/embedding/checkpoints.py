@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from salton.errors import DamagedIndexError
-from salton.index.passages import keyed
-from salton.index.snapshot import SegmentReader
+from salton.index.segment_reader import SegmentReader
+from salton.index.stored.passages import PassageReader, key_order
 from salton.kernels.arrays import Array
 from salton.store.array_file import ArrayFile, write_arrays
 
@@ -23,6 +23,17 @@ def checkpoints_in(folder: Path) -> list[Path]:
     return list(folder.glob(f"{'[0-9a-f]' * 32}.{_SUFFIX}"))
 
 
+def _nearest_rows(known: Array, order: Array, keys: Array) -> Array:
+    """Finds each key's row, if it has one. `np.searchsorted` would copy the whole order."""
+    low, size = np.zeros(len(keys), np.int64), len(known)
+    while size > 1:
+        half = size >> 1
+        low += half * (known[order[low + half]] <= keys)
+        size -= half
+    rows: Array = order[low]
+    return rows
+
+
 class KnownVectors:
     def __init__(
         self,
@@ -34,12 +45,12 @@ class KnownVectors:
         """Adds to `spent` the checkpoints that a commit of this run makes needless."""
         self._folder, self._spent = folder, spent
         segments = dict.fromkeys(reader.segment for reader in readers)
-        self._files = [segment.file for segment in segments if segment.has_passages]
+        self._files = [segment.passages for segment in segments if segment.has_passages]
         for path in checkpoints_in(folder):
             try:
                 file = ArrayFile(path)
                 file.verify()
-                self._files.append(file)
+                self._files.append(PassageReader(file))
             except DamagedIndexError:  # A kill may have cut the file short.
                 spent.add(path)
         if start_afresh:
@@ -52,15 +63,15 @@ class KnownVectors:
     def fill(self, keys: Array, vectors: Array) -> Array:
         """Copy in the vectors that are known. Returns the rows still to compute."""
         missing = np.arange(len(keys))
-        for file in self._files:
+        for stored in self._files:
+            file = stored.file
             known, order = file.read("keys"), file.read("key_order")
             if not len(known):
                 continue
-            rows = order[np.searchsorted(known, keys[missing], sorter=order) % len(known)]
+            rows = _nearest_rows(known, order, keys[missing])
             found = known[rows] == keys[missing]
             if found.any():
-                ranges = np.column_stack((rows[found], rows[found] + 1)).tolist()
-                vectors[missing[found]] = file.read_ranges("vectors", ranges)[rows[found]]
+                vectors[missing[found]] = stored.vectors(rows[found])
                 missing = missing[~found]
                 if file.path.suffix == f".{_SUFFIX}":
                     self._spent.add(file.path)
@@ -79,9 +90,11 @@ class KnownVectors:
 
     def save(self) -> None:
         if self._unsaved:
-            arrays = keyed(*map(np.concatenate, zip(*self._unsaved, strict=True)))
-            self._files.append(write_arrays(self._folder, _SUFFIX, arrays))
-            self._spent.add(self._files[-1].path)
+            keys, vectors = map(np.concatenate, zip(*self._unsaved, strict=True))
+            arrays = {"keys": keys, "key_order": key_order(keys), "vectors": vectors}
+            file = write_arrays(self._folder, _SUFFIX, arrays)
+            self._files.append(PassageReader(file))
+            self._spent.add(file.path)
         self._unsaved, self._saved = [], time.monotonic()
 
     def __enter__(self) -> "KnownVectors":

@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest, xxh3_128_digest
 
 from salton.embedding.checkpoints import KnownVectors
 from salton.embedding.model import Model
-from salton.index.passages import KEY, Passages
+from salton.index.stored.passages import KEY, Passages
 from salton.kernels.arrays import Array, starts_of
 from salton.types.location import UNTITLED
 

@@ -13,7 +13,7 @@ from salton.embedding.checkpoints import KnownVectors
 from salton.embedding.files import has_revision
 from salton.errors import InputError, VectorSpaceError, listing
 from salton.kernels.arrays import Array
-from salton.runtime.cache import BoundedCache
+from salton.runtime.cache import Latest
 from salton.runtime.workers import Workers
 from salton.store.relocation import Moves
 from salton.types.options import options_from
@@ -41,7 +41,7 @@ class ModelLoader:
         self._reranker: Reranker | None = None
         self._workers = workers
         # During `reembed` the earlier model still serves.
-        self._models: BoundedCache[VectorSpace, Model] = BoundedCache(2)
+        self._models: Latest[VectorSpace, Model] = Latest(2)
         self._loading = threading.Lock()
 
     def model(self, space: VectorSpace | None) -> "Model":

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from salton.errors import InputError
-from salton.index.passages import KEY, Passages
+from salton.index.stored.passages import KEY, Passages
 from salton.kernels.arrays import Array
 from salton.kernels.unit_vectors import in_space
 

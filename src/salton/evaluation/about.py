@@ -1,6 +1,7 @@
 """What every report discloses of its queries, labels and corpus."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import starmap
 from typing import Any, TypedDict
 
 from salton.errors import InputError, listing
@@ -108,7 +109,10 @@ def title_of(document: Document | Hit | None) -> str:
 
 def spelt(settings: Mapping[str, Any]) -> str:
     """Spells options as they would be typed."""
-    return ", ".join(
-        f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
-        for name, value in settings.items()
-    )
+
+    def one(name: str, value: Any) -> str:
+        if isinstance(value, Mapping):
+            return f"{name} ({spelt(value)})"
+        return f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
+
+    return ", ".join(starmap(one, settings.items()))

@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from salton.analysis.analyzer import Analyzer
-from salton.errors import StorageError
+from salton.errors import DamagedIndexError, StorageError
 from salton.index.graphs import Graph
-from salton.index.manifest import Manifest, read_manifest, replace_manifest
+from salton.index.manifest import FORMAT, Manifest, read_manifest, replace_manifest
+from salton.index.migration import converted, temporary_copy
 from salton.index.sharding import folder_of
-from salton.index.snapshot import Snapshot, load_snapshot
+from salton.index.snapshot import Snapshot, load_snapshot, open_snapshot
 from salton.index.transaction import Transaction
 from salton.runtime.batches import OpenBatches
-from salton.runtime.workers import Workers
+from salton.runtime.workers import Progress, Workers
 from salton.store import disk
 from salton.store.array_file import ArrayFile
 from salton.store.disk import reporting
@@ -58,21 +60,22 @@ def create_folder(path: Path, manifest: Manifest, timeout: float) -> None:
 
 
 class Directory:
-    def __init__(self, path: Path, workers: Workers, timeout: float) -> None:
+    def __init__(
+        self, path: Path, workers: Workers, timeout: float, progress: Progress | None = None
+    ) -> None:
+        """`progress` hears of a migration."""
         self.path = path
         self._manifest = str(path / MANIFEST)
-        self._workers = workers
+        self._workers, self._progress = workers, progress
         self._lock = WriteLock(path / LOCK, timeout)
         self._batches = OpenBatches[Transaction]()
-        with reporting("open", path):
-            self._snapshot = load_snapshot(path)
+        self._snapshot = self._load(None)
         self.analyzer = Analyzer(self._snapshot.analysis)
 
     def latest(self) -> Snapshot:
         snapshot = self._snapshot
         if read_stamp(self._manifest) != snapshot.stamp:
-            with reporting("open", self.path):
-                snapshot = load_snapshot(self.path, snapshot)
+            snapshot = self._load(snapshot)
             if snapshot.analysis != self._snapshot.analysis:
                 raise StorageError(f"{self.path} was replaced by another index; open it again")
             self._snapshot = snapshot
@@ -80,14 +83,58 @@ class Directory:
 
     def verify(self) -> int:
         """Check every byte of the latest commit anew. Returns their number."""
-        with reporting("read", self.path):
-            snapshot = load_snapshot(self.path)  # Loading checks the deletions.
+        snapshot = self._load(None, "read")  # Loading checks the deletions.
         files = [reader.segment.file for reader in snapshot.readers]
         files += [snapshot.sources] if snapshot.sources else []
         with reporting("read", self.path):
             self._workers.map(ArrayFile.verify, files)
             self._workers.map(Graph.verify, snapshot.graphs)
         return sum(file.size for file in files) + sum(graph.size for graph in snapshot.graphs)
+
+    def _load(self, earlier: Snapshot | None, action: str = "open") -> Snapshot:
+        def open_manifest(manifest: Manifest, stamp: bytes) -> Snapshot:
+            if manifest.format == FORMAT:
+                return open_snapshot(self.path, manifest, stamp, earlier)
+            if not manifest.is_shard and disk.is_own(self.path):
+                try:
+                    with self._locked():
+                        return load_snapshot(self.path)
+                except DamagedIndexError:
+                    raise
+                except StorageError:
+                    pass  # A reader needs no more than a copy, and a writer will hear the cause.
+            return temporary_copy(self.path, manifest, stamp, self._workers, self._progress)
+
+        with reporting(action, self.path):
+            return load_snapshot(self.path, open_manifest)
+
+    @contextmanager
+    def _locked(self) -> Iterator[Lease]:
+        """Takes the writer's lock, and brings the folder to the present format."""
+        with ExitStack() as stack:
+            with reporting("write to", self.path):
+                lease = stack.enter_context(self._lock.held())
+                manifest, stamp = read_manifest(self.path)
+                if manifest.format < FORMAT:
+                    self._migrate(manifest, stamp, lease)
+            yield lease
+
+    def _migrate(self, manifest: Manifest, stamp: bytes, lease: Lease) -> None:
+        """Until the manifest is replaced, the folder is the old index with some files to spare."""
+        self._sweep(stamp, lease)
+        try:
+            homes = partial(folder_of, self.path, manifest.shards)
+            snapshot = load_snapshot(
+                self.path,
+                lambda *_: converted(
+                    self.path, manifest, stamp, homes, self._workers, self._progress
+                ),
+            )
+            self._make_durable(snapshot, snapshot.paths())
+            stamp = self._replace_manifest(snapshot, lease, stamp)
+            disk.sync(self.path)
+        finally:
+            self._sweep(stamp, lease)
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
@@ -106,11 +153,9 @@ class Directory:
     def _outermost(self) -> Iterator[Transaction]:
         if self._snapshot.is_shard:
             raise StorageError(f"{self.path} is one shard; make changes through the whole index")
-        with ExitStack() as stack:
-            with reporting("write to", self.path):
-                lease = stack.enter_context(self._lock.held())
+        with self._locked() as lease, ExitStack() as stack:
             transaction = Transaction(self.path, self.latest(), self.analyzer, self._workers)
-            stack.callback(self._sweep, transaction, lease)
+            stack.callback(lambda: self._sweep(transaction.committed.stamp, lease))
             with self._batches.opened(transaction):
                 yield transaction
             if transaction.snapshot is not transaction.base:
@@ -122,15 +167,11 @@ class Directory:
     def _commit(self, transaction: Transaction, lease: Lease) -> None:
         base = transaction.base
         self._require(lease, base.stamp)
+        if base.format != FORMAT:  # An older backup was copied in just as the lock was taken.
+            raise replaced(self.path)
         snapshot = transaction.finish()
         with transaction.around_commit(base, snapshot), reporting("commit to", self.path):
-            written = snapshot.paths() - base.paths()
-            if not all(map(Path.exists, written)):  # They went to a folder that was here meanwhile.
-                raise replaced(self.path)
-            for path in snapshot.paths():
-                disk.seal(path)
-            for folder in {self.path, *(path.parent for path in written)}:
-                disk.sync(folder)
+            self._make_durable(snapshot, snapshot.paths() - base.paths())
             stamp = self._replace_manifest(snapshot, lease, base.stamp)
             try:
                 disk.sync(self.path)
@@ -139,6 +180,14 @@ class Directory:
                 self._replace_manifest(base, lease, stamp)
                 raise
         self._snapshot = transaction.committed = replace(snapshot, stamp=stamp)
+
+    def _make_durable(self, snapshot: Snapshot, written: set[Path]) -> None:
+        if not all(map(Path.exists, written)):  # They went to a folder that was here meanwhile.
+            raise replaced(self.path)
+        for path in snapshot.paths():
+            disk.seal(path)
+        for folder in {self.path, *(path.parent for path in written)}:
+            disk.sync(folder)
 
     def _replace_manifest(self, snapshot: Snapshot, lease: Lease, expected: bytes) -> bytes:
         return replace_manifest(
@@ -150,11 +199,11 @@ class Directory:
         if not lease.is_valid() or read_stamp(self._manifest) != stamp:
             raise replaced(self.path)
 
-    def _sweep(self, transaction: Transaction, lease: Lease) -> None:
+    def _sweep(self, expected: bytes, lease: Lease) -> None:
         """Remove what the manifest on disk does not list. What resists is left for next time."""
         with suppress(OSError, StorageError):
             manifest, stamp = read_manifest(self.path)
-            self._require(lease, transaction.committed.stamp)
+            self._require(lease, expected)
             garbage = _unlisted(self.path, manifest)
             for shard in range(manifest.shards):
                 home, own = folder_of(self.path, manifest.shards, shard), manifest.of_shard(shard)

@@ -70,6 +70,13 @@ def kind_of(column: str) -> str:
     return column.partition(":")[0]
 
 
+def type_of(kind: str) -> pa.DataType:
+    """Returns the Arrow type that stores a kind."""
+    member = kind.removesuffix("[]")
+    stored = TEXT if member in _SPELT else _KINDS[member][1]
+    return stored if member == kind else pa.large_list(stored)
+
+
 def field_columns(
     name: str, values: pa.Array | pa.ChunkedArray | Sequence[object], ids: pa.Array
 ) -> Iterator[tuple[str, pa.Array]]:
@@ -175,8 +182,7 @@ def _from_python(values: Sequence[Any]) -> Iterator[tuple[str, pa.Array]]:
             spell = _as_json if kind == "json" else str
             yield kind, pa.array([None if v is None else spell(v) for v in column], TEXT)
         else:
-            stored = _KINDS[kind.removesuffix("[]")][1]
-            yield kind, pa.array(column, pa.large_list(stored) if "[]" in kind else stored)
+            yield kind, pa.array(column, type_of(kind))
 
 
 def _plain(value: Any, depth: int = 0) -> Any:

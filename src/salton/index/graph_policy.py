@@ -7,8 +7,9 @@ from typing import Any
 
 from salton.errors import InputError, missing_extra
 from salton.index.graphs import Graph, build_graph, is_available
+from salton.index.segment_reader import SegmentReader
 from salton.index.sharding import folder_of
-from salton.index.snapshot import SegmentReader, Snapshot
+from salton.index.snapshot import Snapshot
 
 # Fewer passages than this are scanned about as fast as a graph is searched.
 MIN_PASSAGES = 10_000
@@ -61,7 +62,7 @@ def graphs_for(snapshot: Snapshot, root: Path, threads: int) -> tuple[Graph, ...
             folder = folder_of(root, snapshot.shards, shard)
             for readers in _groups(due, most):
                 vectors = [
-                    (p.segment.file.path.name, p.segment.file.read("vectors")) for p in readers
+                    (p.segment.file.path.name, p.segment.passages.vectors()) for p in readers
                 ]
                 graphs.append(
                     build_graph(folder, shard, vectors, _live(readers), snapshot.recall, threads)

@@ -8,8 +8,8 @@ import hashlib
 import math
 import threading
 import uuid
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,11 @@ class GraphEntry:
     efforts: tuple[int, ...]  # the ef_search that reached the target at each of DEPTHS
     recall: float  # at the first of them
 
+    def renamed(self, names: Mapping[str, str]) -> "GraphEntry":
+        """Follows segments that were written again with the same passages."""
+        segments = tuple((names.get(name, name), size) for name, size in self.segments)
+        return replace(self, segments=segments)
+
     def ef_search(self, depth: float) -> int:
         """Follows a power law between the measured depths, and is proportional past them."""
         (shallow, deep), (least, most) = DEPTHS, self.efforts
@@ -61,6 +66,9 @@ class Graph:
         self.entry, self.path = entry, folder / entry.file.name
         self.size = self.path.stat().st_size
         self._loaded, self._loading = loaded, threading.Lock()
+
+    def renamed(self, names: Mapping[str, str]) -> "Graph":
+        return Graph(self.path.parent, self.entry.renamed(names), self._loaded)
 
     def verify(self) -> None:
         if _checksum(self.path) != self.entry.file.checksum:

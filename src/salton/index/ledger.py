@@ -16,7 +16,7 @@ from salton.index.snapshot import Snapshot
 from salton.store.relocation import Bearing, Moves, relocated
 
 # Raise this when the same bytes would now give other documents. Every file is then read again.
-READERS_VERSION = 1
+READERS_VERSION = 2
 
 
 class Entry(NamedTuple):

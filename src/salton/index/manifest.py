@@ -11,13 +11,14 @@ import msgspec
 from salton.analysis.analyzer import Analysis
 from salton.errors import StorageError
 from salton.index.graphs import GraphEntry
+from salton.index.searchable import Searchable
 from salton.store.array_file import FileId, damaged
 from salton.store.relocation import Bearing
 from salton.store.stamped_json import read_stamped, replace_stamped
 from salton.types.file_names import MANIFEST
 from salton.types.space import VectorSpace
 
-FORMAT = 1
+FORMAT = 2
 
 
 class SegmentFiles(NamedTuple):
@@ -40,6 +41,9 @@ class Manifest:
     recall: float | None = None  # the target of approximate search, if that is on
     graphs: tuple[GraphEntry, ...] = ()
     bearings: Mapping[str, Bearing] = field(default_factory=dict)  # of sources, and a model folder
+    searchable: Searchable = field(default_factory=Searchable)
+    quantize: bool | None = None  # whether vectors are kept in 8 bits, if the user has said
+    format: int = FORMAT
 
     def of_shard(self, shard: int) -> "Manifest":
         """Returns the manifest for a shard's own folder. It changes only when the shard does."""
@@ -55,6 +59,9 @@ class Manifest:
             recall=self.recall,
             graphs=tuple(graph for graph in self.graphs if graph.shard == shard),
             bearings={path: bearing.from_shard() for path, bearing in self.bearings.items()},
+            searchable=self.searchable,
+            quantize=self.quantize,
+            format=self.format,
         )
 
     def files(self) -> list[FileId]:
@@ -74,5 +81,5 @@ def read_manifest(folder: Path) -> tuple[Manifest, bytes]:
 
 
 def replace_manifest(folder: Path, manifest: Manifest, check: Callable[[], None]) -> bytes:
-    members = {"format": FORMAT, **msgspec.to_builtins(manifest)}
+    members = msgspec.to_builtins(manifest)
     return replace_stamped(folder / MANIFEST, folder / f"{uuid.uuid4().hex}.draft", members, check)

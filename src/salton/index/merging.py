@@ -1,23 +1,27 @@
-"""Decides which segments to rewrite. A merge builds new ones from their live documents."""
+"""Decides which segments to rewrite. A merge joins their live documents into one."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, groupby
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from salton.index import passages, sharding
+from salton.index import sharding
+from salton.index.inverted.layout import MAX_SEGMENT_DOCUMENTS
 from salton.index.rows import bounded, text_bytes
-from salton.index.snapshot import SegmentReader
+from salton.index.segment_reader import SegmentReader
+from salton.index.stored import passages
 from salton.kernels.arrays import Array
 
 # A segment ends at this weight, so that threads share a middling build evenly; in a long one at
 # twice that, which repeats less vocabulary and bounds the memory of building one.
 SEGMENT_WEIGHT = 32 << 20
-# Each document weighs this much more, so that a segment's numbers fit in its postings.
+# A merged segment weighs at most this, which bounds the time and memory of one merge.
+MAX_MERGED_WEIGHT = 288 << 20
+# Each document weighs this much more, for its id and its place in each array.
 _ROW_WEIGHT = 80
 # Vectors need no inverting, so they cost a build less memory than text of the same size.
 _VECTOR_DISCOUNT = 4
@@ -51,33 +55,52 @@ def segment_tables(tables: Iterable[pa.Table], shards: int) -> Iterator[tuple[in
 
 
 def live_batches(readers: Iterable[SegmentReader]) -> Iterator[pa.Table]:
+    """Yields the live documents, without their passages."""
     for reader in readers:
         table = reader.segment.table()
         table = table.filter(reader.live) if len(reader.live) else table
         yield from bounded(table, _weights(table), SEGMENT_WEIGHT // 16)
 
 
-def due_for_merge(readers: Sequence[SegmentReader]) -> list[SegmentReader]:
-    """Merges eight segments of like size, so a document is rewritten once per eightfold growth."""
+def due_for_merge(readers: Sequence[SegmentReader]) -> list[list[SegmentReader]]:
+    """Returns groups that should each become one segment.
+
+    Eight of like size merge, so a document is rewritten once per eightfold growth. Fewer do if
+    they are large enough to fill a merged segment.
+    """
     tiers = defaultdict(list)
     for reader in readers:
-        if reader.count < (1 - _MAX_DELETED) * reader.segment.size:
-            return [reader]
-        weight = _segment_weight(reader)
-        if weight < SEGMENT_WEIGHT / 2:
-            tier = int(math.log(max(1, weight / _SMALLEST_TIER), _FAN_IN))
-            tiers[reader.segment.shard, tier].append(reader)
-    return next((tier for tier in tiers.values() if len(tier) >= _FAN_IN), [])
+        tier = int(math.log(max(1, _segment_weight(reader) / _SMALLEST_TIER), _FAN_IN))
+        tiers[reader.segment.shard, tier].append(reader)
+    due = []
+    for members in tiers.values():
+        *full, rest = _groups(members)
+        due += [group for group in full if len(group) > 1] + [rest] * (len(rest) >= _FAN_IN)
+    taken = set(chain.from_iterable(due))
+    sparse = (r for r in readers if r.count < (1 - _MAX_DELETED) * r.segment.size)
+    return due + [[reader] for reader in sparse if reader not in taken]
 
 
-def due_for_compaction(readers: Sequence[SegmentReader]) -> list[SegmentReader]:
-    due = [
-        reader
-        for reader in readers
-        if len(reader.live) or _segment_weight(reader) < SEGMENT_WEIGHT / 2
-    ]
-    counts = Counter(reader.segment.shard for reader in due)
-    return [reader for reader in due if len(reader.live) or counts[reader.segment.shard] > 1]
+def due_for_compaction(readers: Sequence[SegmentReader]) -> list[list[SegmentReader]]:
+    shards = groupby(readers, lambda reader: reader.segment.shard)
+    groups = (group for _, own in shards for group in _groups(own))
+    return [group for group in groups if len(group) > 1 or len(group[0].live)]
+
+
+def _groups(readers: Iterable[SegmentReader]) -> list[list[SegmentReader]]:
+    """Fills groups that each fit in one segment. One that is half full is a group by itself."""
+    alone, groups, weight, count = [], [[]], 0.0, 0  # type: ignore[var-annotated]
+    for reader in readers:
+        own = _segment_weight(reader)
+        if own > MAX_MERGED_WEIGHT / 2 or reader.count > MAX_SEGMENT_DOCUMENTS / 2:
+            alone.append([reader])
+            continue
+        weight, count = weight + own, count + reader.count
+        if weight > MAX_MERGED_WEIGHT or count > MAX_SEGMENT_DOCUMENTS:
+            groups.append([])
+            weight, count = own, reader.count
+        groups[-1].append(reader)
+    return alone + [group for group in groups if group]
 
 
 def _joined(tables: list[pa.Table]) -> pa.Table:
@@ -99,8 +122,7 @@ def _weights(table: pa.Table) -> Array:
 def _segment_weight(reader: SegmentReader) -> float:
     """Estimates what `_weights` would find, from the sizes of the arrays alone."""
     segment = reader.segment
-    stored = ("id_offsets", "id_data", "title_data", "text_data", *segment.columns)
+    # A vector's codes have a byte for each dimension, which is what the vector weighs.
+    stored = ("id_data", *segment.columns, *["codes"] * segment.has_passages)
     weight = segment.size * _ROW_WEIGHT + sum(map(segment.file.bytes_of, stored))
-    if segment.has_passages:
-        weight += segment.file.bytes_of("vectors") // _VECTOR_DISCOUNT
-    return weight * reader.count / segment.size
+    return (weight + segment.texts.plain_bytes()) * reader.count / segment.size

@@ -1,24 +1,26 @@
 """An index as of one commit."""
 
-import json
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from itertools import accumulate, repeat
+from functools import cached_property, partial
+from itertools import accumulate, repeat, starmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from xxhash import xxh3_128_intdigest
 
 from salton.analysis.analyzer import Analysis
 from salton.index.fields import kind_of, name_of
 from salton.index.graphs import Graph
-from salton.index.manifest import Manifest, SegmentFiles, read_manifest
+from salton.index.manifest import FORMAT, Manifest, SegmentFiles, read_manifest
+from salton.index.searchable import Searchable
 from salton.index.segment import Segment
+from salton.index.segment_reader import SegmentReader
 from salton.index.sharding import folder_of
-from salton.kernels.arrays import TEXT, Array, Strings, read_only
+from salton.kernels.arrays import TEXT, Array, Strings
 from salton.store.array_file import ArrayFile, FileId, damaged
 from salton.store.relocation import Bearing, Moves, find_moves, relocated, relocated_column
 from salton.store.stamped_json import read_stamp
@@ -26,55 +28,6 @@ from salton.types.documents import Document
 from salton.types.file_names import MANIFEST
 from salton.types.location import FILE, FILE_COLUMN, HEADINGS, take_location
 from salton.types.space import VectorSpace
-
-# To a kernel, an empty mask lets every document through.
-EVERYTHING = read_only(np.empty(0, np.bool_))
-
-
-@dataclass(frozen=True, eq=False)
-class SegmentReader:
-    """A segment less its deleted documents."""
-
-    segment: Segment
-    live: Array
-    count: int
-    deletions: FileId | None = None  # None while `live` is not on disk, or has nothing to say
-
-    @classmethod
-    def whole(cls, segment: Segment) -> "SegmentReader":
-        return cls(segment, EVERYTHING, segment.size)
-
-    def mask(self) -> Array:
-        return self.live.copy() if len(self.live) else np.ones(self.segment.size, np.bool_)
-
-    def alive(self, docs: Array) -> Array:
-        return docs[self.live[docs]] if len(self.live) else docs
-
-    def without(self, docs: Array) -> "SegmentReader":
-        if not len(docs := self.alive(docs)):
-            return self
-        live = self.mask()
-        live[docs] = False
-        return SegmentReader(self.segment, read_only(live), self.count - len(docs))
-
-    @cached_property
-    def total_length(self) -> int:
-        lengths = self.segment.postings.lengths
-        return int((lengths[self.live] if len(self.live) else lengths).sum(dtype=np.int64))
-
-    @cached_property
-    def passage_count(self) -> int:
-        if not self.segment.has_passages:
-            return 0
-        return len(self.alive(self.segment.passage_docs))
-
-    @cached_property
-    def columns(self) -> list[str]:
-        """The field columns in which a live document has a value."""
-        if not len(self.live):
-            return self.segment.columns
-        has_value = {c: self.segment.column(c).is_valid() for c in self.segment.columns}
-        return [column for column, valid in has_value.items() if valid.filter(self.live).true_count]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +49,10 @@ class Snapshot:
     bearings: Mapping[str, Bearing] = field(default_factory=dict)
     # Segments keep the paths of the last sync, and these moves are applied as they are read.
     moves: Moves = field(default_factory=dict)
+    searchable: Searchable = field(default_factory=Searchable)
+    quantize: bool | None = None
+    # That of the folder. If it is an older one, the segments are temporary copies in this one.
+    format: int = FORMAT
 
     @cached_property
     def bases(self) -> list[int]:
@@ -107,8 +64,26 @@ class Snapshot:
         return sum(reader.count for reader in self.readers)
 
     @cached_property
-    def total_length(self) -> int:
-        return sum(reader.total_length for reader in self.readers)
+    def weights(self) -> dict[str, float]:
+        """The searchable fields, each with its weight."""
+        return self.searchable.weights
+
+    @cached_property
+    def lengths(self) -> dict[str, int]:
+        """The number of terms in each searchable field, over the live documents."""
+        totals = dict.fromkeys(sorted(self.weights), 0)
+        for reader in self.readers:
+            for name, length in zip(
+                reader.segment.inverted.summary.fields, reader.lengths, strict=True
+            ):
+                totals[name] += length
+        return totals
+
+    @cached_property
+    def segment_rows(self) -> bytes:
+        """A SEGMENT for each reader. Its addresses are valid as long as the snapshot is held."""
+        rows = zip(self.bases, self.readers, strict=False)
+        return b"".join([base.to_bytes(8, "little") + reader.row for base, reader in rows])
 
     @cached_property
     def has_sections(self) -> bool:
@@ -123,6 +98,12 @@ class Snapshot:
         return dict(sorted(kinds.items()))
 
     @cached_property
+    def schema_key(self) -> int:
+        """It changes with whatever a filter's meaning depends on, besides the documents."""
+        described = self.field_names, self.fields, sorted(self.source_paths), self.moves
+        return xxh3_128_intdigest(ascii(described).encode())
+
+    @cached_property
     def has_mixed_fields(self) -> bool:
         return any(len(kinds) > 1 for kinds in self.fields.values())
 
@@ -133,6 +114,10 @@ class Snapshot:
     @cached_property
     def source_paths(self) -> set[str]:
         return {self.moves.get(path, path) for path in self.bearings}
+
+    def is_quantized(self, space: VectorSpace | None) -> bool:
+        """Tells whether this index keeps the vectors of a space in 8 bits."""
+        return bool(space and space.built_in) if self.quantize is None else self.quantize
 
     def docs_of_files(self, paths: list[str]) -> list[int]:
         """Returns the live documents that came from any of these files."""
@@ -149,19 +134,32 @@ class Snapshot:
         """Returns where each document's file is now."""
         if not self.moves:
             return segment.column(FILE_COLUMN)
-        if segment not in self._moved_files:
-            self._moved_files[segment] = relocated_column(segment.column(FILE_COLUMN), self.moves)
-        return self._moved_files[segment]
-
-    @cached_property
-    def _moved_files(self) -> dict[Segment, pa.Array]:
-        return {}
+        return segment.cache.get_or_compute(
+            (FILE, *self.moves.items()),
+            lambda: relocated_column(segment.column(FILE_COLUMN), self.moves),
+        )
 
     def with_readers(self, readers: Sequence[SegmentReader]) -> "Snapshot":
         kept = sorted(
             (reader for reader in readers if reader.count), key=lambda reader: reader.segment.shard
         )
         return replace(self, readers=tuple(kept))
+
+    def with_copies(self, copies: Mapping[Segment, Segment]) -> "Snapshot":
+        """Swaps segments for copies that have the same documents and passages in the same order."""
+        names = {old.file.id.name: new.file.id.name for old, new in copies.items()}
+        readers = (
+            r.moved_to(copies[r.segment]) if r.segment in copies else r for r in self.readers
+        )
+        graphs = tuple(graph.renamed(names) for graph in self.graphs)
+        return replace(self, readers=tuple(readers), graphs=graphs)
+
+    def of_shard(self, shard: int) -> "Snapshot":
+        return replace(
+            self,
+            readers=tuple(reader for reader in self.readers if reader.segment.shard == shard),
+            graphs=tuple(graph for graph in self.graphs if graph.entry.shard == shard),
+        )
 
     def live_mask(self) -> Array:
         """Returns a new mask of the documents that are not deleted."""
@@ -171,9 +169,8 @@ class Snapshot:
         """Returns a row for each segment: its first document, and the addresses of its ids' offsets
         and bytes. The addresses are valid as long as the snapshot is held.
         """
-        ids = (reader.segment.strings("id") for reader in self.readers)
-        rows = zip(self.bases, ids, strict=False)
-        table = [(base, own.offsets.ctypes.data, own.data.ctypes.data) for base, own in rows]
+        rows = zip(self.bases, self.readers, strict=False)
+        table = [(base, *reader.segment.ids.addresses) for base, reader in rows]
         return np.array(table, np.int64).reshape(-1, 3)
 
     def place(self, doc: int) -> tuple[Segment, int]:
@@ -183,13 +180,14 @@ class Snapshot:
     def find(self, id: str) -> int | None:
         wanted = Strings.of([id])
         for base, reader in zip(self.bases, self.readers, strict=False):
-            for doc in reader.alive(reader.segment.find_ids(wanted)):
+            for doc in reader.alive(reader.segment.ids.find(wanted)):
                 return base + int(doc)
         return None
 
-    def document(self, doc: int) -> Document:
+    def document(self, doc: int, id: str | None = None) -> Document:
+        """A caller that has the id spares its reading."""
         segment, row = self.place(doc)
-        id, title, text = segment.read_id(row), segment.read_title(row), segment.read_text(row)
+        id, (title, text) = id or segment.ids.read(row), segment.texts.read(row)
         if not segment.columns:
             return Document(id, title, text, {})
         fields = segment.fields(row)
@@ -199,12 +197,12 @@ class Snapshot:
 
     def get(self, id: str) -> Document | None:
         doc = self.find(id)
-        return None if doc is None else self.document(doc)
+        return None if doc is None else self.document(doc, id)
 
-    def text(self, doc: int) -> str:
-        """Returns what a document's terms come from."""
-        segment, row = self.place(doc)
-        return f"{segment.read_title(row)} {segment.read_text(row)}"
+    def text(self, doc: int, fields: Collection[str]) -> str:
+        """Returns what a document's terms in some fields come from."""
+        document = self.document(doc)
+        return " ".join(text for name in fields for text in document.searched_texts(name))
 
     def paths(self) -> set[Path]:
         """Returns the data files."""
@@ -228,60 +226,62 @@ class Snapshot:
             recall=self.recall,
             graphs=tuple(graph.entry for graph in self.graphs),
             bearings=self.bearings,
+            searchable=self.searchable,
+            quantize=self.quantize,
         )
 
 
-def load_snapshot(folder: Path, earlier: Snapshot | None = None) -> Snapshot:
-    """Returns the latest commit, with every file mapped. What `earlier` has open is used again."""
+def load_snapshot(
+    folder: Path, open_manifest: Callable[[Manifest, bytes], Snapshot] | None = None
+) -> Snapshot:
+    """Returns the latest commit, with every file mapped."""
     while True:
         manifest, stamp = read_manifest(folder)
         try:
-            return open_snapshot(folder, manifest, stamp, earlier)
+            return (open_manifest or partial(open_snapshot, folder))(manifest, stamp)
         except FileNotFoundError as error:
             # A writer removes a file only after a commit that no longer lists it.
             if read_stamp(str(folder / MANIFEST)) == stamp:
                 raise damaged(Path(error.filename), "is missing") from None
 
 
-def open_snapshot(
-    folder: Path, manifest: Manifest, stamp: bytes, earlier: Snapshot | None
-) -> Snapshot:
-    readers = {(p.segment.file.id, p.deletions): p for p in earlier.readers} if earlier else {}
-    segments = {file: reader.segment for (file, _), reader in readers.items()}
+def open_file(home: Path, file: FileId) -> ArrayFile:
+    try:
+        return ArrayFile(home / file.name, file.checksum)
+    except FileNotFoundError as error:  # Arrow's error has no `filename`.
+        raise FileNotFoundError(error.errno, "no such file", home / file.name) from None
 
-    def open_file(home: Path, file: FileId) -> ArrayFile:
-        try:
-            return ArrayFile(home / file.name, file.checksum)
-        except FileNotFoundError as error:  # Arrow's error has no `filename`.
-            raise FileNotFoundError(error.errno, "no such file", home / file.name) from None
+
+def open_snapshot(
+    folder: Path,
+    manifest: Manifest,
+    stamp: bytes,
+    earlier: Snapshot | None = None,
+    opened: Iterable[Segment] = (),
+) -> Snapshot:
+    """What `earlier` has open is used again, and so are the `opened` segments."""
+    known = (*map(SegmentReader.whole, opened), *(earlier.readers if earlier else ()))
+    readers = {reader.segment.file.id: reader for reader in known}
 
     def open_reader(files: SegmentFiles, shard: int) -> SegmentReader:
-        file, deletions = files.segment, files.deletions
+        file, deletions = files
+        if (reader := readers.get(file)) and reader.deletions == deletions:
+            return reader
         home = folder_of(folder, manifest.shards, shard)
-        segment = segments.get(file) or Segment(open_file(home, file), shard)
+        reader = reader or SegmentReader.whole(Segment(open_file(home, file), shard))
         if deletions is None:
-            return SegmentReader.whole(segment)
-        bits = open_file(home, deletions).read("live")
-        live = np.unpackbits(bits, count=segment.size).view(np.bool_)
-        return SegmentReader(segment, read_only(live), int(np.count_nonzero(live)), deletions)
+            return SegmentReader.whole(reader.segment) if len(reader.live) else reader
+        return reader.with_deletions(open_file(home, deletions))
 
     placed = zip(manifest.segments, manifest.placement or repeat(0), strict=False)
-    opened = tuple(readers.get(files) or open_reader(files, shard) for files, shard in placed)
-    sources = open_file(folder, manifest.sources) if manifest.sources else None
-    known = {graph.entry: graph for graph in earlier.graphs} if earlier else {}
-    graphs = tuple(
-        known.get(entry) or Graph(folder_of(folder, manifest.shards, entry.shard), entry)
-        for entry in manifest.graphs
-    )
-    bearings = manifest.bearings
-    if sources and not bearings:  # The first release recorded only the sources' absolute paths.
-        bearings = {
-            root: Bearing(root) for root in json.loads(bytes(sources.read("json")))["roots"]
-        }
+    sources = earlier.sources if earlier else None
+    if not sources or sources.id != manifest.sources:
+        sources = open_file(folder, manifest.sources) if manifest.sources else None
+    graphs = {graph.entry: graph for graph in earlier.graphs} if earlier else {}
     return Snapshot(
         analysis=manifest.analysis,
         space=manifest.space,
-        readers=opened,
+        readers=tuple(starmap(open_reader, placed)),
         corpus_version=manifest.corpus_version,
         field_names=manifest.field_names,
         sources=sources,
@@ -289,10 +289,15 @@ def open_snapshot(
         shards=manifest.shards,
         is_shard=manifest.is_shard,
         recall=manifest.recall,
-        graphs=graphs,
+        graphs=tuple(
+            graphs.get(entry) or Graph(folder_of(folder, manifest.shards, entry.shard), entry)
+            for entry in manifest.graphs
+        ),
         stamp=stamp,
-        bearings=bearings,
-        moves=find_moves(folder, bearings),
+        bearings=manifest.bearings,
+        moves=find_moves(folder, manifest.bearings),
+        searchable=manifest.searchable,
+        quantize=manifest.quantize,
     )
 
 

@@ -10,21 +10,25 @@ import numpy as np
 import pyarrow as pa
 
 from salton.analysis.analyzer import Analyzer
-from salton.index import merging, passages
+from salton.errors import InputError, suggest
+from salton.index import merging
 from salton.index.fields import name_of
 from salton.index.graph_policy import graphs_for
-from salton.index.rows import MAX_FIELDS, too_many_fields
-from salton.index.segment import Segment, write_segment
+from salton.index.rows import MAX_FIELDS, OWN_COLUMNS, too_many_fields
+from salton.index.searchable import TEXT_KINDS, file_names
+from salton.index.segment import Segment, SegmentWriter
+from salton.index.segment_reader import SegmentReader
 from salton.index.sharding import folder_of
-from salton.index.snapshot import SegmentReader, Snapshot
+from salton.index.snapshot import Snapshot
 from salton.index.unique_ids import UniqueIds
 from salton.kernels.arrays import Array, Strings
 from salton.runtime.workers import Workers
 from salton.store import disk
 from salton.store.array_file import write_arrays
 from salton.store.relocation import Bearing, Moves, relocated_column
-from salton.types.location import FILE_COLUMN
+from salton.types.location import FILE, FILE_COLUMN
 from salton.types.space import VectorSpace
+from salton.types.weights import Weights
 
 # Given the readers and the new segments, this returns the readers less what is now stale.
 Retire = Callable[[tuple[SegmentReader, ...], list[Segment]], tuple[SegmentReader, ...]]
@@ -33,7 +37,7 @@ AroundCommit = Callable[[Snapshot, Snapshot], AbstractContextManager[object]]
 
 
 class Transaction:
-    """Each change replaces `snapshot` as its last step, so one that fails leaves nothing."""
+    """Each change replaces `snapshot`, so one that fails is undone by putting that back."""
 
     def __init__(
         self, folder: Path, snapshot: Snapshot, analyzer: Analyzer, workers: Workers
@@ -50,12 +54,12 @@ class Transaction:
     ) -> int:
         """Upsert documents whose vectors, if they have any, are in `space`."""
         batch = UniqueIds()
-        for segment in self._write(tables):
+        for segment in self._write(tables, space):
             batch.append(segment)
         added = batch.segments
         readers = retire(self.snapshot.readers, added) if retire else self.snapshot.readers
         for segment in added if readers else ():
-            readers = _without_ids(readers, segment.sorted_ids())
+            readers = _without_ids(readers, segment.ids.sorted())
         if added or readers != self.snapshot.readers:
             self._change([*readers, *map(SegmentReader.whole, added)], space)
         return sum(segment.size for segment in added)
@@ -73,19 +77,44 @@ class Transaction:
 
     def record_moves(self, moved_files: Moves) -> bool:
         """Writes where documents' files are now into their segments. Returns whether any moved."""
-        snapshot, readers = self.snapshot, list(self.snapshot.readers)
+        snapshot, copies = self.snapshot, {}
         model = {path: to for path, to in snapshot.moves.items() if path == snapshot.model_folder}
         if not moved_files and snapshot.moves == model:
             return False
-        for number, reader in enumerate(readers):
-            if FILE_COLUMN in reader.segment.columns:
-                files = relocated_column(snapshot.files_in(reader.segment), moved_files)
-                if not files.equals(reader.segment.column(FILE_COLUMN)):
-                    readers[number] = SegmentReader(
-                        reader.segment.with_column(FILE_COLUMN, files), reader.live, reader.count
-                    )
-        self.snapshot = replace(snapshot, moves=model).with_readers(readers)
+        for segment in (reader.segment for reader in snapshot.readers):
+            if FILE_COLUMN in segment.columns:
+                old = segment.column(FILE_COLUMN)
+                if not (new := relocated_column(snapshot.files_in(segment), moved_files)).equals(
+                    old
+                ):
+                    writer = self._writer(segment.shard)
+                    copies[segment] = writer.with_column(segment, FILE_COLUMN, new)
+                    if FILE in snapshot.weights and not file_names(new).equals(file_names(old)):
+                        copies[segment] = writer.reinverted(copies[segment])
+        self.snapshot = replace(snapshot, moves=model).with_copies(copies)
         return True
+
+    def choose_searchable(self, weights: Weights | None) -> None:
+        """Search these fields, or with None the default ones. Segments follow by the commit."""
+        if weights != (searchable := self.snapshot.searchable).chosen:
+            self.snapshot = replace(self.snapshot, searchable=replace(searchable, chosen=weights))
+
+    def pick_searchable(self, fields: Iterable[str]) -> None:
+        """Add to the fields that are searched by default."""
+        searchable = self.snapshot.searchable
+        if (picked := tuple(sorted({*searchable.picked, *fields}))) != searchable.picked:
+            self.snapshot = replace(self.snapshot, searchable=replace(searchable, picked=picked))
+
+    def require_text_in(self, fields: Iterable[str]) -> None:
+        """Refuses a field that no search could use, unless there are no documents to tell by."""
+        known = self.snapshot.fields
+        for name in (f for f in fields if f not in OWN_COLUMNS and self.snapshot.count):
+            if name not in known:
+                hint = suggest(name, (*OWN_COLUMNS, *known))
+                raise InputError(f"no document has a field {name!r} to search; {hint}")
+            if not set(known[name]).intersection(TEXT_KINDS):
+                kinds = " and ".join(known[name])
+                raise InputError(f"field {name!r} holds {kinds} values, and only text is searched")
 
     def remember_sources(self, content: bytes, bearings: Mapping[str, Bearing]) -> None:
         file = write_arrays(self.folder, "sources", {"json": np.frombuffer(content, np.uint8)})
@@ -111,22 +140,21 @@ class Transaction:
         return self._delete([reader.without(np.flatnonzero(mask)) for reader, mask in pairs])
 
     def compact(self) -> None:
-        self.snapshot = self._merged(
-            self.snapshot, merging.due_for_compaction(self.snapshot.readers)
-        )
+        snapshot = self._reinverted(self.snapshot)
+        self.snapshot = self._merged(snapshot, merging.due_for_compaction(snapshot.readers))
 
     def documents(self) -> Iterator[pa.Table]:
         """Yields every live document, without its passages."""
-        for table in merging.live_batches(self.snapshot.readers):
-            yield table.select([name for name in table.column_names if name != passages.COLUMN])
+        return merging.live_batches(self.snapshot.readers)
 
     def move_to(self, tables: Iterable[pa.Table], space: VectorSpace | None) -> None:
         """Replace `documents` by the same with vectors in another space."""
-        readers = list(map(SegmentReader.whole, self._write(tables)))
-        self.snapshot = replace(self.snapshot, space=space).with_readers(readers)
+        readers = list(map(SegmentReader.whole, self._write(tables, space)))
+        self.snapshot = self._settled(replace(self.snapshot, space=space).with_readers(readers))
 
     def finish(self) -> Snapshot:
         """Write the deletions and the graphs, which each change may have affected."""
+        self.snapshot = self._reinverted(self.snapshot)
         readers = list(self.snapshot.readers)
         for number, reader in enumerate(readers):
             if len(reader.live) and reader.deletions is None:
@@ -153,29 +181,48 @@ class Transaction:
             known = set(snapshot.fields)
         if len(known) > MAX_FIELDS:
             raise too_many_fields()
-        snapshot = replace(snapshot, field_names=tuple(sorted(known)))
+        self.snapshot = self._settled(replace(snapshot, field_names=tuple(sorted(known))))
+
+    def _settled(self, snapshot: Snapshot) -> Snapshot:
+        """Merges what is due. Segments can be joined only if they search the same fields."""
+        snapshot = self._reinverted(snapshot)
         while due := merging.due_for_merge(snapshot.readers):
             snapshot = self._merged(snapshot, due)
-        self.snapshot = snapshot
+        return snapshot
 
-    def _merged(self, snapshot: Snapshot, due: list[SegmentReader]) -> Snapshot:
-        merged = map(SegmentReader.whole, self._write(merging.live_batches(due)))
-        return snapshot.with_readers(
-            [*(reader for reader in snapshot.readers if reader not in due), *merged]
-        )
+    def _reinverted(self, snapshot: Snapshot) -> Snapshot:
+        def reinvert(segment: Segment) -> tuple[Segment, Segment]:
+            return segment, self._writer(segment.shard).reinverted(segment)
 
-    def _write(self, tables: Iterable[pa.Table]) -> Iterable[Segment]:
+        stale = [r.segment for r in snapshot.readers if not r.segment.searches(snapshot.weights)]
+        return snapshot.with_copies(dict(self._workers.map(reinvert, stale))) if stale else snapshot
+
+    def _merged(self, snapshot: Snapshot, due: list[list[SegmentReader]]) -> Snapshot:
+        def merge(group: list[SegmentReader]) -> SegmentReader:
+            sources = [(reader.segment, reader.mask()) for reader in group]
+            return SegmentReader.whole(self._writer(group[0].segment.shard).merge(sources))
+
+        taken = {reader for group in due for reader in group}
+        kept = [reader for reader in snapshot.readers if reader not in taken]
+        return snapshot.with_readers(kept + self._workers.map(merge, due))
+
+    def _write(self, tables: Iterable[pa.Table], space: VectorSpace | None) -> Iterable[Segment]:
         def write(placed: tuple[int, pa.Table]) -> Segment:
             shard, table = placed
-            return write_segment(
-                folder_of(self.folder, shards, shard), table, self._analyzer, shard
-            )
+            return self._writer(shard, space).write(table)
 
-        shards = self.snapshot.shards
-        return self._workers.stream(write, merging.segment_tables(tables, shards))
+        return self._workers.stream(write, merging.segment_tables(tables, self.snapshot.shards))
+
+    def _writer(self, shard: int, space: VectorSpace | None = None) -> SegmentWriter:
+        """`space` is that of any new vectors."""
+        snapshot = self.snapshot
+        home = folder_of(self.folder, snapshot.shards, shard)
+        return SegmentWriter(
+            home, shard, self._analyzer, snapshot.weights, snapshot.is_quantized(space)
+        )
 
 
 def _without_ids(
     readers: Iterable[SegmentReader], sorted_ids: Strings
 ) -> tuple[SegmentReader, ...]:
-    return tuple(reader.without(reader.segment.find_ids(sorted_ids)) for reader in readers)
+    return tuple(reader.without(reader.segment.ids.find(sorted_ids)) for reader in readers)

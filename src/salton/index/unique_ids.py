@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from salton.errors import InputError, listing
 from salton.index.segment import Segment
-from salton.kernels.arrays import Array, Strings
+from salton.kernels.arrays import TEXT, Array, Strings
 from salton.kernels.jit import kernel, u
 
 _BITS = 28
@@ -19,14 +19,15 @@ class UniqueIds:
         self._seen: Array | None = None  # It has a bit for the hash of each id.
 
     def append(self, segment: Segment) -> None:
-        ids = (sorted_ids := segment.sorted_ids()).to_arrow()
+        ids = (sorted_ids := segment.ids.sorted()).to_arrow()
         repeats = [ids[1:].filter(pc.equal(ids[1:], ids[:-1]))]
         if self.segments:
             if self._seen is None:
                 self._seen = np.zeros(1 << _BITS - 3, np.uint8)
-                _mark(self._seen, *self.segments[0].strings("id"))
+                _mark(self._seen, *self.segments[0].ids.sorted())
             suspects = Strings.from_arrow(ids.filter(_mark(self._seen, *sorted_ids)))
-            repeats += [each.column("id").take(each.find_ids(suspects)) for each in self.segments]
+            for each in self.segments:
+                repeats.append(pa.array(map(each.ids.read, each.ids.find(suspects).tolist()), TEXT))
         if repeated := pa.concat_arrays(repeats).unique().to_pylist():
             raise InputError(
                 f"duplicate ids in one batch: {listing(repeated)}; give each document its own"

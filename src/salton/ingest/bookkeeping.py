@@ -9,15 +9,16 @@ import pyarrow.compute as pc
 
 from salton.errors import InputError, listing
 from salton.index.segment import Segment
-from salton.index.snapshot import SegmentReader
+from salton.index.segment_reader import SegmentReader
 from salton.index.transaction import Transaction
 from salton.ingest.jobs import STREAM
 from salton.ingest.pieces import Outcome, Piece
 from salton.ingest.planning import SyncPlan
 from salton.kernels.arrays import TEXT, Strings
-from salton.types.location import FILE_COLUMN
+from salton.types.location import FILE, FILE_COLUMN, HEADINGS
 from salton.types.sync_report import SyncReport
 
+_MAX_LISTED = 30
 _CURE = "name another column with --id, or number the rows with --id ''"
 
 
@@ -45,6 +46,7 @@ class Bookkeeping:
     def tables(self, pieces: Iterable[Piece]) -> Iterator[pa.Table]:
         for piece in pieces:
             self.report.notes += piece.notes
+            self._pick_searchable(piece)
             for outcome in piece.outcomes:
                 self._record(outcome)
             self._bytes_read += piece.size
@@ -67,6 +69,18 @@ class Bookkeeping:
             kept.append(reader)
         self._refuse_taking_ids(kept, added)
         return tuple(kept)
+
+    def _pick_searchable(self, piece: Piece) -> None:
+        transaction = self._transaction
+        if piece.table is not None and f"string[]:{HEADINGS}" in piece.table.column_names:
+            transaction.pick_searchable((FILE, HEADINGS))
+        for path, fields in piece.searchable.items():
+            transaction.pick_searchable(fields)
+            if fields and transaction.snapshot.searchable.chosen is None:
+                searched = listing(fields, _MAX_LISTED)
+                self.report.notes.append(
+                    f"{path}: also searched: {searched}; choose with --searchable"
+                )
 
     def _restrict(self, forbidden: int) -> None:
         if forbidden and self._transaction.restrict(forbidden):
@@ -91,15 +105,15 @@ class Bookkeeping:
         """A file may take back the ids that were its own until they were replaced by hand."""
         taken: dict[str, list[str]] = defaultdict(list)
         for segment in added if readers else ():
-            ids = segment.sorted_ids()
+            ids = segment.ids.sorted()
             for reader in readers:
-                for doc in reader.alive(reader.segment.find_ids(ids)).tolist():
-                    id = reader.segment.read_id(doc)
+                for doc in reader.alive(reader.segment.ids.find(ids)).tolist():
+                    id = reader.segment.ids.read(doc)
                     if other := _file_of(reader.segment, doc):
                         raise InputError(
                             f"the id {id!r} is already that of a row of {other}; {_CURE}"
                         )
-                    if path := _file_of(segment, segment.find_ids(Strings.of([id])).item()):
+                    if path := _file_of(segment, segment.ids.find(Strings.of([id])).item()):
                         taken[path].append(id)
         for path, own in taken.items():
             if not self._plan.had_ids(path, own):

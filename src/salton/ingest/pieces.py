@@ -42,6 +42,8 @@ class Piece:
     forbidden: int = 0  # the permissions that an index with this table must lack
     outcomes: list[Outcome] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # By its path, each table's fields that are worth searching. They come before any of its rows.
+    searchable: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 def read_jobs(jobs: Iterable[Job]) -> Iterator[Piece]:
@@ -115,7 +117,8 @@ def _rows(job: Job, version: Version | None) -> Iterator[tuple[Piece, bool]]:
         if table.holds_private_key and not job.is_named:
             raise NoTextError(PRIVATE_KEY_REASON)
         is_numbered = not table.columns.id
-        yield Piece(notes=[f"{job.path}: {table.columns.describe()}", *table.notes]), is_numbered
+        notes = [f"{job.path}: {table.columns.describe()}", *table.notes]
+        yield Piece(notes=notes, searchable={job.path: table.searchable}), is_numbered
         for batch in table.batches():
             size, ids = len(batch.rows), batch.ids
             if ids is None:
@@ -143,7 +146,7 @@ def _sections(job: Job, version: Version | None) -> Iterator[tuple[Any, ...]]:
         raise NoTextError(PRIVATE_KEY_REASON)
     for number, section in enumerate(sections, 1):
         title, text, headings, line, end_line, page = section
-        is_untitled = not headings and path.name.startswith(title)
+        is_untitled = location.Location(job.path, headings).is_named(title)
         place = job.path, list(headings), line, end_line, page, is_untitled
         yield f"{prefix}{number}", title, text, *place
 

@@ -12,6 +12,7 @@ from salton.embedding.supplied import with_vectors
 from salton.errors import VectorSpaceError
 from salton.index.transaction import Retire, Transaction
 from salton.kernels.unit_vectors import given_rows
+from salton.runtime.workers import Progress
 from salton.types.space import Vectors, VectorSpace
 from salton.types.sync_report import SyncReport
 
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from salton.ingest.jobs import Job
     from salton.ingest.pieces import Piece
 
-# It is told how many documents are done, and of about how many, if that is known.
-Progress = Callable[[int, int | None], object]
 # It reads and embeds files on other machines, and counts the passages in the report.
 Elsewhere = Callable[[list["Job"], Transaction, SyncReport], Iterable["Piece"]]
 

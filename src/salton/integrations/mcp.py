@@ -28,7 +28,7 @@ _WITHHELD = {*_SCORING, "params", "explain"}
 _MAX_ERROR_BYTES = 2000
 _MAX_FIELD_BYTES = 1200
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
-_QUERY = 'Words or a question. In boolean mode: AND, OR, NOT, brackets, "phrases" and prefix*.'
+_QUERY = 'Words or a question. In boolean mode: AND, OR, NOT, (), "phrases", prefix*, field:word.'
 _FETCH = (
     "Read a document that search found. A long text comes a page at a time; begin at a hit's "
     "snippet_start to read on from its match."
@@ -132,6 +132,7 @@ def _search_description(info: Mapping[str, Any]) -> str:
     names = ["id", "title", "text", *(f"{name} ({kind})" for name, kind in shown.items())]
     if left := len(kinds) - len(shown):
         names.append(f"and {left:,} more, which hits show")
+    searched = ", ".join(members_within(info["searchable"], _MAX_FIELD_BYTES // 4))
     calibrations = [name for name in info["learned"] if name.startswith("calibration")]
     abstaining = (
         f"The index has a {' and a '.join(calibrations)}: there, hits have a probability of being "
@@ -143,6 +144,7 @@ def _search_description(info: Mapping[str, Any]) -> str:
         f"Search {info['documents']:,} documents. Hits come best first, each with a snippet, an id "
         "for fetch, and the location to cite if it came from a file. A score orders hits; it is "
         f"not a confidence. {abstaining}\n"
+        f"Words are searched in: {searched}.\n"
         f"Fields for where, facets and distinct: {', '.join(names)}. In where, put text and ISO "
         "dates in single quotes. Fields that begin with _ say where in a file a document is."
     )

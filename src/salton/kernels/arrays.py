@@ -12,6 +12,8 @@ from salton.errors import InputError
 
 Array = npt.NDArray[Any]
 TEXT = pa.large_string()
+# This is one element of an array of a `record_type`. Numba passes it by reference.
+Record = Any
 
 
 def read_only(array: Array) -> Array:
@@ -59,7 +61,12 @@ class Strings(NamedTuple):
 
     @classmethod
     def from_arrow(cls, column: pa.Array | pa.ChunkedArray) -> "Strings":
-        strings = flat(column.cast(TEXT))
+        return cls.from_bytes(column.cast(TEXT))
+
+    @classmethod
+    def from_bytes(cls, column: pa.Array | pa.ChunkedArray) -> "Strings":
+        """Takes large strings, or large binary values that need not be UTF-8."""
+        strings = flat(column)
         if not len(strings):
             return cls.of([])
         _, offset_buffer, data_buffer = strings.buffers()
@@ -70,3 +77,13 @@ class Strings(NamedTuple):
     def to_arrow(self) -> pa.Array:
         buffers = [None, pa.py_buffer(self.offsets), pa.py_buffer(self.data)]
         return pa.Array.from_buffers(TEXT, len(self.offsets) - 1, buffers)
+
+
+def address_of(array: Array) -> int:
+    """Returns where an array starts. The address is valid as long as the array is held."""
+    return int(array.__array_interface__["data"][0])
+
+
+def record_type(**fields: str) -> np.dtype[Any]:
+    """Returns a type whose fields a kernel reads by name. Each is given as its NumPy code."""
+    return np.dtype(list(fields.items()), align=True)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from salton.kernels.arrays import Array
-from salton.kernels.jit import byte_at, int64_at, kernel, loop, step, swap_bytes, u
+from salton.kernels.bits import compare_bytes, leading_bytes, packed_at
+from salton.kernels.jit import byte_at, kernel, loop, step, u
 
 _NEVER_IN_UTF8 = 0xFF
 
@@ -55,35 +56,25 @@ def segment_of(table: Array, doc: int) -> int:
 def _id_bytes(ids: Array, doc: int) -> tuple[int, int]:
     """Returns the address and size of a document's id."""
     low = segment_of(ids, doc)
-    offset = ids[u(low), 1] + 8 * (doc - ids[u(low), 0])
-    return ids[u(low), 2] + int64_at(offset), int64_at(offset + 8) - int64_at(offset)
+    return string_at(ids[u(low), 1], ids[u(low), 2], doc - ids[u(low), 0])
 
 
 @step
-def _leading(address: int, size: int) -> int:
-    """Returns up to eight bytes as a number that sorts as they do.
-
-    A segment's file has eight to spare.
-    """
-    unused = u(64 - 8 * min(size, 8))
-    return swap_bytes(u(int64_at(address))) >> unused << unused
+def string_at(offsets: int, data: int, row: int) -> tuple[int, int]:
+    """Returns the address and size of a string, given the addresses of packed offsets and bytes."""
+    start = packed_at(offsets, row)
+    return data + start, packed_at(offsets, row + 1) - start
 
 
 @step
 def id_prefix(ids: Array, doc: int) -> int:
     """Returns a number that orders two ids, wherever it differs between them."""
-    return _leading(*_id_bytes(ids, doc))
+    address, size = _id_bytes(ids, doc)
+    return leading_bytes(address, size)
 
 
 @loop
 def has_later_id(ids: Array, doc: int, other: int) -> bool:
     address, size = _id_bytes(ids, doc)
     other_address, other_size = _id_bytes(ids, other)
-    for at in range(0, min(size, other_size), 8):
-        own, others = (
-            _leading(address + at, size - at),
-            _leading(other_address + at, other_size - at),
-        )
-        if own != others:
-            return own > others
-    return size > other_size
+    return compare_bytes(address, size, other_address, other_size) > 0

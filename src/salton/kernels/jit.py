@@ -11,7 +11,7 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
-from salton.kernels.numba_internals import cgutils, keep_compiled
+from salton.kernels.numba_internals import borrowed_array, cgutils, keep_compiled
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -53,34 +53,69 @@ def _loader(kind: Any) -> Callable[[int], int]:
 
 # Reading by address lets one kernel call reach the arrays of any number of segments.
 byte_at = _loader(numba.uint8)
+uint32_at = _loader(numba.uint32)
 int64_at = _loader(numba.int64)
+float64_at = _loader(numba.float64)
 
 
-def _pointer(typing_context: Any, address: Any) -> Any:
+def _set_int64(typing_context: Any, address: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.inttoptr(arguments[0], context.get_value_type(numba.types.voidptr))
+        pointer = builder.inttoptr(arguments[0], ir.IntType(64).as_pointer())
+        builder.store(arguments[1], pointer, align=1)
+        return context.get_dummy_value()
 
-    return numba.types.voidptr(numba.int64), generate
+    return numba.void(numba.int64, numba.int64), generate
 
 
-pointer_to = cast(Callable[[int], Any], intrinsic(_pointer))
+set_int64 = cast(Callable[[int, int], None], intrinsic(_set_int64))
 
 
-def _on_word(instruction: str) -> Callable[[int], int]:
+def _array_at(typing_context: Any, address: Any, size: Any, dtype: Any) -> Any:
+    kind = numba.types.Array(dtype.dtype, 1, "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return borrowed_array(context, builder, kind, arguments[0], arguments[1])
+
+    return kind(numba.int64, numba.int64, dtype), generate
+
+
+# This is an array of some size and type at an address. Numba's `carray` needs reference counts.
+array_at = cast(Callable[[int, int, Any], Any], intrinsic(_array_at))
+
+
+def _new_record(typing_context: Any, dtype: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        words = cgutils.alloca_once(builder, ir.IntType(64), size=-(-dtype.dtype.size // 8))
+        return builder.bitcast(words, context.get_value_type(dtype.dtype))
+
+    return dtype.dtype(dtype), generate
+
+
+# This is a record on the stack. One that is taken from an array does not keep that array alive.
+new_record = cast(Callable[[Any], Any], intrinsic(_new_record))
+
+
+def _on_word(instruction: str, *flags: bool) -> Callable[[int], int]:
     def typed(typing_context: Any, word: Any) -> Any:
-        return word(word), lambda _, builder, __, given: getattr(builder, instruction)(given[0])
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return getattr(builder, instruction)(arguments[0], *map(ir.IntType(1), flags))
+
+        return word(word), generate
 
     return cast(Callable[[int], int], intrinsic(typed))
 
 
 count_ones = _on_word("ctpop")
 swap_bytes = _on_word("bswap")
+# The flag asks for the word's width where no bit is set.
+leading_zeros = _on_word("ctlz", False)
+trailing_zeros = _on_word("cttz", False)
 
 
 @step
 def lowest_one(word: int) -> int:
     """Returns the place of the lowest bit that is set."""
-    return wide(count_ones(~word & word - u(1)))
+    return wide(trailing_zeros(word))
 
 
 def _prefetch(typing_context: Any, address: Any) -> Any:

@@ -13,12 +13,23 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from xxhash import xxh3_64_hexdigest
 
-__all__ = ["cgutils", "has_feature", "keep_compiled"]
+__all__ = ["borrowed_array", "cgutils", "has_feature", "keep_compiled"]
 
 
 def has_feature(context: Any, feature: str) -> bool:
     """Tells whether the processor that a kernel is compiled for has one of LLVM's features."""
     return f"+{feature}" in context.codegen().magic_tuple()[2].split(",")
+
+
+def borrowed_array(context: Any, builder: Any, kind: Any, address: Any, size: Any) -> Any:
+    """Emits an array of one dimension that does not own its memory."""
+    array = context.make_array(kind)(context, builder)
+    step = size.type(context.get_abi_sizeof(context.get_data_type(kind.dtype)))
+    data = builder.inttoptr(address, array.data.type)
+    context.populate_array(
+        array, data=data, shape=[size], strides=[step], itemsize=step, meminfo=None
+    )
+    return array._getvalue()
 
 
 def keep_compiled(dispatcher: Any) -> None:
@@ -35,8 +46,11 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         # run.
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            if (loaded := self._load_overload(sig, target_context)) is not None:
-                return loaded
+            try:
+                if (loaded := self._load_overload(sig, target_context)) is not None:
+                    return loaded
+            except (ImportError, AttributeError):  # Another release left names that are gone.
+                self.flush()
         _tell_once("compiling for this machine, which happens once")
         return None
 
@@ -54,7 +68,7 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 @cache
 def _fingerprint() -> str:
     """Hashes every file that has to do with kernels."""
-    sources = map(Path.read_bytes, sorted(Path(__file__).parents[1].glob("*/*.py")))
+    sources = map(Path.read_bytes, sorted(Path(__file__).parents[1].rglob("*.py")))
     return xxh3_64_hexdigest(b"".join(s for s in sources if b"kernels.jit" in s or b"numba" in s))
 
 

@@ -104,17 +104,38 @@ def interleaved(codes: Array) -> Array:
     return runs
 
 
-def _run_at_least(typing_context: Any, address: Any, least: Any) -> Any:
+def _join_bits(typing_context: Any, out: Any, highs: Any, first: Any, lows: Any, width: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values = _load(builder, arguments[0], ir.VectorType(ir.DoubleType(), RUN), _INT32(0))
-        reaching = builder.fcmp_ordered(">=", values, _repeated(builder, arguments[1], RUN))
-        return builder.zext(builder.bitcast(reaching, ir.IntType(RUN)), ir.IntType(64))
+        out, highs, first, lows, width = arguments
+        address, skipped = cgutils.unpack_tuple(builder, lows)
+        number, words, values = width.type, _integers(64, 4), _integers(32, 8)
+        pairs, shifts = words(None), words(None)
+        for lane in range(4):  # One read has the low bits of two numbers.
+            bit = builder.add(skipped, builder.mul(width, number(2 * lane)))
+            word = _load(
+                builder, builder.add(address, builder.lshr(bit, number(3))), number, number(0)
+            )
+            pairs = builder.insert_element(pairs, word, _INT32(lane))
+            shifts = builder.insert_element(shifts, builder.and_(bit, number(7)), _INT32(lane))
+        pairs = builder.lshr(pairs, shifts)
+        mask = _repeated(builder, builder.sub(builder.shl(number(1), width), number(1)), 4)
+        second = builder.and_(builder.lshr(pairs, _repeated(builder, width, 4)), mask)
+        pairs = builder.or_(builder.and_(pairs, mask), builder.shl(second, words([32] * 4)))
+        first, width = (_repeated(builder, builder.trunc(own, _INT32), 8) for own in (first, width))
+        high = builder.zext(_load(builder, highs, _integers(8, 8), number(0)), values)
+        joined = builder.or_(
+            builder.shl(builder.add(high, first), width), builder.bitcast(pairs, values)
+        )
+        builder.store(joined, _pointer(builder, out, values, number(0)), align=1)
+        return context.get_dummy_value()
 
-    return numba.uint64(numba.int64, numba.float64), generate
+    whole = numba.int64
+    return numba.void(whole, whole, whole, numba.types.UniTuple(whole, 2), whole), generate
 
 
-# For a run of float64 at an address, this sets a bit for each one that reaches a value.
-run_at_least = cast(Callable[[int, float], int], intrinsic(_run_at_least))
+# This writes eight uint32 to an address. The high bits of each are a byte at `highs`, plus `first`.
+# Its low bits, up to 28, are packed at an address, after a few bits that are skipped.
+join_bits = cast(Callable[[int, int, int, tuple[int, int], int], None], intrinsic(_join_bits))
 
 
 @reduction

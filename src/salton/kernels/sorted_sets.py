@@ -27,7 +27,7 @@ def gallop(ordered: Array, low: int, end: int, target: int) -> int:
 
 def keep(members: Array, others: Array, present: bool = True) -> Array:
     kept = np.empty(len(members), np.uint32)
-    return read_only(kept[: retain(members, others, 0, present, kept)])
+    return read_only(kept[: _retain(members, others, present, kept)])
 
 
 def union(sets: Sequence[Array]) -> Array:
@@ -41,14 +41,25 @@ def union(sets: Sequence[Array]) -> Array:
 
 
 @loop
-def retain(members: Array, others: Array, shift: int, present: bool, kept: Array) -> int:
-    """Write the members m for which m + shift is among the others; or is not, unless `present`.
-
-    `kept` may be `members`. Returns their number.
-    """
+def _retain(members: Array, others: Array, present: bool, kept: Array) -> int:
+    """Write the members that are among the others; or are not, unless `present`. Counts them."""
     count = at = 0
     for member in members:
-        at = gallop(others, at, len(others), member + shift)
+        at = gallop(others, at, len(others), member)
         kept[u(count)] = member
-        count += (at < len(others) and others[u(at)] == member + shift) == present
+        count += (at < len(others) and others[u(at)] == member) == present
     return count
+
+
+@loop
+def sort(values: Array) -> None:
+    """This is Shell's sort. It is quick on a few values, and Numba's own is slow to compile."""
+    gap = len(values)
+    while gap > 1:
+        gap = 1 if gap < 16 else gap // 3 | 1
+        for i in range(gap, len(values)):
+            value, at = values[u(i)], i
+            while at >= gap and values[u(at - gap)] > value:
+                values[u(at)] = values[u(at - gap)]
+                at -= gap
+            values[u(at)] = value

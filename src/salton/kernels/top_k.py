@@ -144,12 +144,15 @@ def append(ranking: tuple[Array, Array], docs: Array, scores: Array, found: int)
 
 
 @kernel
-def best_of_rows(ids: Array, docs: Array, scores: Array, k: int) -> tuple[Array, Array, Array]:
-    """Runs `best_of` on each query's row."""
-    room = min(k, docs.shape[1]) * len(docs)
+def best_of_each(
+    ids: Array, docs: Array, scores: Array, ends: Array, k: int
+) -> tuple[Array, Array, Array]:
+    """Runs `best_of` on each query's documents, which are in a row and stop at `ends`."""
+    room = min(k * len(ends), len(docs))
     best_docs, best_scores = np.empty(room, np.int64), np.empty(room)
-    ends, found = np.empty(len(docs), np.int64), 0
-    for query in range(len(docs)):
-        best = best_of(ids, docs[query], scores[query], k)
-        found = ends[query] = append(best, best_docs, best_scores, found)
-    return best_docs[:found], best_scores[:found], ends
+    best_ends, found, start = np.empty(len(ends), np.int64), 0, 0
+    for query in range(len(ends)):
+        best = best_of(ids, docs[start : ends[query]], scores[start : ends[query]], k)
+        found = best_ends[query] = append(best, best_docs, best_scores, found)
+        start = ends[query]
+    return best_docs[:found], best_scores[:found], best_ends

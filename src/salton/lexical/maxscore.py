@@ -1,352 +1,251 @@
-"""MaxScore (Turtle and Flood, 1995), a window of documents at a time.
+"""MaxScore (Turtle and Flood, 1995), on each segment as it lies on disk, a window at a time.
 
-Rare terms are *essential*: their postings are added into the window. Common ones whose bounds
-together cannot reach the k-th best score so far are only probed, for the documents that still
-could. Terms are added rarest first whichever way they are read, so a score has the same bits
-however much was pruned, and however the index is split into segments.
-
-The kernels take a `WeightTable`, and queries as their terms' slots there.
+Short lists that can add much are *essential*: all their postings are scored. The others, whose
+bounds together cannot reach the k-th best score so far, are scored only for documents that still
+could. The longest of them are not even decoded, but *probed* for those documents. One threshold
+serves all segments.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from salton.kernels.arrays import Array
-from salton.kernels.jit import count_ones, kernel, loop, lowest_one, prefetch, step, u, wide
-from salton.kernels.simd import RUN, run_at_least
-from salton.kernels.sorted_sets import gallop
+from salton.index.inverted.layout import SEGMENT, is_live
+from salton.index.inverted.postings import open_postings
+from salton.kernels.arrays import Array, Record, record_type
+from salton.kernels.elias_fano import MAX_BLOCK, SPARE, rewind, seek
+from salton.kernels.jit import kernel, loop, set_int64, step, u, wide
+from salton.kernels.sorted_sets import sort
 from salton.kernels.top_k import append, best_of
-from salton.lexical.similarities import COSINE, OVERLAP, scaled_tf
-from salton.lexical.weights import (
-    BITMAP,
-    DF,
-    END,
-    NO_BITMAP,
+from salton.lexical.similarities import FORMULA, OVERLAP
+from salton.lexical.terms import Query, fixed, score_of, weigh_query, weight_of
+from salton.lexical.weighting import WEIGHTING, count_of, length_of
+from salton.lexical.windows import (
+    LIST,
     NO_DOCUMENT,
-    RANKS,
-    START,
-    WeightTable,
+    WIDTH,
+    WINDOW,
+    add_all,
+    add_some,
+    clear,
+    move,
+    share_of,
+    take_marked,
 )
 
-_WINDOW = 16384
-# Postings are fetched this far ahead: the processor cannot follow so many lists by itself.
-_AHEAD = 256
+# Windows start small, since nothing can be pruned until k documents have been scored.
+_FIRST_WIDTH = 2048
 _BUCKETS = 1024
-# The probed terms' bounds add up to at most this share of the threshold. Near 1 fewer postings
-# are read, but almost every document met becomes a candidate.
-_PROBED_SHARE = 0.6
-# Keeps rounding from pruning a document that ties.
-_SLACK = 1 - 1e-9
-_TINY = 1e-300
+# The bounds of the lists that are not essential add up to at most the first share of the threshold,
+# and those of the probed ones to the second. Near 1, almost every document met has to be looked at.
+_OPTIONAL_SHARE = 0.9
+_PROBED_SHARE = 0.5
+_SLACK = 1e-9  # It keeps rounding from pruning a document that ties.
 
 
-class _Query(NamedTuple):
-    slots: Array  # rarest first
-    factors: Array
-    beta: float
-    bounds: Array  # the most that the terms from each one on can add
-    cursors: Array  # each term's next posting, and its first in the present window
-    floor: float  # a sum that k documents are known to reach
-    k: int
+class _Search(NamedTuple):
+    """One query's way through the segments."""
 
-
-class _Scratch(NamedTuple):
-    window: Array
-    histogram: Array
+    lists: Array
+    order: Array  # of the lists, with the first to be probed last
+    rests: Array  # the most that the lists from each one on can add
+    blocks: Array  # room for a block of each list
     candidates: Array
     sums: Array
+    histogram: Array
+    progress: Array  # one _PROGRESS
+
+
+# A histogram of the sums so far gives the threshold, for less work than a heap would. `above` of
+# the `found` candidates are in its bucket `lowest` or higher.
+_PROGRESS = record_type(
+    k="i8", found="i8", threshold="i8", width="i8", lowest="i8", above="i8", per_bucket="f8"
+)
 
 
 @kernel
 def top_documents(
-    table: WeightTable,
+    segment_rows: Array,
+    weighting_rows: Array,
+    constants: Array,
     queries: Array,
+    count: int,
     k: int,
     least: float,
     allowed: Array,
     ids: Array,
-) -> tuple[Array, Array, Array]:
-    """Each query ends in -1. Returns their hits in a row, and where each query's hits end."""
-    lists, lengths = table.lists, table.lengths
-    count = room = postings = most = 0
-    for slot in queries:
-        if slot >= 0:
-            postings += lists[slot, END] - lists[slot, START]
-        else:
-            count, room, most = count + 1, room + min(k, postings), max(most, postings)
-            postings = 0
+) -> tuple[bool, Array, Array, Array]:
+    """Returns the hits of `count` queries in a row, and where each query's hits end."""
+    segments, weightings = segment_rows.view(SEGMENT), weighting_rows.view(WEIGHTING)
+    formula, last = constants.view(FORMULA)[0], segments[len(weightings) - 1]
+    documents = last.base + last.size
+    room = count * min(k, documents)  # Only the pages that hits reach take memory.
     hits, scores, ends = np.empty(room, np.int64), np.empty(room), np.empty(count, np.int64)
-    window, histogram = (
-        np.zeros(min(_WINDOW, -(-len(lengths) // RUN) * RUN)),
-        np.empty(_BUCKETS + 1, np.int32),
-    )
-    most = min(most, len(lengths)) + 1  # Only the pages that candidates reach take memory.
-    candidates, sums = np.empty(most, np.int64), np.empty(most)
-
-    scratch, first, found = _Scratch(window, histogram, candidates, sums), 0, 0
-    for query in range(count):
-        last = first
-        while queries[last] >= 0:
-            last += 1
-        slots, factors, beta = weigh_query(table, queries[first:last])
-        first = last + 1
-        cursors = np.empty((2, len(slots)), np.int64)
-        bounds = np.empty(len(slots) + 1)
-        postings, floor = _bound(lists, table.floors, slots, factors, beta, k, cursors[0], bounds)
-        floor = max(0.0 if len(allowed) else floor, least / (1 + least) if beta else least)
-        if postings:
-            weighted = _Query(slots, factors, beta, bounds, cursors, floor, k)
-            kept = _traverse(table, weighted, allowed, scratch)
-            found = append(best_of(ids, candidates[:kept], sums[:kept], k), hits, scores, found)
-        ends[query] = found
-    return hits[:found], scores[:found], ends
-
-
-@kernel
-def score_documents(
-    table: WeightTable,
-    query: Array,
-    chosen: Array,
-    presence: float,
-) -> Array:
-    """Returns the scores of chosen documents, which are in order.
-
-    `presence` adds to each weight.
-    """
-    lists, docs, weights, bitmaps = table.lists, table.docs, table.weights, table.bitmaps
-    slots, factors, beta = weigh_query(table, query)
-    sums = np.zeros(len(chosen))
-    for term in range(len(slots)):
-        start, end, bitmap, _ = lists[slots[term]]
-        if bitmap != NO_BITMAP:
-            for i in range(len(chosen)):
-                weight = _probe(weights, bitmaps, start, bitmap, chosen[i])
-                sums[i] += _share(weight + presence * (weight > 0), factors[term], beta)
-            continue
-        i = 0
-        while start < end and i < len(chosen):
-            if docs[start] == chosen[i]:
-                sums[i] += _share(weights[start] + presence, factors[term], beta)
-                start, i = start + 1, i + 1
-            elif docs[start] < chosen[i]:
-                start = gallop(docs, start, end, chosen[i])
-            else:
-                i = gallop(chosen, i, len(chosen), docs[start])
-    for i in range(len(chosen)):
-        sums[i] = _score(sums[i], table.form, beta, table.lengths, wide(chosen[i]))
-    return sums
+    windows = np.empty(1, WINDOW)
+    clear(windows[0], documents)
+    address, found, is_checked = wide(queries.ctypes.data), 0, True
+    for number in range(count):
+        query = weigh_query(segments, len(weightings), formula, address)
+        address, is_checked = query.end, is_checked and query.is_checked
+        if is_checked:
+            search = _begin(query, formula, weightings, k, least, documents)
+            window = windows[0]
+            window.alpha, window.beta, window.gamma = formula.alpha, query.beta, formula.gamma
+            for at in range(len(weightings)):
+                lists = _open_lists(segments[at], weightings[at], formula, query, at, search)
+                _traverse(segments[at], weightings[at], window, lists, allowed, search)
+            docs, own_scores = _survivors(segments, weightings, formula, query, search)
+            found = append(best_of(ids, docs, own_scores, k), hits, scores, found)
+        ends[number] = found
+    return is_checked, hits[:found], scores[:found], ends
 
 
 @step
-def _share(weight: float, factor: float, beta: float) -> float:
-    """Returns what a posting adds to the sum. `beta` is |Q| for Jaccard, and otherwise 0."""
-    return weight / (1 + beta * weight) if beta else weight * factor
-
-
-@step
-def _probe(weights: Array, bitmaps: Array, start: int, bitmap: int, doc: int) -> float:
-    """Returns a common term's weight in a document, or 0."""
-    word, bit = bitmaps[u(bitmap + (doc >> 5))], u(1) << u(doc & 31)
-    before = (word >> u(32)) + count_ones(word & (bit - u(1)))
-    return weights[u(start) + (before if word & bit else u(0))] * (word & bit != 0)  # type: ignore[no-any-return]
+def _bound(formula: Record, query: Query, term: Record, x: float) -> float:
+    """Returns the most that a term adds where its count is up to x."""
+    weight = weight_of(x, x * term.min_length, formula.alpha, query.beta, formula.gamma)
+    return weight * term.factor * query.scale * (1 + _SLACK)  # type: ignore[no-any-return]
 
 
 @kernel
-def weigh_query(table: WeightTable, query: Array) -> tuple[Array, Array, float]:
-    """Returns the slots that can add to a score, rarest first; each one's factor; and β."""
-    lists, idf, form, tf_scaling = table.lists, table.idf, table.form, table.tf_scaling
-    keys, size = np.empty(len(query), np.int64), len(query)
-    for i in range(size):
-        keys[i] = query[i] << 32 | i
-    _sort(keys)
-    counts, distinct, kept, i = np.empty(size, np.int64), 0, 0, 0
-    while i < size:
-        slot, place, first = keys[i] >> 32, keys[i] & 0xFFFFFFFF, i
-        while i < size and keys[i] >> 32 == slot:
-            i += 1
-        counts[place], df = i - first, lists[slot, DF]
-        distinct += 1
-        if df and idf[slot] > 0:
-            keys[kept] = df << 32 | place
-            kept += 1
-    slots, factors, squares = keys[:kept], np.empty(kept), 0.0
-    _sort(slots)
-    for i in range(kept):
-        place = slots[i] & 0xFFFFFFFF
-        slots[i] = query[place]
-        factors[i] = scaled_tf(counts[place], tf_scaling) * idf[slots[i]]
-        squares += factors[i] ** 2
-    if form == COSINE:
-        for i in range(kept):
-            factors[i] *= idf[slots[i]] / squares**0.5
-    return slots, factors, float(distinct if form == OVERLAP else 0)
-
-
-@loop
-def _sort(values: Array) -> None:
-    """This is Shell's sort.
-
-    It is quick on a few terms, and Numba's own takes seconds to compile.
-    """
-    gap = len(values)
-    while gap > 1:
-        gap = 1 if gap < 16 else gap // 3 | 1
-        for i in range(gap, len(values)):
-            value, at = values[u(i)], i
-            while at >= gap and values[u(at - gap)] > value:
-                values[u(at)] = values[u(at - gap)]
-                at -= gap
-            values[u(at)] = value
-
-
-@loop
-def _bound(
-    lists: Array,
-    floors: Array,
-    slots: Array,
-    factors: Array,
-    beta: float,
+def _begin(
+    query: Query,
+    formula: Record,
+    weightings: Array,
     k: int,
-    cursors: Array,
-    bounds: Array,
-) -> tuple[int, float]:
-    """Set `bounds[t]` to the most that terms from t on can add.
-
-    Returns the number of postings, and a sum that k documents reach through one term alone.
-    """
-    rank = 0
-    while rank < len(RANKS) and RANKS[rank] < k:
-        rank += 1
-    postings, floor, bounds[len(slots)] = 0, 0.0, 0.0
-    for term in range(len(slots) - 1, -1, -1):
-        slot = slots[term]
-        cursors[term] = lists[slot, START]
-        postings += lists[slot, END] - lists[slot, START]
-        bounds[term] = bounds[term + 1] + _share(floors[slot, 0], factors[term], beta)
-        if rank < len(RANKS):
-            floor = max(floor, _share(floors[slot, rank], factors[term], beta))
-    return postings, floor
+    least: float,
+    documents: int,
+) -> _Search:
+    postings, max_count, ceiling = 0, 0.0, 1.0
+    for entry in query.entries[: query.starts[-1]]:
+        postings += entry.plain + entry.coded
+    for weighting in weightings:
+        max_count = max(max_count, weighting.max_count)
+    for term in query.terms:
+        ceiling += _bound(formula, query, term, max_count) + 1
+    holder = np.zeros(1, _PROGRESS)
+    progress = holder[0]
+    floor = least / (1 + least) if formula.form == OVERLAP else least
+    progress.threshold = max(1, wide(min(floor * query.scale * (1 - _SLACK), ceiling)))
+    progress.k, progress.width, progress.per_bucket = k, _FIRST_WIDTH, ceiling / _BUCKETS
+    lists, room = 2 * len(query.terms) + 1, min(postings, documents) + 1
+    order, rests = np.empty(lists, np.int64), np.empty(lists, np.int64)
+    candidates, sums = np.empty(room, np.int64), np.empty(room, np.int64)
+    # Each posting of a block has a share and a document.
+    blocks = np.empty(3 * (min(postings, lists * MAX_BLOCK) + lists * (SPARE + 1)), np.uint32)
+    histogram = np.zeros(_BUCKETS + 1, np.int32)
+    return _Search(np.empty(lists, LIST), order, rests, blocks, candidates, sums, histogram, holder)
 
 
 @loop
-def _traverse(table: WeightTable, query: _Query, allowed: Array, scratch: _Scratch) -> int:
-    """Leave the best k, and a few more, at the start of `candidates`, with scores in `sums`.
+def _open_lists(
+    segment: Record, weighting: Record, formula: Record, query: Query, number: int, search: _Search
+) -> int:
+    """Open a segment's lists, and order them by their length for each unit of their bound."""
+    lists, order, rests, count = search.lists, search.order, search.rests, 0
+    free = wide(search.blocks.ctypes.data)
+    for entry in query.entries[query.starts[number] : query.starts[number + 1]]:
+        term = query.terms[entry.term]
+        for is_coded in range(2):
+            size, own = entry.coded if is_coded else entry.plain, lists[count]
+            x = weighting.max_count if is_coded else count_of(weighting, wide(0))
+            own.factor, own.bound = term.factor * query.scale, _bound(formula, query, term, x)
+            if size and own.bound:
+                open_postings(segment, entry, is_coded, own.cursor)
+                room = min(size, MAX_BLOCK) + SPARE + 1 & ~1  # An even number keeps shares aligned.
+                own.shares, own.docs, own.at, free = free, free + 8 * room, 0, free + 12 * room
+                set_int64(own.docs, wide(NO_DOCUMENT))
+                # The bits of a positive float sort as it does.
+                order[count] = wide(np.float32(size / own.bound).view(np.int32)) << 32 | count
+                count += 1
+    sort(order[:count])
+    rests[count] = 0
+    for i in range(count - 1, -1, -1):
+        order[i] &= 0xFFFFFFFF
+        rests[i] = rests[i + 1] + fixed(lists[order[i]].bound)
+    return count
 
-    A histogram of the sums so far gives the threshold, for less work than a heap would.
-    """
-    lists, docs, weights, bitmaps = table.lists, table.docs, table.weights, table.bitmaps
-    slots, factors, beta, bounds, cursors, floor, k = query
-    window, histogram, candidates, sums = scratch
-    for bucket in range(len(histogram)):
-        histogram[bucket] = 0
-    scale, lowest, above = _BUCKETS / bounds[0], 0, 0
-    essential, found, threshold = len(slots), 0, floor * _SLACK
-    while True:
-        while (
-            essential
-            and bounds[essential - 1] < threshold * _PROBED_SHARE
-            and lists[slots[essential - 1], BITMAP] != NO_BITMAP
-        ):
+
+@loop
+def _traverse(
+    segment: Record, weighting: Record, window: Record, count: int, allowed: Array, search: _Search
+) -> None:
+    """Add the documents that could be among the best k to the candidates."""
+    lists, order, rests, _, candidates, sums, _, _ = search
+    progress, essential, decoded, stop = search.progress[0], count, count, 0
+    while stop < segment.size and rests[0] >= progress.threshold:
+        threshold, first = progress.threshold, progress.found
+        while rests[essential - 1] < threshold * _OPTIONAL_SHARE:
             essential -= 1
-        base = NO_DOCUMENT
-        for term in range(essential):
-            base = min(base, docs[u(cursors[0, term])])
-        if base == NO_DOCUMENT:
-            break
+        while rests[decoded - 1] < threshold * _PROBED_SHARE:
+            decoded -= 1
+            rewind(lists[order[decoded]].cursor)
+        move(window, stop, stop + progress.width, threshold - rests[decoded])
+        stop = window.stop
+        for i in range(essential):
+            add_all(window, weighting, lists[order[i]])
+        for i in range(essential, decoded):
+            add_some(window, weighting, lists[order[i]], threshold - rests[i])
+        last = take_marked(window, candidates, sums, first)
+        if len(allowed) or segment.live:
+            last = _passing(segment, allowed, candidates, sums, first, last)
 
-        read = 0
-        for term in range(essential):
-            at = cursors[1, term] = cursors[0, term]
-            cursors[0, term] = _add_term(docs, weights, at, factors[term], beta, base, window)
-            read += cursors[0, term] - at
-        cut, count = max(threshold - bounds[essential], _TINY), found
-        if read > len(window) // 16:
-            count = _sweep(window, base, cut, candidates, sums, count)
-        else:
-            for term in range(essential):
-                added = docs[cursors[1, term] : cursors[0, term]]
-                count = _pick(window, base, cut, candidates, sums, count, added)
-        if len(allowed):
-            count = _passing(allowed, candidates, sums, found, count)
-
-        for term in range(essential, len(slots)):
-            start, bitmap = lists[slots[term], START], lists[slots[term], BITMAP]
-            cut, kept = threshold - bounds[term + 1], found
-            for i in range(found, count):
-                weight = _probe(weights, bitmaps, start, bitmap, candidates[u(i)])
-                total = sums[u(i)] + _share(weight, factors[term], beta)
-                candidates[u(kept)], sums[u(kept)] = candidates[u(i)], total
+        for i in range(decoded, count):
+            own, cut, kept = lists[order[i]], threshold - rests[i + 1], first
+            for at in range(first, last):
+                doc, total = candidates[u(at)], sums[u(at)]
+                if seek(own.cursor, doc) == doc:
+                    total += share_of(window, weighting, own, own.cursor.index, doc)
+                candidates[u(kept)], sums[u(kept)] = doc, total
                 kept += total >= cut
-            count = kept
-
-        for i in range(found, count):
-            histogram[u(max(lowest, wide(sums[u(i)] * scale)))] += 1
-        found, above = count, above + count - found
-        while above - histogram[u(lowest)] >= k:
-            lowest, above = lowest + 1, above - histogram[u(lowest)]
-        threshold = max(threshold, lowest / scale * _SLACK)
-
-    kept = 0
-    for i in range(found):
-        candidates[u(kept)], sums[u(kept)] = candidates[i], sums[i]
-        kept += sums[i] >= threshold
-    for i in range(kept):
-        sums[i] = _score(sums[i], table.form, beta, table.lengths, candidates[i])
-    return kept
+            last = kept
+        _accept(segment.base, last, search)
 
 
 @step
-def _add_term(
-    docs: Array, weights: Array, at: int, factor: float, beta: float, base: int, window: Array
+def _passing(
+    segment: Record, allowed: Array, candidates: Array, sums: Array, first: int, end: int
 ) -> int:
-    while docs[u(at)] < base + _WINDOW:
-        window[u(docs[u(at)] - base)] += _share(weights[u(at)], factor, beta)
-        prefetch(wide(weights.ctypes.data) + 8 * (at + _AHEAD))
-        prefetch(wide(docs.ctypes.data) + 4 * (at + _AHEAD))
-        at += 1
-    return at
-
-
-@step
-def _pick(
-    window: Array, base: int, cut: float, candidates: Array, sums: Array, count: int, docs: Array
-) -> int:
-    """Empty the window at these documents. Those whose sums reach the cut become candidates."""
-    for doc in docs:
-        total, window[u(doc - base)] = window[u(doc - base)], 0
-        candidates[u(count)], sums[u(count)] = doc, total
-        count += total >= cut
-    return count
-
-
-@step
-def _sweep(window: Array, base: int, cut: float, candidates: Array, sums: Array, count: int) -> int:
-    """Does `_pick` for the whole window, which is quicker where much was added."""
-    for start in range(0, len(window), RUN):
-        reaching = run_at_least(wide(window.ctypes.data) + 8 * start, cut)
-        while reaching:
-            place = start + lowest_one(reaching)
-            candidates[u(count)], sums[u(count)] = base + place, window[u(place)]
-            count, reaching = count + 1, reaching & reaching - u(1)
-        for place in range(RUN):
-            window[u(start + place)] = 0
-    return count
-
-
-@step
-def _passing(allowed: Array, candidates: Array, sums: Array, first: int, end: int) -> int:
+    """A filter's mask has no deleted documents."""
     kept = first
     for i in range(first, end):
-        candidates[u(kept)], sums[u(kept)] = candidates[u(i)], sums[u(i)]
-        kept += allowed[u(candidates[u(i)])]
+        doc = candidates[u(i)]
+        candidates[u(kept)], sums[u(kept)] = doc, sums[u(i)]
+        kept += allowed[u(segment.base + doc)] if len(allowed) else is_live(segment, doc)
     return kept
 
 
 @step
-def _score(total: float, form: int, beta: float, lengths: Array, doc: int) -> float:
-    if form == OVERLAP:  # The sum goes back to whole numbers, so that equal fractions tie exactly.
-        both = beta + lengths[u(doc)]
-        shared = np.rint(total * both)
-        return shared / (both - shared)  # type: ignore[no-any-return]
-    return min(total, 1.0) if form == COSINE else total
+def _accept(base: int, last: int, search: _Search) -> None:
+    """Number a window's candidates through the snapshot, and raise the threshold."""
+    progress, histogram = search.progress[0], search.histogram
+    lowest, above, scale = progress.lowest, progress.above, 1 / progress.per_bucket
+    for i in range(progress.found, last):
+        search.candidates[u(i)] += base
+        histogram[u(max(lowest, wide(search.sums[u(i)] * scale)))] += 1
+    above += last - progress.found
+    while above - histogram[u(lowest)] >= progress.k:
+        lowest, above = lowest + 1, above - histogram[u(lowest)]
+    progress.found, progress.lowest, progress.above = last, lowest, above
+    progress.threshold = max(progress.threshold, wide(lowest * progress.per_bucket * (1 - _SLACK)))
+    progress.width = min(2 * progress.width, WIDTH)
+
+
+@kernel
+def _survivors(
+    segments: Array, weightings: Array, formula: Record, query: Query, search: _Search
+) -> tuple[Array, Array]:
+    """Returns the candidates that reach the last threshold, and their scores."""
+    docs, scores, kept, at = search.candidates, search.sums.view(np.float64), 0, 0
+    found, threshold = search.progress[0].found, search.progress[0].threshold
+    for i in range(found):
+        total = search.sums[i]
+        if total >= threshold:
+            doc = docs[i]
+            while doc >= segments[at].base + segments[at].size:
+                at += 1
+            length = length_of(weightings[at], doc - segments[at].base)
+            docs[kept] = doc
+            scores[kept] = score_of(total / query.scale, formula.form, query.beta, length)
+            kept += 1
+    return docs[:kept], scores[:kept]

@@ -1,116 +1,222 @@
-"""What TF-IDF needs of the whole corpus: the terms that count, and each document's norm."""
+"""The norms of TF-IDF vectors, which change whenever any of a document's terms changes its df.
 
-from collections.abc import Collection
+So they are not kept. Each document has only a lower bound on its norm, by which MaxScore finds
+candidates, and the true norms of those few are worked out from their term vectors.
+
+The bound takes the corpus as a little smaller than it is, and each df as rounded up. It has to be
+lowered only when a df passes its rounding, which a term of n documents does once in about n / 24
+additions. Bounds never rise, so they stay true for searches of earlier commits.
+"""
+
+import struct
+import threading
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from salton.index.postings import read_posting
+from salton.index.inverted.layout import SEGMENT
+from salton.index.inverted.postings import POSTINGS, next_posting, open_term
+from salton.index.segment import Segment
 from salton.index.snapshot import Snapshot
-from salton.kernels.arrays import TEXT, Array, Strings, flat
-from salton.kernels.jit import kernel, u
-from salton.lexical.similarities import TfIdf, idf_of, scaled_tf
+from salton.kernels.arrays import Array, Record, address_of, record_type
+from salton.kernels.bits import HEADER_WORDS, bit_length, packed_at, packed_zeros
+from salton.kernels.jit import array_at, float64_at, kernel, loop, step, u, uint32_at, wide
+from salton.lexical.similarities import FORMULA, TfIdf, formula_of, idf_of
+from salton.lexical.statistics import Collection, spelt
+from salton.lexical.term_vectors import TermVectors, term_vectors, terms_in
+from salton.lexical.terms import weigh_query
+from salton.lexical.vocabulary import Vocabulary
+from salton.lexical.weighting import Weighting, weighting_of
+from salton.types.weights import Weights
 
-COUNTS = ["term", "df", "occurrences"]
-
-
-class Vocabulary(NamedTuple):
-    """Terms with their statistics over the live documents."""
-
-    terms: pa.Array
-    df: Array
-    occurrences: Array
-    ranges: list[Array]  # for each part, the postings of the terms that it has
-    numbers: list[Array]  # and those terms' numbers in `terms`
-
-    @classmethod
-    def of(cls, snapshot: Snapshot, only: Collection[str] | None = None) -> "Vocabulary":
-        readers = [reader.segment.postings for reader in snapshot.readers]
-        wanted = None if only is None else Strings.of(sorted(only))
-        own = [(reader.terms if wanted is None else wanted).to_arrow() for reader in readers]
-        ranges = [reader.ranges(wanted) for reader in readers]
-        encoded = pa.concat_arrays([pa.array([], TEXT), *own]).dictionary_encode()
-        numbers = np.split(encoded.indices.to_numpy(), np.cumsum([len(terms) for terms in own]))
-        totals = np.zeros((2, len(encoded.dictionary)), np.int64)
-        for reader, own_ranges, own_numbers in zip(snapshot.readers, ranges, numbers, strict=False):
-            postings = reader.segment.postings.postings(
-                None if only is None else own_ranges.tolist()
-            )
-            totals[:, own_numbers] += _count(postings, own_ranges, reader.live)
-        return cls(encoded.dictionary, totals[0], totals[1], ranges, numbers[:-1])
-
-    def counts(self) -> pa.Table:
-        return pa.table([self.terms, self.df, self.occurrences], COUNTS)
-
-    def within(self, counts: pa.Table) -> "Vocabulary":
-        """Takes on the statistics of a larger corpus, which has all of these terms."""
-        terms, df, occurrences = map(flat, counts.columns)
-        places = pc.index_in(self.terms, terms).to_numpy()
-        numbers = [places[own] for own in self.numbers]
-        return Vocabulary(terms, df.to_numpy(), occurrences.to_numpy(), self.ranges, numbers)
-
-    def most_frequent(self, count: int) -> Array:
-        """Returns the numbers of the terms that occur most.
-
-        Ties go to the first in sorted order.
-        """
-        table = pa.table({"occurrences": self.occurrences, "term": self.terms})
-        order = [("occurrences", "descending"), ("term", "ascending")]
-        chosen: Array = pc.select_k_unstable(table, min(count, len(table)), order).to_numpy()
-        return chosen
+# A bound is the top 16 bits of a float32, which round it down. This table has what each stands for.
+_INFINITE = 0x7F80
+BOUNDS = (np.arange(_INFINITE + 1, dtype=np.uint32) << 16).view(np.float32).astype(np.float64)
+_ROUNDING = 1 - 1e-6
+_DF_BITS = 5  # A df is rounded up to this many leading bits.
+# The bounds hold while the corpus is at least the first share of its size when they were made. Past
+# the second they are too loose.
+_MIN_SIZE, _MAX_SIZE = 0.97, 1.2
+_NORMS = record_type(
+    **dict.fromkeys(("base", "starts", "postings", "code_width", "counts", "df", "bounds"), "i8")
+)
+_ROW = struct.Struct("6q")
 
 
-def document_norms(
-    snapshot: Snapshot, vocabulary: Vocabulary, similarity: TfIdf, used: Array, documents: int
-) -> Array:
-    """Sums over the terms numbered `used`, in the terms' order, whatever the segment."""
-    idf = np.zeros(len(vocabulary.df))
-    idf[used] = _idf(similarity.idf_variant, vocabulary.df[used], documents)
-    squares = []
-    for reader, ranges, numbers in zip(
-        snapshot.readers, vocabulary.ranges, vocabulary.numbers, strict=True
-    ):
-        # `Vocabulary.of` has checked these ranges.
-        postings = reader.segment.postings.postings([])
-        squares.append(
-            _squares(postings, ranges, idf[numbers], similarity.tf_scaling, reader.segment.size)
+def bounds_of(norms: Array) -> Array:
+    """Returns the packed codes, in `BOUNDS`, of lower bounds on some norms."""
+    codes = packed_zeros(len(norms), 16)
+    rounded = (norms * _ROUNDING).astype(np.float32).view(np.uint32) >> 16
+    codes[HEADER_WORDS:].view(np.uint16)[: len(norms)] = rounded
+    return codes
+
+
+class _SegmentNorms(NamedTuple):
+    row: bytes  # its fields of `_NORMS`, but for the base
+    weighting: Weighting
+    vectors: TermVectors
+    df: Array  # of each key in the whole corpus, or 0 if it does not count
+
+
+class Norms:
+    """Follows an index from commit to commit, for one kind of TF-IDF and one set of weights."""
+
+    def __init__(self, similarity: TfIdf, weights: Weights) -> None:
+        self._similarity, self._weights = similarity, weights
+        self._lock = threading.Lock()
+        self._collection: Collection | None = None
+        self._segments: dict[Segment, _SegmentNorms] = {}
+        self._features: frozenset[str] | None = None
+        self._size, self._rows = 0, np.empty(0, np.int64)
+
+    def prepare(self, collection: Collection) -> tuple[list[Weighting], frozenset[str] | None]:
+        """Returns weightings whose lengths are the bounds, and any list of the terms that count."""
+        with self._lock:
+            self._follow(collection)
+            own = [self._segments[reader.segment] for reader in collection.snapshot.readers]
+            return [each.weighting for each in own], self._features
+
+    def of(self, collection: Collection, docs: Array) -> Array:
+        """Returns the true norms of some documents."""
+        with self._lock:
+            self._follow(collection)
+            return _norms(self._rows, self._similarity.idf_variant, collection.whole.count, docs)
+
+    def is_far_from(self, snapshot: Snapshot) -> bool:
+        """Tells whether it holds on to large segments that are gone, and so to their disk space."""
+        followed, present = self._collection, {reader.segment for reader in snapshot.readers}
+        held = followed.whole.readers if followed else ()
+        return sum(r.count for r in held if r.segment not in present) > snapshot.count / 4
+
+    def _follow(self, collection: Collection) -> None:
+        before = self._collection
+        if before is collection:
+            return
+        self._collection = None  # If this fails half way, the next search starts afresh.
+        is_near = _MIN_SIZE * self._size <= collection.whole.count <= _MAX_SIZE * self._size
+        # Which terms are the most frequent can be told only from all of them.
+        can_follow = before and is_near and self._similarity.max_features is None
+        terms = _changed_terms(before.whole, collection.whole) if before and can_follow else None
+        known = {} if terms is None else self._segments
+        readers, bases = collection.snapshot.readers, collection.snapshot.bases
+        self._segments = {r.segment: known.get(r.segment) or self._open(r.segment) for r in readers}
+        rows = zip(bases, self._segments.values(), strict=False)
+        self._rows = np.frombuffer(
+            b"".join([b.to_bytes(8, "little") + o.row for b, o in rows]), "i8"
         )
-    norms: Array = np.sqrt(np.concatenate(squares))
-    norms[norms == 0] = 1  # Such a document has no term that counts.
+        if terms is None:
+            self._start_afresh(collection)
+        else:
+            constants = formula_of(self._similarity, 1, _MIN_SIZE * self._size)
+            collection.run(_update, self._rows, constants, spelt([terms]))
+        self._collection = collection
+
+    def _open(self, segment: Segment) -> _SegmentNorms:
+        vectors, df = _vectors_of(segment), np.zeros(segment.inverted.summary.keys, np.uint32)
+        bounds = bounds_of(np.full(segment.size, np.inf))
+        weighting = weighting_of(segment, self._similarity, self._weights)
+        row = _ROW.pack(
+            *(address_of(vectors.starts), address_of(vectors.postings), vectors.code_width),
+            *(address_of(weighting.counts), address_of(df), address_of(bounds[HEADER_WORDS:])),
+        )
+        return _SegmentNorms(row, weighting.with_lengths(bounds, BOUNDS), vectors, df)
+
+    def _start_afresh(self, collection: Collection) -> None:
+        vocabulary, self._size = Vocabulary.of(collection.whole), collection.whole.count
+        df = vocabulary.df
+        if (most := self._similarity.max_features) is not None:
+            used = vocabulary.most_frequent(most, self._weights)
+            self._features = frozenset(vocabulary.terms.take(used).to_pylist())
+            df = np.where(np.isin(np.arange(len(df)), used), df, 0)
+        variant, least = self._similarity.idf_variant, _MIN_SIZE * self._size
+        for row, (segment, own) in zip(
+            self._rows.view(_NORMS), self._segments.items(), strict=True
+        ):
+            own.df[:] = df[vocabulary.numbers[segment]]
+            _lower_bounds(row, variant, least, np.ones(segment.size, np.bool_))
+
+
+def _vectors_of(segment: Segment) -> TermVectors:
+    return segment.cache.get_or_compute("term vectors", lambda: term_vectors(segment))  # type: ignore[no-any-return]
+
+
+def _changed_terms(before: Snapshot, after: Snapshot) -> list[str] | None:
+    """Returns the terms whose df may differ, or None if starting afresh is less work."""
+    old, new = ({reader.segment: reader for reader in own.readers} for own in (before, after))
+    swapped = old.keys() ^ new.keys()
+    flipped = {
+        segment: np.flatnonzero(old[segment].mask() != reader.mask())
+        for segment, reader in new.items()
+        if segment in old and old[segment] is not reader
+    }
+    share = (sum(own.size for own in swapped) + sum(map(len, flipped.values()))) / after.count
+    if share * len(new) > 1 / 2:  # Each of their terms is looked up in every segment.
+        return None
+    keys = (segment.inverted.keys() for segment in swapped)
+    terms = [own.strings.filter(own.frequencies > 0) for own in keys]
+    terms += [terms_in(own, _vectors_of(own), docs) for own, docs in flipped.items()]
+    return pc.unique(pa.chunked_array(terms, pa.large_string())).to_pylist()  # type: ignore[no-any-return]
+
+
+@step
+def _rounded_up(df: int) -> int:
+    return df | (1 << max(0, bit_length(df) - _DF_BITS)) - 1
+
+
+@step
+def _norm(own: Record, doc: int, idf_variant: float, documents: float, is_bound: bool) -> float:
+    """Terms are added in their sorted order, so a norm has the same bits in any segment."""
+    squares = 0.0
+    for at in range(packed_at(own.starts, doc), packed_at(own.starts, doc + 1)):
+        posting = packed_at(own.postings, at)
+        df = wide(uint32_at(own.df + 4 * (posting >> own.code_width)))
+        if df:
+            idf = max(0.0, idf_of(idf_variant, _rounded_up(df) if is_bound else df, documents))
+            squares += (
+                float64_at(own.counts + 8 * (posting & (1 << own.code_width) - 1)) * idf
+            ) ** 2
+    return squares**0.5  # type: ignore[no-any-return]
+
+
+@kernel
+def _norms(rows: Array, idf_variant: float, documents: int, docs: Array) -> Array:
+    segments, norms = rows.view(_NORMS), np.empty(len(docs))
+    for i in range(len(docs)):
+        at = len(segments) - 1
+        while segments[at].base > docs[i]:
+            at -= 1
+        norms[i] = _norm(
+            segments[at], docs[i] - segments[at].base, idf_variant, documents * 1.0, False
+        )
     return norms
 
 
-@kernel
-def _idf(idf_variant: int, df: Array, documents: int) -> Array:
-    idf = np.empty(len(df))
-    for term in range(len(df)):
-        idf[term] = idf_of(idf_variant, df[term], documents)
-    return idf
+@loop
+def _lower_bounds(own: Record, idf_variant: float, documents: float, is_due: Array) -> None:
+    bounds = array_at(own.bounds, len(is_due), np.uint16)
+    for doc in range(len(is_due)):
+        if is_due[doc]:
+            norm = np.float32(_norm(own, doc, idf_variant, documents, True) * _ROUNDING)
+            bounds[doc] = min(bounds[doc], np.float32(norm).view(np.uint32) >> 16)
 
 
 @kernel
-def _count(postings: Array, ranges: Array, live: Array) -> Array:
-    totals = np.zeros((2, len(ranges)), np.int64)
-    for term in range(len(ranges)):
-        at, end = ranges[term, 0], ranges[term, 1]
-        documents = occurrences = 0
-        while at < end:
-            doc, count, at = read_posting(postings, at, end)
-            if not len(live) or live[u(doc)]:
-                documents += 1
-                occurrences += count
-        totals[0, term], totals[1, term] = documents, occurrences
-    return totals
-
-
-@kernel
-def _squares(postings: Array, ranges: Array, idf: Array, tf_scaling: float, size: int) -> Array:
-    squares = np.zeros(size)
-    for term in range(len(ranges)):
-        at, end = ranges[term, 0], ranges[term, 1]
-        while at < end and idf[term]:
-            doc, count, at = read_posting(postings, at, end)
-            squares[u(doc)] += (scaled_tf(count, tf_scaling) * idf[term]) ** 2
-    return squares
+def _update(segment_rows: Array, rows: Array, constants: Array, terms: Array) -> tuple[bool]:
+    """Give some terms their present df, and lower the bounds of the documents that need it."""
+    segments, norms = segment_rows.view(SEGMENT), rows.view(_NORMS)
+    formula, pair = constants.view(FORMULA)[0], np.empty(2, POSTINGS)
+    query = weigh_query(segments, len(norms), formula, wide(terms.ctypes.data))
+    for number in range(len(norms) * query.is_checked):
+        segment, is_due = segments[number], np.zeros(0, np.bool_)
+        known = array_at(norms[number].df, segment.key_count, np.uint32)
+        for entry in query.entries[query.starts[number] : query.starts[number + 1]]:
+            before, known[entry.rank] = wide(known[entry.rank]), query.terms[entry.term].df
+            if known[entry.rank] > _rounded_up(before):
+                is_due = is_due if len(is_due) else np.zeros(segment.size, np.bool_)
+                open_term(segment, entry, pair)
+                for _ in range(entry.plain + entry.coded):
+                    is_due[u(next_posting(pair)[0])] = True
+        _lower_bounds(norms[number], formula.idf_variant, formula.documents, is_due)
+    return (query.is_checked,)

@@ -1,148 +1,223 @@
 """Jaccard, TF-IDF cosine and BM25 over one snapshot."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from itertools import chain
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array, read_only
-from salton.kernels.top_k import Ranking, Rankings
-from salton.lexical.conjunction import best_matches, documents_with_all
-from salton.lexical.maxscore import score_documents, top_documents, weigh_query
-from salton.lexical.norms import Vocabulary, document_norms
-from salton.lexical.similarities import BM25, SUM, Similarity, TfIdf
-from salton.lexical.statistics import CollectionStatistics
-from salton.lexical.weights import TermWeights, WeightInputs
+from salton.kernels.top_k import Ranking, Rankings, best_of_each
+from salton.lexical.matching import add_counts, documents_with_all, mark_matches
+from salton.lexical.maxscore import top_documents
+from salton.lexical.norms import BOUNDS, Norms, bounds_of
+from salton.lexical.scoring import describe, score_documents
+from salton.lexical.similarities import OVERLAP, SUM, Similarity, TfIdf, formula_of
+from salton.lexical.statistics import Collection, spelt
+from salton.lexical.terms import weight_of
+from salton.lexical.weighting import Weighting, weighting_of
 from salton.types.explanation import TermShare
+from salton.types.weights import Weights, in_words
+
+_NO_NORMS = np.empty(0)
+_SPARE_CANDIDATES = 16
+_DEEPER = 8
 
 
 class LexicalIndex:
-    """Scores a snapshot by one similarity. Given `only`, TF-IDF vectors have no other terms."""
+    """Scores a snapshot by one similarity, with one weight for each field."""
 
     def __init__(
         self,
-        snapshot: Snapshot,
-        collection: CollectionStatistics | None,
+        collection: Collection,
         ids: Array,
         similarity: Similarity,
-        only: Sequence[str] | None = None,
+        weights: Weights,
+        weightings: Sequence[Weighting] | None = None,
     ) -> None:
-        features = None
-        if isinstance(similarity, TfIdf):
-            wanted = None if only is None or similarity.max_features is not None else set(only)
-            counts = collection.counts(wanted) if collection else None
-            vocabulary = Vocabulary.of(snapshot, wanted)
-            vocabulary = vocabulary if counts is None else vocabulary.within(counts)
-            used = np.arange(len(vocabulary.df))
-            if similarity.max_features is not None:
-                used = vocabulary.most_frequent(similarity.max_features)
-                features = dict(zip(vocabulary.terms.take(used).to_pylist(), used, strict=True))
-                if only is not None:
-                    used = np.array([features[t] for t in set(only) & features.keys()], np.int64)
-            lengths = document_norms(
-                snapshot, vocabulary, similarity, used, (collection or snapshot).count
-            )
-        else:
-            readers, is_bm25 = (
-                (r.segment.postings for r in snapshot.readers),
-                isinstance(similarity, BM25),
-            )
-            stored = [own.lengths if is_bm25 else own.distinct_counts for own in readers]
-            lengths = np.concatenate(stored, dtype=np.float64)
-        self._weights = TermWeights(
-            WeightInputs(snapshot, collection, similarity, lengths, features)
-        )
-        self._ids = ids
+        self._collection, self._ids = collection, ids
+        self._similarity, self.weights = similarity, weights
+        self._mean_length = collection.mean_length(weights)
+        self._formula = formula_of(similarity, self._mean_length or 1, collection.whole.count)
+        self._use(weightings or self._cached_weightings())
 
     def top(
         self, queries: Sequence[list[str]], k: int, allowed: Array, least: float = 0.0
     ) -> Rankings:
         """Documents that score under `least` may be left out."""
-        weights = self._weights
-        slots: list[int] = []
-        try:
-            for terms in queries:
-                slots += map(weights.slots.__getitem__, terms)
-                slots.append(-1)
-        except KeyError:
-            weights = self.load(list(chain.from_iterable(queries)))
-            slots = [slot for own in queries for slot in (*map(weights.slots.__getitem__, own), -1)]
-        docs, scores, ends = top_documents(
-            weights.table, np.array(slots, np.int64), k, least, allowed, self._ids
+        terms = self._spelt(queries)
+        return Rankings(
+            *self._run(top_documents, terms, len(queries), k, least, allowed, self._ids)
         )
-        return Rankings(docs, scores, ends)
 
     def scores(self, terms: list[str], docs: Array, presence: float) -> Array:
-        order, scores = np.argsort(docs), np.empty(len(docs))
-        ordered = read_only(docs[order].astype(np.uint32))
-        weights, slots = self._slots(terms)
-        scores[order] = score_documents(weights.table, slots, ordered, presence)
-        return scores
+        return self._scores([terms], docs.astype(np.int64), np.array([len(docs)]), presence)
 
-    def best_among(self, terms: list[str], docs: Array, k: int) -> Ranking:
-        """`docs` are in ascending order."""
-        weights, slots = self._slots(terms)
-        return Ranking._make(best_matches(weights.table, slots, docs, k, self._ids))
+    def best_among(
+        self, queries: Sequence[list[str]], docs: Array, ends: Array, k: int
+    ) -> Rankings:
+        """`docs` has those of each query in a row, and `ends` says where each one's end."""
+        return Rankings(
+            *best_of_each(self._ids, docs, self._scores(queries, docs, ends, 0.0), ends, k)
+        )
 
     def documents_with_all(self, terms: list[str]) -> Array:
-        weights, slots = self._slots(terms)
-        table = weights.table
-        return read_only(documents_with_all(table.lists, table.docs, table.bitmaps, slots))
-
-    def documents_of_each(self, terms: list[str]) -> list[Array]:
-        return list(map(self.load(terms).documents, set(terms)))
-
-    def ceiling(self, terms: list[str]) -> float:
-        """For BM25 this is the sum of idf. A term that no document has counts as the rarest."""
-        if self._weights.table.form != SUM:
-            return 1.0
-        weights, slots = self._slots(terms)
-        return float(weights.table.idf[slots].sum())
-
-    def shares(
-        self, terms: list[str], doc: int, counts: Mapping[str, int]
-    ) -> tuple[str, list[TermShare]]:
-        """Returns the formula in words, and what each term adds, from the weights that rank."""
-        weights, query = self._slots(terms)
-        table = weights.table
-        slots, factors, beta = weigh_query(table, query)
-        factor_of = dict(zip(slots.tolist(), factors.tolist(), strict=True))
-        length = float(table.lengths[doc])
-        union = beta + length - len(counts.keys() & terms)
-        shares = []
-        for term, repeats in Counter(terms).items():
-            slot, share = weights.slots[term], 0.0
-            start, end, _, df = table.lists[slot].tolist()
-            if term in counts and slot in factor_of:
-                weight = table.weights[start + np.searchsorted(table.docs[start:end], doc)]
-                share = 1 / union if beta else float(weight * factor_of[slot])
-            idf = float(table.idf[slot]) if df else 0.0
-            shares.append(TermShare(term, repeats, counts.get(term, 0), df, idf, share))
-        return weights.inputs.similarity.in_words(length, weights.mean_length, union), shares
+        return read_only(*self._run(documents_with_all, self._spelt([terms])))
 
     def matches(self, terms: list[str]) -> Array:
         """Returns a mask of the documents that score above 0."""
-        weights = self.load(terms)
-        mask = np.zeros(len(weights.table.lengths), np.bool_)
-        for term in set(terms):
-            if weights.table.idf[weights.slots[term]] > 0:
-                mask[weights.documents(term)] = True
+        mask = np.zeros(self._collection.snapshot.bases[-1], np.bool_)
+        self._run(mark_matches, self._spelt([terms]), mask)
         return mask
 
-    def load(self, terms: list[str]) -> TermWeights:
-        """Returns weights that include these terms."""
-        weights = self._weights
-        if not all(map(weights.slots.__contains__, terms)):
-            weights = self._weights = weights.having(terms)
-        return weights
+    def ceiling(self, terms: list[str]) -> float:
+        """For BM25 this is the sum of idf. A term that no document has counts as the rarest."""
+        if self._similarity.form != SUM:
+            return 1.0
+        described = self._run(describe, self._spelt([terms]), 0)[0]
+        return float(described["repeats"] @ described["idf"])
 
-    def _slots(self, terms: list[str]) -> tuple[TermWeights, Array]:
-        weights = self._weights
-        try:
-            slots = [*map(weights.slots.__getitem__, terms)]
-        except KeyError:
-            weights = self.load(terms)
-            slots = [*map(weights.slots.__getitem__, terms)]
-        return weights, np.array(slots, np.int64)
+    def shares(self, terms: list[str], doc: int) -> tuple[str, list[TermShare]]:
+        """Returns the formula in words, and what each term adds, from the postings that rank."""
+        segment, _ = self._collection.snapshot.place(doc)
+        counts = self._weightings[
+            [r.segment for r in self._collection.snapshot.readers].index(segment)
+        ].counts
+        described, beta, codes, length = self._run(describe, spelt([sorted(terms)]), doc)
+        factors = dict.fromkeys(terms, 0.0) | self._factors(terms)
+        length = self._true_length(doc, length)
+        xs = [float(counts[code]) if code >= 0 else 0.0 for code in codes.tolist()]
+        union = beta + length - np.count_nonzero(xs)
+        alpha, _, gamma = self._similarity.constants(self._mean_length or 1)
+        shares = {}
+        for term, own, code, x in zip(sorted(factors), described, codes.tolist(), xs, strict=True):
+            share = factors[term] * weight_of.py_func(x, length, alpha, beta, gamma)  # type: ignore[attr-defined]
+            fields = segment.inverted.counts_of(code) if code >= 0 else {}
+            fields = {field: count for field, count in fields.items() if self.weights[field]}
+            tf = sum(self.weights[field] * count for field, count in fields.items())
+            shares[term] = TermShare(
+                term=term,
+                query_tf=int(own["repeats"]),
+                tf=int(tf) if tf == int(tf) else tf,
+                df=int(own["df"]),
+                idf=float(own["idf"]) if own["df"] and factors[term] else 0.0,
+                share=float(1 / union if share and self._similarity.form == OVERLAP else share),
+                fields=fields,
+            )
+        formula = self._similarity.in_words(length, self._mean_length, union)
+        return formula + _weights_in_words(self.weights), [shares[term] for term in factors]
+
+    def _factors(self, terms: list[str]) -> dict[str, float]:
+        """Returns w for each of the terms that count."""
+        described = self._run(describe, self._spelt([terms]), 0)[0]
+        return dict(
+            zip(sorted(set(self._counted(terms))), described["factor"].tolist(), strict=True)
+        )
+
+    def _scores(
+        self, queries: Sequence[list[str]], docs: Array, ends: Array, presence: float
+    ) -> Array:
+        found = self._run(
+            score_documents, self._spelt(queries), docs, ends, self._norms(docs), presence
+        )
+        return found[0]  # type: ignore[no-any-return]
+
+    def _norms(self, docs: Array) -> Array:
+        return _NO_NORMS
+
+    def _true_length(self, doc: int, stored: float) -> float:
+        return stored
+
+    def _counted(self, terms: list[str]) -> list[str]:
+        return terms
+
+    def _spelt(self, queries: Sequence[list[str]]) -> Array:
+        return spelt([sorted(self._counted(terms)) for terms in queries])
+
+    def _cached_weightings(self) -> list[Weighting]:
+        similarity, weights = self._similarity, self.weights
+        key = similarity.form, similarity.tf_scaling, *weights.items()
+        return [
+            (segment := reader.segment).cache.get(key)
+            or segment.cache.keep(key, weighting_of(segment, similarity, weights))
+            for reader in self._collection.snapshot.readers
+        ]
+
+    def _use(self, weightings: Sequence[Weighting]) -> None:
+        self._weightings = weightings  # They hold the arrays whose addresses the rows have.
+        self._rows = np.frombuffer(b"".join([own.row for own in weightings]), np.int64)
+
+    def _run(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
+        return self._collection.run(kernel, self._rows, self._formula, *arguments)
+
+
+class CosineIndex(LexicalIndex):
+    """TF-IDF. MaxScore ranks by bounds on the scores, and the best are then scored exactly.
+
+    Given `only`, vectors have no other terms.
+    """
+
+    _features: frozenset[str] | None
+
+    def __init__(
+        self,
+        collection: Collection,
+        ids: Array,
+        similarity: TfIdf,
+        weights: Weights,
+        norms: Norms,
+        only: list[str] | None = None,
+    ) -> None:
+        needs_corpus = only is None or similarity.max_features is not None
+        weightings, self._features = norms.prepare(collection) if needs_corpus else (None, None)
+        super().__init__(collection, ids, similarity, weights, weightings)
+        self._norms_of: Callable[[Array], Array] = partial(norms.of, collection)
+        if only is not None:
+            squares, bases = np.zeros(collection.snapshot.bases[-1]), collection.snapshot.bases
+            self._run(add_counts, self._spelt([only]), squares)
+            own = zip(
+                self._weightings, np.split(np.sqrt(squares, squares), bases[1:-1]), strict=True
+            )
+            self._use([weighting.with_lengths(bounds_of(some), BOUNDS) for weighting, some in own])
+            self._norms_of = squares.take
+
+    def top(
+        self, queries: Sequence[list[str]], k: int, allowed: Array, least: float = 0.0
+    ) -> Rankings:
+        return self._top(queries, k, k + k // 2 + _SPARE_CANDIDATES, allowed, least)
+
+    def _top(
+        self, queries: Sequence[list[str]], k: int, depth: int, allowed: Array, least: float
+    ) -> Rankings:
+        bounded = super().top(queries, depth, allowed, least)
+        best = self.best_among(queries, bounded.docs, bounded.ends, k)
+        # A document that is not a candidate scores no more than the last candidate's bound.
+        starts, ends, last = [0, *bounded.ends.tolist()], bounded.ends.tolist(), best.ends.tolist()
+        unsure = [
+            query
+            for query, end in enumerate(ends)
+            if end - starts[query] == depth
+            and bounded.scores[end - 1] >= best.scores[last[query] - 1]
+        ]
+        if not unsure:
+            return best
+        rankings: list[Ranking] = best.split()
+        deeper = self._top([queries[query] for query in unsure], k, _DEEPER * depth, allowed, least)
+        for query, ranking in zip(unsure, deeper.split(), strict=True):
+            rankings[query] = ranking
+        return Rankings.join(rankings)
+
+    def _norms(self, docs: Array) -> Array:
+        return self._norms_of(docs)
+
+    def _true_length(self, doc: int, stored: float) -> float:
+        return float(self._norms_of(np.array([doc]))[0]) or 1.0
+
+    def _counted(self, terms: list[str]) -> list[str]:
+        return terms if self._features is None else [t for t in terms if t in self._features]
+
+
+def _weights_in_words(weights: Weights) -> str:
+    if all(weight == 1 for weight in weights.values()):
+        return ""
+    return f"; each field's terms count by its weight: {in_words(weights)}"

@@ -3,24 +3,34 @@
     sum over query terms of   w · x / (α·x + β + γ·L[document])
 
 x is the term's count in the document after `tf_scaling`, and w is its count in the query after
-`tf_scaling`, times its idf.
+`tf_scaling`, times its idf. In a document, each occurrence counts by its field's weight, and so
+does each term of its length: that is BM25F (Robertson, Zaragoza and Taylor, 2004).
 """
 
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
+from salton.kernels.arrays import Array, record_type
 from salton.kernels.jit import step
 
 # These are the ways in which the sum becomes a score.
 SUM, COSINE, OVERLAP = range(3)
-# A count c weighs 1 + damping · ln c, or c itself.
+# A count c weighs 1 + tf_scaling · ln c, or c itself. A weighted count under 1 is not damped.
 RAW, BINARY = -1.0, 0.0
 # These are the variants of idf.
-_FLAT, _PROBABILISTIC, _SMOOTH, _TEXTBOOK = range(4)
+_FLAT, _PROBABILISTIC, _SMOOTH, _TEXTBOOK = map(float, range(4))
+# These are the constants that a kernel takes.
+FORMULA = record_type(
+    **dict.fromkeys(
+        ("alpha", "beta", "gamma", "form", "tf_scaling", "idf_variant", "documents"), "f8"
+    )
+)
 
 
 @step
-def idf_of(idf_variant: int, df: int, documents: int) -> float:
+def idf_of(idf_variant: float, df: int, documents: float) -> float:
     if idf_variant == _PROBABILISTIC:
         return math.log(1 + (documents - df + 0.5) / (df + 0.5))
     if idf_variant == _SMOOTH:
@@ -30,8 +40,10 @@ def idf_of(idf_variant: int, df: int, documents: int) -> float:
 
 @step
 def scaled_tf(count: float, tf_scaling: float) -> float:
-    if tf_scaling == RAW or count == 1:
-        return count * 1.0
+    if tf_scaling == BINARY:
+        return 1.0 if count else 0.0
+    if tf_scaling == RAW or count <= 1:
+        return count
     return 1 + tf_scaling * math.log(count)
 
 
@@ -51,7 +63,7 @@ class BM25:
     def in_words(self, length: float, mean_length: float, union: float) -> str:
         return (
             "each term adds idf · tf / (tf + k1 · (1 − b + b · length / mean length)), with "
-            f"k1 {self.k1:g}, b {self.b:g}, length {length:,.0f} and mean length {mean_length:,.1f}"
+            f"k1 {self.k1:g}, b {self.b:g}, length {length:,g} and mean length {mean_length:,.1f}"
         )
 
 
@@ -72,7 +84,7 @@ class TfIdf:
         return scalings[self.weighting]
 
     @property
-    def idf_variant(self) -> int:
+    def idf_variant(self) -> float:
         return {"sublinear": _SMOOTH, "textbook": _TEXTBOOK}.get(self.weighting, _FLAT)
 
     def constants(self, mean_length: float) -> tuple[float, float, float]:
@@ -89,8 +101,8 @@ class TfIdf:
 class Jaccard:
     """shared / (|Q| + |D| − shared); L is |D|, the number of distinct terms.
 
-    That is S / (1 − S) for S = shared / (|Q| + |D|), a sum in which β is |Q|. Since |Q| varies,
-    the kernel applies it to the stored 1 / |D|.
+    That is S / (1 − S) for S = shared / (|Q| + |D|), a sum in which β is |Q|. The kernel fills
+    that in for each query.
     """
 
     form = OVERLAP
@@ -105,3 +117,9 @@ class Jaccard:
 
 
 Similarity = BM25 | TfIdf | Jaccard
+
+
+def formula_of(similarity: Similarity, mean_length: float, documents: float) -> Array:
+    """Returns the fields of a FORMULA."""
+    variants = similarity.form, similarity.tf_scaling, similarity.idf_variant
+    return np.array((*similarity.constants(mean_length), *variants, documents), np.float64)

@@ -2,18 +2,27 @@
 
 either  = all (OR all)*
 all     = operand (AND? operand)*
-operand = NOT operand | ( either ) | "phrase" | word | prefix*
+operand = NOT operand | field: operand | ( either ) | "phrase" | word | prefix*
 """
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from salton.errors import QuerySyntaxError
 
 MAX_NESTING = 100
-_TOKEN = re.compile(r'[()]|["“”„][^"“”]*["“”]?\*?|[^\s()"“”„]+')
+# A field's name is a word or is quoted. Its colon touches what follows, and that is no more of a
+# URL, a path or a name such as std::vector.
+_FIELD = r'(?:[^\W\d][\w.-]{0,200}|"[^"]{1,200}"):(?![\s:/\\)]|$)'
+_TOKEN = re.compile(rf'({_FIELD})|([()]|["“”„][^"“”]*["“”]?\*?|[^\s()"“”„]+)')
 _QUOTES = '"“”„'
 _END = ""
+
+
+class Field(NamedTuple):
+    name: str
+    token: int
 
 
 @dataclass(slots=True)
@@ -24,6 +33,7 @@ class Text:
     is_word: bool  # It has no quotes and no star.
     is_prefix: bool
     token: int  # its number among the query's tokens
+    field: Field | None
 
 
 @dataclass(slots=True)
@@ -53,15 +63,11 @@ def parse(query: str) -> Node:
     return tree
 
 
-def texts_in(node: Node) -> list[str]:
-    if isinstance(node, Text):
-        return [node.text]
-    return [text for operand in node.operands for text in texts_in(operand)]
-
-
 class _Parser:
     def __init__(self, query: str) -> None:
-        self._query, self.tokens, self.at = query, [*_TOKEN.findall(query), _END], 0
+        self._query, self._found, self.at = query, _TOKEN.findall(query), 0
+        self.tokens = [*map("".join, self._found), _END]
+        self._field: Field | None = None  # It applies to all that is inside its operand.
 
     def either(self, depth: int) -> Node:
         operands = [self._all(depth)]
@@ -84,10 +90,14 @@ class _Parser:
         if token in (_END, "AND", "OR", ")"):
             raise syntax_error(query, at, "a word, a phrase or a bracket is missing")
         self.at += 1
+        if self._found[at][0]:
+            outer, self._field = self._field, Field(token[:-1].strip('"'), at)
+            inner, self._field = self._operand(depth + 1), outer
+            return inner
         if token == "NOT":
             return Group("NOT", [self._operand(depth + 1)])
         if token.isalnum():
-            return Text(token, True, False, at)
+            return Text(token, True, False, at, self._field)
         if token == "(":
             inner = self.either(depth + 1)
             if self.tokens[self.at] != ")":
@@ -98,9 +108,9 @@ class _Parser:
         if token[0] in _QUOTES:
             if len(text) < 2 or text[-1] not in _QUOTES:
                 raise syntax_error(query, at, "this quote is never closed")
-            return Text(text[1:-1], False, is_prefix, at)
+            return Text(text[1:-1], False, is_prefix, at, self._field)
         if "*" in text:
             raise syntax_error(query, at, "* can only end a word", token.index("*"))
         if token[0] in "-!" and token[1:2].isalpha():
             raise syntax_error(query, at, f'write NOT to leave a word out, or quote "{token}"')
-        return Text(text, not is_prefix, is_prefix, at)
+        return Text(text, not is_prefix, is_prefix, at, self._field)

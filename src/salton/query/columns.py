@@ -1,24 +1,22 @@
 """Fields by name, across the segments of a snapshot."""
 
 import os
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from salton.errors import InputError, suggest
-from salton.index.fields import field_value
+from salton.errors import InputError, listing, suggest
+from salton.index.fields import field_value, type_of
 from salton.index.rows import OWN_COLUMNS
 from salton.index.segment import Segment
-from salton.index.snapshot import EVERYTHING, Snapshot
+from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import TEXT, Array, flat
-from salton.runtime.cache import BoundedCache
 from salton.store.relocation import ancestors
 from salton.types.location import FILE
-
-_MAX_COLUMNS = 16
 
 
 class Example(NamedTuple):
@@ -27,39 +25,39 @@ class Example(NamedTuple):
 
 
 class Columns:
-    """Each column is joined over all segments, so that a filter takes each of its steps once."""
+    """The fields of some segments, each as one column, so that a filter takes each step once.
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot, self.size = snapshot, snapshot.bases[-1]
-        self._joined = BoundedCache[tuple[str, str], pa.Array | pa.ChunkedArray](_MAX_COLUMNS)
-        self._examples: dict[tuple[str, str], Example | None] = {}
+    Without any segments, a filter can be checked against the index's fields at no cost.
+    """
 
-    @cached_property
-    def live(self) -> Array:
-        if self.snapshot.count == self.size:
-            return EVERYTHING
-        return self.snapshot.live_mask()
+    def __init__(self, snapshot: Snapshot, segments: Sequence[Segment]) -> None:
+        self.snapshot, self._segments = snapshot, segments
+        self.size = sum(segment.size for segment in segments)
 
-    def values(self, name: str, kind: str) -> pa.Array | pa.ChunkedArray:
-        """Returns a field's values of one kind, which some document must have."""
-        if (joined := self._joined.get((name, kind))) is None:
-            segments = [reader.segment for reader in self.snapshot.readers]
-            own = [values_in(self.snapshot, segment, name, kind) for segment in segments]
-            type = next(values.type for values in own if values is not None)
-            joined = pa.chunked_array(
+    def values(self, name: str, kind: str) -> pa.ChunkedArray:
+        """Returns a field's values of one kind."""
+        type, own = type_of(kind), (values_in(self.snapshot, s, name, kind) for s in self._segments)
+        chunks = zip(self._segments, own, strict=True)
+        return pa.chunked_array(
+            [
                 pa.nulls(segment.size, type) if values is None else values
-                for segment, values in zip(segments, own, strict=True)
-            )
-            # Texts stay in chunks, since joining would copy them.
-            joined = flat(joined) if pa.types.is_primitive(type) else joined
-            self._joined.keep((name, kind), joined)
-        return joined
+                for segment, values in chunks
+            ],
+            type,
+        )
 
     def example(self, name: str, kind: str) -> Example | None:
         """Returns the first live document with such a value. An empty list does not count."""
-        if (name, kind) not in self._examples:
-            self._examples[name, kind] = self._find_example(name, kind)
-        return self._examples[name, kind]
+        kind = "string" if name == FILE else kind
+        for reader in self.snapshot.readers:
+            segment = reader.segment
+            if (values := values_in(self.snapshot, segment, name, kind)) is not None:
+                docs = segment.cache.get_or_compute(
+                    ("filled", kind, name), partial(_filled, values)
+                )
+                for doc in reader.alive(docs[: len(reader.deleted) + 1])[:1].tolist():
+                    return Example(segment.ids.read(doc), field_value(kind, values[doc]))
+        return None
 
     @cached_property
     def spellings_of_files(self) -> pa.Array:
@@ -76,34 +74,28 @@ class Columns:
         distinct = list(map(spellings, coded.dictionary.to_pylist()))
         return pa.array(distinct, pa.large_list(TEXT)).take(coded.indices)
 
-    def _find_example(self, name: str, kind: str) -> Example | None:
-        kind = "string" if name == FILE else kind
-        values = flat(self.values(name, kind))
-        if kind.endswith("[]"):
-            members, docs = members_of(values)
-            docs = docs[members.is_valid().to_numpy(False)]
-        else:
-            docs = np.flatnonzero(values.is_valid())
-        for doc in (docs[self.live[docs]] if len(self.live) else docs)[:1].tolist():
-            segment, row = self.snapshot.place(doc)
-            return Example(segment.read_id(row), field_value(kind, values[doc]))
-        return None
+
+def _filled(values: pa.Array) -> Array:
+    """Returns the documents that have a value, or a list with one."""
+    if not pa.types.is_large_list(values.type):
+        return np.flatnonzero(values.is_valid())
+    members, docs = members_of(values)
+    return np.unique(docs[members.is_valid().to_numpy(False)])
 
 
-class NoRows:
-    """The same fields without any documents, on which a filter can be checked at no cost."""
-
-    size = 0
-
-    def __init__(self, columns: Columns) -> None:
-        self.snapshot, self.example, self._columns = columns.snapshot, columns.example, columns
-
-    def values(self, name: str, kind: str) -> pa.Array:
-        return pa.nulls(0, self._columns.values(name, kind).type)
-
-    @property
-    def spellings_of_files(self) -> pa.Array:
-        return pa.nulls(0, pa.large_list(TEXT))
+def require_searchable(snapshot: Snapshot, name: str, ignore_case: bool = False) -> str:
+    """Returns the searchable field of that name."""
+    alike = [name] if name in snapshot.weights else []
+    if ignore_case and not alike:
+        alike = [field for field in snapshot.weights if field.casefold() == name.casefold()]
+    if len(alike) == 1:
+        return alike[0]
+    if name in (*snapshot.field_names, *OWN_COLUMNS):
+        raise InputError(
+            f"field {name!r} is not searchable, and only {listing(snapshot.weights)} are; "
+            "add it with set_searchable or --searchable"
+        )
+    raise InputError(f"there is no searchable field {name!r}; {suggest(name, snapshot.weights)}")
 
 
 def field_named(snapshot: Snapshot, name: str, advice: str = "") -> str:

@@ -3,9 +3,10 @@
 The syntax tree is walked here, and only the comparisons below ever run.
 """
 
+import datetime as dt
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
 from itertools import filterfalse
 from typing import Any
@@ -16,10 +17,12 @@ import pyarrow.compute as pc
 from sqlglot import exp
 
 from salton.errors import InputError
-from salton.index.snapshot import EVERYTHING
+from salton.index.segment import Segment
+from salton.index.segment_reader import EVERYTHING
+from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array, flat, read_only
 from salton.query import filter_parser as syntax
-from salton.query.columns import Columns, NoRows, field_named, kinds_of, members_of
+from salton.query.columns import Columns, field_named, kinds_of, members_of
 from salton.query.comparisons import (
     TypedColumn,
     are_comparable,
@@ -30,6 +33,7 @@ from salton.query.comparisons import (
 )
 from salton.runtime.budget import spend
 from salton.types.location import FILE
+from salton.types.request import Untyped
 
 # Each comparison, and the same with its sides swapped.
 _COMPARISONS: dict[type, tuple[str, str]] = {
@@ -43,41 +47,96 @@ _COMPARISONS: dict[type, tuple[str, str]] = {
 }
 _MAX_PATTERN_LENGTH = 2000
 _STEPS_IN_SLICE = 1 << 25
+_MAX_GROUP_BYTES = 256 << 20
+_MIN_KEPT = 1024  # A smaller segment is tested about as fast as its mask is kept.
+_MAX_KEY_LENGTH = 1000
+# Two values of these types are equal in a filter if they are printed alike.
+_PLAIN = {str, int, float, bool, dt.date, Untyped}
 _WILDCARDS = {"%": ".*", "_": "."}
 
 # This tests a column against constants of its kind.
 Test = Callable[[TypedColumn, list[Any]], pa.Array]
 
 
-def filter_notes(columns: Columns, where: str, params: syntax.Params) -> tuple[str, ...]:
+def filter_notes(snapshot: Snapshot, where: str, params: syntax.Params) -> tuple[str, ...]:
     """Checks a filter against the index's fields, and names the values that it cannot compare."""
     tree, params = syntax.parse_with_params(where, params)
-    evaluation = _Evaluation(NoRows(columns), params, is_whole=True)
-    if columns.size:
+    evaluation = _Evaluation(Columns(snapshot, ()), params, is_whole=True)
+    if snapshot.count:
         evaluation.truth(tree)
     return tuple(dict.fromkeys(evaluation.notes))
 
 
+def filter_key(where: str, params: syntax.Params) -> str | None:
+    """Returns what a filter's mask can be kept by, or None if its parameters are not plain."""
+    values = params.values() if isinstance(params, Mapping) else params
+    if values is None or (
+        isinstance(params, dict | list | tuple) and _PLAIN.issuperset(map(type, values))
+    ):
+        return (
+            key
+            if len(key := repr((where, params, [type(v).__name__ for v in values or ()])))
+            <= _MAX_KEY_LENGTH
+            else None
+        )
+    return None
+
+
 def filter_mask(
-    columns: Columns, where: str, params: syntax.Params, is_whole: bool = True
+    snapshot: Snapshot, where: str, params: syntax.Params, is_whole: bool = True
 ) -> Array:
     """Returns the live documents of which the filter is true.
 
-    Only the whole index can refuse a comparison, since another shard may hold values that fit it.
+    Each segment keeps its own part, so after a commit only new segments are tested. Only the whole
+    index can refuse a comparison, since another shard may hold values that fit it.
     """
+    key = filter_key(where, params)
     tree, params = syntax.parse_with_params(where, params)
-    if not columns.size:
+    if not snapshot.count:
         return EVERYTHING
-    truth = flat(_Evaluation(columns, params, is_whole).truth(tree))
-    truth = truth.fill_null(False) if truth.null_count else truth
-    # Arrow's own conversion takes a bit at a time.
-    bits = np.unpackbits(np.frombuffer(truth.buffers()[1], np.uint8), bitorder="little")
-    mask = bits[truth.offset : truth.offset + len(truth)].view(np.bool_)
-    return read_only(mask & columns.live if len(columns.live) else mask)
+    segments = [reader.segment for reader in snapshot.readers]
+    meaning = key, snapshot.schema_key
+    parts: dict[Segment, Any] = {own: own.cache.get(meaning) if key else None for own in segments}
+    for group in _groups([own for own in segments if parts[own] is None]):
+        truth = _Evaluation(Columns(snapshot, group), params, is_whole).truth(tree)
+        for segment, bits in zip(group, _bits_of(truth, group), strict=True):
+            parts[segment] = bits
+            if key and segment.size >= _MIN_KEPT:
+                segment.cache.keep(meaning, bits)
+    masks = (
+        np.unpackbits(parts[s], count=s.size, bitorder="little").view(np.bool_) for s in segments
+    )
+    pairs = zip(snapshot.readers, masks, strict=True)
+    return read_only(np.concatenate([mask & r.live if len(r.live) else mask for r, mask in pairs]))
+
+
+def _groups(segments: list[Segment]) -> list[list[Segment]]:
+    """A test of texts decompresses all of its group's. Even no segments are one group, so that a
+    filter that has become wrong is refused.
+    """
+    groups: list[list[Segment]] = [[]]
+    size = 0
+    for segment in segments:
+        size += segment.file.size
+        if size > _MAX_GROUP_BYTES and groups[-1]:
+            groups.append([])
+            size = segment.file.size
+        groups[-1].append(segment)
+    return groups
+
+
+def _bits_of(truth: pa.Array | pa.ChunkedArray, segments: list[Segment]) -> Iterator[Array]:
+    """Yields each segment's share, as a bit for each document."""
+    truth, start = truth.fill_null(False) if truth.null_count else truth, 0
+    for segment in segments:
+        own = flat(truth[start : start + segment.size])
+        own = pa.concat_arrays([own]) if own.offset else own  # The copy starts at a whole byte.
+        yield np.frombuffer(own.buffers()[1], np.uint8, -(-len(own) // 8)).copy()
+        start += segment.size
 
 
 class _Evaluation:
-    def __init__(self, columns: Columns | NoRows, params: syntax.Params, is_whole: bool) -> None:
+    def __init__(self, columns: Columns, params: syntax.Params, is_whole: bool) -> None:
         self._columns, self._snapshot, self._params = columns, columns.snapshot, params
         self._is_whole = is_whole
         self.notes: list[str] = []

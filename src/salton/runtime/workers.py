@@ -14,6 +14,8 @@ from salton.runtime.budget import spend
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+# It is told how many documents are done, and of about how many, if that is known.
+Progress = Callable[[int, int | None], object]
 
 
 def usable_cores() -> int:

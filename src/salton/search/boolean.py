@@ -5,12 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from salton.analysis.analyzer import Analyzer
-from salton.index.snapshot import Snapshot
+from salton.errors import InputError
 from salton.kernels.arrays import Array, read_only
 from salton.kernels.sorted_sets import keep, union
-from salton.lexical.phrases import Phrases
+from salton.lexical.phrases import documents_with_phrase, terms_of_prefix
 from salton.lexical.scorer import LexicalIndex
-from salton.query.boolean_parser import Group, Text, parse, syntax_error, texts_in
+from salton.lexical.statistics import Collection
+from salton.query.boolean_parser import Group, Text, parse, syntax_error
+from salton.query.columns import require_searchable
 from salton.runtime.budget import spend
 
 
@@ -23,28 +25,25 @@ class BooleanMatcher:
 
     def __init__(
         self,
-        snapshot: Snapshot,
+        collection: Collection,
         analyzer: Analyzer,
         lexical: LexicalIndex,
-        phrases: Phrases,
-        terms_of_prefix: Callable[[str], list[str]],
+        of_field: Callable[[str], LexicalIndex],
         query: str,
     ) -> None:
+        """`of_field` gives an index in which only one field has weight."""
         self._query, self._analyzer, self._lexical = query, analyzer, lexical
-        self._phrases, self._terms_of_prefix = phrases, terms_of_prefix
+        self._collection, self._of_field = collection, of_field
         self.terms: list[str] = []  # These are the terms that are not negated.
         # A query may repeat a phrase or a prefix any number of times, at no further cost.
-        self._found: dict[tuple[str, bool], Array] = {}
+        self._found: dict[tuple[str | None, ...], Array] = {}
         self._expanded: set[str] = set()
         tree = parse(query)
         if isinstance(tree, Text):
             tree = Group("AND", [tree])
-        elif Group in map(type, tree.operands):
-            # Loading all the terms at once spares a shard one request for each group's statistics.
-            lexical.load([term for text in texts_in(tree) for term in analyzer.terms(text)])
         docs, is_complement = self._group(tree, is_scored=True)
         if is_complement:
-            live = snapshot.live_mask()
+            live = collection.snapshot.live_mask()
             live[docs] = False
             docs = read_only(np.flatnonzero(live).astype(np.uint32))
         self.docs = docs
@@ -64,18 +63,17 @@ class BooleanMatcher:
                 spend()
                 docs, is_complement = self._group(operand, is_scored)
             elif operand.is_word and (own := self._analyzer.terms_of_word(operand.text)):
-                # The group matches all its plain words at once, below.
-                terms.append(own[0])
                 if is_scored:
                     self.terms += own
-                continue
+                if operand.field is None and not is_or:
+                    terms.append(own[0])  # These are matched at once, below.
+                    continue
+                docs, is_complement = self._term(own[0], self._field(operand)), False
             else:
                 docs, is_complement = self._phrase(operand, is_scored), False
             (required if is_complement == is_or else excluded)[id(docs)] = docs
         sets, others = list(required.values()), list(excluded.values())
-        if terms and is_or:
-            others += self._lexical.documents_of_each(terms)
-        elif terms:
+        if terms:
             sets.append(self._lexical.documents_with_all(terms))
         if not sets:
             return union(others), (not is_or) ^ is_not
@@ -87,6 +85,21 @@ class BooleanMatcher:
             docs = keep(docs, other, present=False)
         return docs, is_or ^ is_not
 
+    def _term(self, term: str, field: str | None) -> Array:
+        if (key := (field, term)) not in self._found:
+            lexical = self._lexical if field is None else self._of_field(field)
+            self._found[key] = lexical.documents_with_all([term])
+        return self._found[key]
+
+    def _field(self, node: Text) -> str | None:
+        if node.field is None:
+            return None
+        try:
+            return require_searchable(self._collection.snapshot, node.field.name, ignore_case=True)
+        except InputError as error:
+            fault = f"{error} (to search for a word with a colon, put it in quotes);"
+            raise syntax_error(self._query, node.field.token, fault) from None
+
     def _phrase(self, node: Text, is_scored: bool) -> Array:
         spend()
         terms, words = self._analyzer.terms(node.text), self._analyzer.words(node.text)
@@ -97,7 +110,12 @@ class BooleanMatcher:
             self.terms += terms
         if node.is_prefix and is_scored and words[-1] not in self._expanded:
             self._expanded.add(words[-1])
-            self.terms += [term for term in self._terms_of_prefix(words[-1]) if term not in terms]
-        if (key := (" ".join(words), node.is_prefix)) not in self._found:
-            self._found[key] = self._phrases.documents(words, node.is_prefix)
+            expansions = terms_of_prefix(self._collection, self._analyzer, words[-1])
+            self.terms += [term for term in expansions if term not in terms]
+        field, weights = self._field(node), self._lexical.weights
+        if (key := (field, " ".join(words), "*" * node.is_prefix)) not in self._found:
+            fields = [name for name in weights if weights[name]] if field is None else [field]
+            self._found[key] = documents_with_phrase(
+                self._collection, words, node.is_prefix, fields
+            )
         return self._found[key]

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from salton.errors import listing
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
 from salton.kernels.ids import ids_of
@@ -45,7 +46,7 @@ def collect(
 
     docs, scores, ends = rankings
     ids, spans = ids_of(scorers.ids, docs), pipeline.spans(rankings)
-    documents = HitDocuments(snapshot, docs, scorers.analyzer, open_results)
+    documents = HitDocuments(snapshot, docs, ids, scorers.analyzer, open_results)
     kind = request.score_kind(plan.mode, plan.reranker is not None)
     is_counted = request.facets or plan.mode == "boolean"
     is_approximate = plan.vectors is not None and bool(snapshot.graphs) and not request.exact
@@ -64,7 +65,7 @@ def collect(
             _explain(pipeline, query, docs[start:end], scores[start:end])
             if request.explain
             else None,
-            request.highlight,
+            request,
         )
         results = Results(
             "" if is_similar else text,
@@ -171,6 +172,8 @@ def _why_no_hits(pipeline: Pipeline, query: int) -> str:
         return "the query has no terms: it is only stop words or punctuation"
     if plan.mode == "tfidf" and (request.max_features or request.weighting == "textbook"):
         return "no term of the query has any weight under these TF-IDF settings"
-    if not scorers.snapshot.total_length:
-        return 'no document has any terms: only the keys "title" and "text" are searched'
+    if not (fields := scorers.fields(request)):
+        return "every searchable field has a weight of 0"
+    if not any(map(scorers.snapshot.lengths.get, fields)):
+        return f"no document has any terms in the searchable fields, {listing(fields)}"
     return "no document has any term of the query"

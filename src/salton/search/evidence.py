@@ -63,7 +63,9 @@ def calibration_for(snapshot: Snapshot, plan: Plan) -> tuple[Calibration | None,
         return None, ()
     calibration = Calibration(**snapshot.learned[name])
     space = vars(snapshot.space) if snapshot.space else None
-    now = identity_of(space, vars(snapshot.analysis), plan.mode, request, reranker)
+    now = identity_of(
+        space, vars(snapshot.analysis), plan.mode, request, reranker, snapshot.weights
+    )
     if fault := _misfit(name, calibration, now):
         if request.abstain:
             raise CalibrationError(fault)

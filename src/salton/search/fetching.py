@@ -9,25 +9,31 @@ from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
 from salton.types.documents import Document
 from salton.types.explanation import Explanation
-from salton.types.hits import Snippet
+from salton.types.hits import FieldMatch, Snippet
+from salton.types.request import SearchRequest
 
 
 class HitDocuments:
     """Reads the hits of a group of queries from the snapshot that was searched, until `detach`."""
 
-    __slots__ = ("__weakref__", "_copies", "_docs", "_snapshot", "analyzer")
+    __slots__ = ("__weakref__", "_copies", "_docs", "_ids", "_snapshot", "analyzer", "weights")
 
     def __init__(
-        self, snapshot: Snapshot, docs: Array, analyzer: Analyzer, open_results: "OpenResults"
+        self,
+        snapshot: Snapshot,
+        docs: Array,
+        ids: list[str],
+        analyzer: Analyzer,
+        open_results: "OpenResults",
     ) -> None:
         self._snapshot: Snapshot | None = snapshot
-        self._docs = docs
-        self.analyzer = analyzer
+        self._docs, self._ids = docs, ids
+        self.analyzer, self.weights = analyzer, snapshot.weights
         open_results.references.add(ref(self, open_results.forget))
 
     def document(self, hit: int) -> Document:
-        doc = self._docs.item(hit)
-        return snapshot.document(doc) if (snapshot := self._snapshot) else self._copies[doc]
+        doc, snapshot = self._docs.item(hit), self._snapshot
+        return snapshot.document(doc, self._ids[hit]) if snapshot else self._copies[doc]
 
     def detach(self, shared: dict[Snapshot, dict[int, Document]]) -> None:
         """Copies the hits' documents into memory, once for all searches that share `shared`."""
@@ -61,7 +67,7 @@ class StoredPage:
     """The `Page` of a local search. Its hits start at `first` among those of its group."""
 
     __slots__ = (
-        *("_documents", "_first", "_query", "_terms"),
+        *("_documents", "_first", "_query", "_request", "_terms"),
         *("explanations", "highlight", "probabilities", "spans"),
     )
 
@@ -73,11 +79,11 @@ class StoredPage:
         spans: list[list[int]] | None,
         probabilities: list[float] | None,
         explanations: list[Explanation] | None,
-        highlight: bool,
+        request: SearchRequest,
     ) -> None:
         self._query, self._documents, self._first = query, documents, first
         self.spans, self.probabilities, self.explanations = spans, probabilities, explanations
-        self.highlight = highlight
+        self.highlight, self._request = request.highlight, request
         self._terms: frozenset[str] | None = None
 
     def document(self, at: int) -> Document:
@@ -88,3 +94,11 @@ class StoredPage:
         if self._terms is None:
             self._terms = frozenset(analyzer.terms(self._query))
         return snippet_of(text, passage, self._terms, analyzer.terms_of_piece)
+
+    def field_matches(self, at: int, document: Document, snippet: Snippet) -> list[FieldMatch]:
+        weights, found = self._documents.weights | dict(self._request.weights or {}), []
+        for field in filter(weights.get, weights):
+            for text in document.searched_texts(field):
+                own = snippet if field == "text" else self.snippet(at, text, (0, len(text)))
+                found += [FieldMatch(field, own.text, own.matches)] * bool(own.matches)
+        return found

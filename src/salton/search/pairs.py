@@ -67,7 +67,8 @@ def _by_terms(
     scorers: Scorers, mode: str, docs: Array, allowed: Array, least: float, k: int | None
 ) -> Iterator[Found]:
     """Each document is a query, pruned by `least`."""
-    snapshot, lexical = scorers.snapshot, scorers.lexical_index(mode, SearchRequest())
+    snapshot, fields = scorers.snapshot, scorers.fields(SearchRequest())
+    lexical = scorers.lexical_index(mode, SearchRequest())
     numbers = np.zeros(snapshot.bases[-1], np.int64)
     numbers[docs] = np.arange(len(docs))
     floor = max(0.0, least - 10.0**-_DECIMALS)
@@ -75,7 +76,7 @@ def _by_terms(
     def partners(start: int) -> Found:
         some = read_only(docs[start : start + _DOCUMENTS_AT_ONCE])
         spend()
-        queries = [scorers.analyzer.terms(snapshot.text(doc)) for doc in some.tolist()]
+        queries = [scorers.analyzer.terms(snapshot.text(doc, fields)) for doc in some.tolist()]
         first, found = k + 1 if k else _FIRST_DEPTH, []
         for row, (hits, scores) in enumerate(lexical.top(queries, first, allowed, floor).split()):
             depth, own = first, start + row

@@ -133,7 +133,8 @@ class CandidateFetcher(NamedTuple):
         if self.plan.vectors is not None:
             vectors = self.best_passages(query, docs).vectors.astype(np.float64)
             return np.asarray(np.round(vectors @ vectors.T, 6))  # Rounding makes copies tie.
-        texts = map(self.scorers.snapshot.text, docs.tolist())
+        fields = self.scorers.fields(self.plan.request)
+        texts = (self.scorers.snapshot.text(doc, fields) for doc in docs.tolist())
         sets = list(map(set, map(self.scorers.analyzer.terms, texts)))
         shared = np.array([[len(own & other) for other in sets] for own in sets])
         sizes = shared.diagonal()

@@ -10,6 +10,7 @@ from salton.errors import InputError
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
 from salton.kernels.unit_vectors import given_rows, in_space
+from salton.query.columns import require_searchable
 from salton.types.documents import Document
 from salton.types.learned import tuned_settings
 from salton.types.request import (
@@ -64,7 +65,14 @@ class QueryPlanner:
         request, snapshot = checked_request(options), self._snapshot
         mode = request.mode or default_mode
         if snapshot.learned and (tuned := tuned_settings(snapshot.learned, self._space, mode)):
-            request = checked_request(tuned | {k: v for k, v in options.items() if v is not None})
+            given = {name: value for name, value in options.items() if value is not None}
+            # A field may have ceased to be searchable since it was tuned.
+            weights = {f: w for f, w in tuned.pop("weights", {}).items() if f in snapshot.weights}
+            if weights:
+                given["weights"] = {**weights, **(request.weights or {})}
+            request = checked_request(tuned | given)
+        for name in request.weights or ():
+            require_searchable(snapshot, name)
         return mode, request
 
     def plan(

@@ -1,14 +1,12 @@
 """Each mode behind one interface, for a group of queries under one filter."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import accumulate
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from salton.analysis.analyzer import Analyzer
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
 from salton.kernels.top_k import Ranking, Rankings
@@ -78,7 +76,6 @@ class Scope:
 
     snapshot: Snapshot
     allowed: Array
-    analyzer: Analyzer
     vector_index: Callable[[], VectorIndex]
 
     def passes(self, doc: int) -> bool:
@@ -126,8 +123,7 @@ class TermScorer:
 
     def breakdown(self, query: int, doc: int) -> ScoreBreakdown:
         scope, terms = self._scope, self._terms[query]
-        counts = Counter(scope.analyzer.terms(scope.snapshot.text(doc)))
-        formula, shares = self._lexical.shares(terms, doc, counts)
+        formula, shares = self._lexical.shares(terms, doc)
         spend(_BYTES_PER_SHARE * len(shares))
         parts = [ScorePart(term.term, term.share, counts_of(term)) for term in shares]
         absence = None
@@ -175,10 +171,12 @@ class BooleanScorer(TermScorer):
             self._matches.append(query.among(scope.allowed))
 
     def top(self, queries: slice, k: int) -> Rankings:
-        best = map(
-            self._lexical.best_among, self._terms[queries], self._matches[queries], repeat(k)
+        matches = self._matches[queries]
+        docs, ends = (
+            np.concatenate(matches, dtype=np.int64),
+            np.array([*accumulate(map(len, matches))]),
         )
-        return Rankings.join([*best])
+        return self._lexical.best_among(self._terms[queries], docs, ends, k)
 
     def count_matches(
         self, query: int, fields: Sequence[str], or_embedded: bool = False

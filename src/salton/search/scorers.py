@@ -1,30 +1,28 @@
 """Makes each mode's scorer for one snapshot, and caches what scorers derive from it."""
 
-from collections.abc import Collection, Hashable
-from functools import cache, partial
+from collections.abc import Hashable
+from functools import cache, cached_property, partial
 from typing import Any
-
-import pyarrow as pa
 
 from salton.analysis.analyzer import Analyzer
 from salton.analysis.identifiers import identifiers_in
-from salton.index.snapshot import EVERYTHING, Snapshot
+from salton.index.segment_reader import EVERYTHING
+from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
-from salton.lexical.norms import Vocabulary
-from salton.lexical.phrases import Phrases
-from salton.lexical.scorer import LexicalIndex
-from salton.lexical.similarities import BM25, Jaccard, Similarity, TfIdf
-from salton.lexical.statistics import CollectionStatistics
-from salton.query.columns import Columns
-from salton.runtime.cache import BoundedCache
+from salton.lexical.norms import Norms
+from salton.lexical.scorer import CosineIndex, LexicalIndex
+from salton.lexical.similarities import BM25, Jaccard, TfIdf
+from salton.lexical.statistics import Collection
+from salton.runtime.cache import Cache, Latest, bytes_of
 from salton.runtime.workers import Workers
 from salton.search.boolean import BooleanMatcher
 from salton.search.retrievers import BooleanScorer, Scope, Scorer, TermScorer, VectorScorer
 from salton.types.request import SearchRequest
+from salton.types.weights import Weights
 from salton.vectors.scorer import VectorIndex
 
-_MAX_SIMILARITIES = 4
-_MAX_FILTERS = 16
+_MAX_LEXICAL_INDEXES = 8
+_MAX_NORMS = 4
 
 
 class Scorers:
@@ -35,37 +33,35 @@ class Scorers:
         snapshot: Snapshot,
         analyzer: Analyzer,
         workers: Workers,
-        collection: CollectionStatistics | None = None,
+        earlier: "Scorers | None" = None,
+        whole: Snapshot | None = None,
     ) -> None:
-        """`collection` is given if the snapshot is one shard of a larger index."""
+        """`earlier` searched another commit. `whole` is given if the snapshot is one shard."""
         self.snapshot, self.analyzer, self.workers = snapshot, analyzer, workers
-        self.ids = snapshot.id_table()
-        self._collection = collection
-        self._phrases = Phrases(snapshot)
-        self._columns = Columns(snapshot)
-        self._lexical_indexes = BoundedCache[Hashable, LexicalIndex](_MAX_SIMILARITIES)
-        self._filters = BoundedCache[str, Array](_MAX_FILTERS)
+        self.ids, self._whole = snapshot.id_table(), whole
+        self._lexical_indexes = Latest[Hashable, LexicalIndex](_MAX_LEXICAL_INDEXES)
+        self._norms: Latest[Hashable, Norms] = earlier._norms if earlier else Latest(_MAX_NORMS)
+        for key, norms in list(self._norms.items()):
+            if norms.is_far_from(whole or snapshot):
+                self._norms.pop(key, None)
         # It is made on first use. A method would give `_everything` a cycle with this object.
         self.vector_index = cache(partial(VectorIndex, snapshot, self.ids, workers))
-        self._everything = Scope(snapshot, EVERYTHING, analyzer, self.vector_index)
+        self._everything = Scope(snapshot, EVERYTHING, self.vector_index)
 
     def scorer(self, mode: str, queries: Any, request: SearchRequest) -> Scorer:
         """`mode` is "identifiers" or any mode but hybrid. `queries` are texts or vectors."""
         analyzer, scope = self.analyzer, self._everything
         if request.where is not None:
-            scope = Scope(self.snapshot, self.allowed(request), analyzer, self.vector_index)
+            scope = Scope(self.snapshot, self.allowed(request), self.vector_index)
         if mode == "dense":
             return VectorScorer(scope, queries, request.exact)
         if mode == "tfidf" and request.query_terms_only:
             (terms,) = map(analyzer.terms, queries)
-            similarity = TfIdf(request.weighting, request.max_features)
-            lexical = LexicalIndex(self.snapshot, self._collection, self.ids, similarity, terms)
-            return TermScorer(scope, lexical, [terms])
+            return TermScorer(scope, self._cosine_index(request, terms), [terms])
         lexical = self.lexical_index(mode, request)
         if mode == "boolean":
-            expand = (self._collection or self).terms_of_prefix
             matchers = [
-                BooleanMatcher(self.snapshot, analyzer, lexical, self._phrases, expand, query)
+                BooleanMatcher(self._collection, analyzer, lexical, self._of_field, query)
                 for query in queries
             ]
             return BooleanScorer(scope, lexical, matchers)
@@ -77,12 +73,15 @@ class Scorers:
         """Returns a mask of the documents that pass the request's filter."""
         if request.where is None:
             return EVERYTHING
-        from salton.query.filters import filter_mask  # Its SQL parser is slow to import.
+        from salton.query.filters import (
+            filter_key,
+            filter_mask,
+        )  # Its SQL parser is slow to import.
 
         where, params = request.where, request.params
-        mask = partial(filter_mask, self._columns, where, params, is_whole=self._collection is None)
-        # A caller may change `params` in place, so it cannot be part of a key.
-        return self._filters.get_or_compute(where, mask) if params is None else mask()
+        mask = partial(filter_mask, self.snapshot, where, params, is_whole=self._whole is None)
+        key = filter_key(where, params)
+        return mask() if key is None else self._filters.get_or_compute(key, mask)
 
     def filter_notes(self, request: SearchRequest) -> tuple[str, ...]:
         """Names the values that the filter cannot compare, or refuses it if none fits."""
@@ -90,16 +89,14 @@ class Scorers:
             return ()  # `allowed` raises any error, and no value is left out.
         from salton.query.filters import filter_notes
 
-        return filter_notes(self._columns, request.where, request.params)
-
-    def counts(self, terms: Collection[str] | None) -> pa.Table:
-        return Vocabulary.of(self.snapshot, terms).counts()
-
-    def terms_of_prefix(self, prefix: str) -> list[str]:
-        return self._phrases.terms_of_prefix(self.analyzer, prefix)
+        return filter_notes(self.snapshot, request.where, request.params)
 
     def any_passes(self, request: SearchRequest) -> bool:
         return bool(self.allowed(request).any())
+
+    def fields(self, request: SearchRequest) -> list[str]:
+        """Returns the fields that have any weight in a search."""
+        return [field for field, weight in self._weights(request).items() if weight]
 
     def lexical_index(self, mode: str, request: SearchRequest) -> LexicalIndex:
         # A tuple is the key because a dataclass is several times as slow to make and to hash.
@@ -108,9 +105,36 @@ class Scorers:
             key = TfIdf, request.weighting, request.max_features
         elif mode == "jaccard":
             key = (Jaccard,)
+        key += tuple(request.weights.items()) if request.weights else ()
         if (known := self._lexical_indexes.get(key)) is not None:
             return known
-        kind, *settings = key
-        similarity: Similarity = kind(*settings)
-        lexical = LexicalIndex(self.snapshot, self._collection, self.ids, similarity)
+        if mode == "tfidf":
+            return self._lexical_indexes.keep(key, self._cosine_index(request))
+        similarity = Jaccard() if mode == "jaccard" else BM25(request.k1, request.b)
+        lexical = LexicalIndex(self._collection, self.ids, similarity, self._weights(request))
         return self._lexical_indexes.keep(key, lexical)
+
+    @cached_property
+    def _collection(self) -> Collection:
+        return Collection(self.snapshot, self._whole)
+
+    @cached_property
+    def _filters(self) -> Cache[Hashable, Array]:
+        return Cache(bytes_of)
+
+    def _weights(self, request: SearchRequest) -> Weights:
+        return (
+            {**self.snapshot.weights, **request.weights}
+            if request.weights
+            else self.snapshot.weights
+        )
+
+    def _of_field(self, field: str) -> LexicalIndex:
+        weights = dict.fromkeys(self.snapshot.weights, 0.0) | {field: 1.0}
+        return self.lexical_index("bm25", SearchRequest(weights=weights))
+
+    def _cosine_index(self, request: SearchRequest, only: list[str] | None = None) -> CosineIndex:
+        similarity, weights = TfIdf(request.weighting, request.max_features), self._weights(request)
+        key = similarity, *weights.items()
+        norms = self._norms.get_or_compute(key, partial(Norms, similarity, weights))
+        return CosineIndex(self._collection, self.ids, similarity, weights, norms, only)

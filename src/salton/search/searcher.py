@@ -54,7 +54,8 @@ class Searcher:
             if space is None:
                 raise InputError("this index has no vectors; use a keyword mode, or reembed it")
             vectors = self.scorers.vector_index().document_vectors(np.array([doc]))
-        plan = Plan([self.snapshot.text(doc)], mode, request, vectors, excluded=doc)
+        text = self.snapshot.text(doc, self.scorers.fields(request))
+        plan = Plan([text], mode, request, vectors, excluded=doc)
         if vectors is not None and not vectors.any():
             return no_hits(self.snapshot, plan, 0, "the document has no text to embed")
         return collect(Pipeline(self.scorers, plan), self._open_results)[0]

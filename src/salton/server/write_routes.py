@@ -54,3 +54,10 @@ def approximate(context: RequestContext, recall: Any) -> Any:
     """Search vectors by graphs that are tuned to this recall; without one, exactly."""
     context.index.approximate(recall)
     return {}
+
+
+@at("POST", "/searchable", members={"searchable": dict[str, float]}, writes=True, is_slow=True)
+def searchable(context: RequestContext, searchable: Any) -> Any:
+    """Search these fields with these weights from now on; without any, the default ones."""
+    context.index.set_searchable(searchable)
+    return {}

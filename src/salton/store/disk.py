@@ -50,6 +50,12 @@ def append(path: Path, offset: int, content: bytes) -> None:
         file.write(content)
 
 
+def is_own(folder: Path) -> bool:
+    """Tells whether a folder is this user's to write. Root's files there would lock others out."""
+    status = folder.stat()
+    return bool(status.st_mode & stat.S_IWUSR) and (_IS_WINDOWS or status.st_uid == os.geteuid())
+
+
 def seal(path: Path) -> None:
     """Makes a data file read-only. A process that has it mapped dies if it is overwritten."""
     if not _IS_WINDOWS:  # Windows protects a mapped file, and cannot remove a read-only one.

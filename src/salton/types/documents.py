@@ -4,9 +4,10 @@ import datetime as dt
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
-from salton.types.location import Location
+from salton.types.location import FILE, HEADINGS, Location
 
 # A codec turns a field's value into JSON, or back.
 ValueCodec = Callable[[Any], Any]
@@ -50,6 +51,21 @@ class Document(Mapping[str, Any]):
             place = Location(**place | {"headings": tuple(place["headings"])})
             place = place._replace(line=place.start_line)
         return cls(members["id"], members["title"], members["text"], read(members["fields"]), place)
+
+    def searched_texts(self, field: str) -> list[str]:
+        """Returns the texts that a field is searched by, if it is searchable.
+
+        For a section, `_file` is its file's name and `_headings` the headings above its own.
+        """
+        place = self.location
+        if field == HEADINGS:
+            return list(place.headings[:-1]) if place else []
+        if field == FILE:
+            if not place or place.row is not None or place.is_named(self.title):
+                return []
+            return [PurePath(place.path).stem]
+        values = value if isinstance(value := self.get(field), list) else [value]
+        return [str(each) for each in values if type(each) in (str, int)]
 
     def __getitem__(self, key: str) -> Any:
         return getattr(self, key) if key in ("id", "title", "text") else self.fields[key]

@@ -1,6 +1,6 @@
 """Why a document has its score, or why it is not among the hits."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 
@@ -13,14 +13,18 @@ class ScorePart:
 
 @dataclass(frozen=True)
 class TermShare:
-    """`tf` counts the term in the document, and `df` the documents that have it."""
+    """`fields` counts the term in each field of the document, and `tf` is their weighted sum.
+
+    `df` counts the documents that have the term.
+    """
 
     term: str
     query_tf: int
-    tf: int
+    tf: float
     df: int
     idf: float
     share: float
+    fields: dict[str, int] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -86,4 +90,7 @@ def counts_of(term: TermShare) -> str:
     if not term.df:
         return "in no document"
     repeats = f", {term.query_tf} times in the query" * (term.query_tf > 1)
-    return f"tf {term.tf}, df {term.df:,}, idf {term.idf:.3f}{repeats}"
+    where = ", ".join(f"{count} in {name}" for name, count in term.fields.items())
+    return f"tf {term.tf:g}, df {term.df:,}, idf {term.idf:.3f}{repeats}" + f"; {where}" * bool(
+        where
+    )

@@ -14,6 +14,14 @@ class Snippet(NamedTuple):
     anchor: int  # where the best match is in the document's text
 
 
+class FieldMatch(NamedTuple):
+    """A value of a searchable field that holds a query term, or a stretch of a long one."""
+
+    field: str
+    text: str
+    matches: list[tuple[int, int]]  # the spans of `text` that hold a query term
+
+
 class Passage(NamedTuple):
     """`text[passage.start : passage.end]` is the passage."""
 
@@ -32,6 +40,8 @@ class Page(Protocol):
     def document(self, at: int) -> Document: ...
 
     def snippet(self, at: int, text: str, passage: tuple[int, int]) -> Snippet: ...
+
+    def field_matches(self, at: int, document: Document, snippet: Snippet) -> list[FieldMatch]: ...
 
 
 class SentPage:
@@ -55,6 +65,12 @@ class SentPage:
     def snippet(self, at: int, text: str, passage: tuple[int, int]) -> Snippet:
         start, matches, anchor = map(self._hits[at]["highlights"].get, Snippet._fields[1:])
         return Snippet(self._hits[at]["snippet"], start, list(map(tuple, matches)), anchor)
+
+    def field_matches(self, at: int, document: Document, snippet: Snippet) -> list[FieldMatch]:
+        sent = self._hits[at]["highlights"]["fields"]
+        return [
+            FieldMatch(own["field"], own["text"], [*map(tuple, own["matches"])]) for own in sent
+        ]
 
 
 class Hit:
@@ -112,6 +128,11 @@ class Hit:
         return self._snippet
 
     @property
+    def field_matches(self) -> list[FieldMatch]:
+        """Where the query's terms are, in each searchable field that has any."""
+        return self._page.field_matches(self._at, self.document, self.snippet)
+
+    @property
     def location(self) -> Location | None:
         """Where `sync` found the document. Its `line` is that of the snippet's first match."""
         location = self.document.location
@@ -131,8 +152,15 @@ class Hit:
             members["location"] = location.to_dict()
         if page.highlight:
             members["snippet"], start, matches, anchor = self.snippet
-            spans = list(map(list, matches))
-            members["highlights"] = {"start": start, "matches": spans, "anchor": anchor}
+            fields = [
+                m._asdict() | {"matches": [*map(list, m.matches)]} for m in self.field_matches
+            ]
+            members["highlights"] = {
+                "start": start,
+                "matches": list(map(list, matches)),
+                "anchor": anchor,
+                "fields": fields,
+            }
         return members
 
     def _span(self, text: str) -> tuple[int, int]:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from salton.types.request import VECTOR_MODES, SearchRequest
+from salton.types.weights import Weights
 
 Array = NDArray[Any]
 
@@ -73,11 +74,14 @@ def identity_of(
     mode: str,
     request: SearchRequest,
     reranker: str | None,
+    searchable: Weights,
 ) -> dict[str, Any]:
     """Returns what a calibration belongs to, besides its mode."""
+    weights = {**searchable, **(request.weights or {})}
     space = space if mode in VECTOR_MODES else None
     return {
         **request.scoring(mode),
+        **({} if mode == "dense" else {"weights": weights}),
         **(space or {}),
         "analyzer": f"{analysis['language']}, Snowball {analysis['snowball']}",
         "reranker": reranker,

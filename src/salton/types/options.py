@@ -97,6 +97,8 @@ def texts_of(texts: Iterable[str]) -> list[str]:
 def _plain(value: Any) -> Any:
     """Turns other numbers, such as NumPy's, into Python's own, since msgspec takes only those."""
     value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, Mapping):
+        return {key: each.item() if hasattr(each, "item") else each for key, each in value.items()}
     if isinstance(value, bool) or not isinstance(value, Real):
         return value
     return min(max(int(value), -_HUGE), _HUGE) if isinstance(value, Integral) else float(value)
@@ -114,6 +116,8 @@ def _in_words(schema: Schema, plural: str = "") -> str:
         words += f" within the limit of {schema['maxLength']:,} characters"
     if "items" in schema:
         words += f" of {_in_words(schema['items'], 's')}"
+    if isinstance(members := schema.get("additionalProperties"), dict) and "type" in members:
+        words += f" of names to {_in_words(members, 's')}"
     if "maxItems" in schema:
         words += f", and within the limit of {schema['maxItems']:,} items"
     return words

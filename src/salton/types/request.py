@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from salton.types.options import option, options_from
+from salton.types.weights import checked_weights
 
 MODES = ("hybrid", "bm25", "tfidf", "jaccard", "dense", "boolean")
 VECTOR_MODES = ("dense", "hybrid")
@@ -47,6 +48,9 @@ class SearchRequest:
     per_file: int | None = option(
         None, "The most sections of one file, or 0 for no limit. Default: 3.", ge=0
     )
+    weights: Mapping[str, float] | None = option(
+        None, "A searchable field's weight in this search. 0 leaves the field out."
+    )
     k1: float = option(1.5, "BM25: how long repeats of a term go on adding.", ge=0, le=1e6)
     b: float = option(0.75, "BM25: how much length counts against a document.", ge=0, le=1)
     weighting: str = option("sublinear", "TF-IDF: the weight of a term.", choices=WEIGHTINGS)
@@ -74,6 +78,10 @@ class SearchRequest:
     abstain: bool = option(False, "Drop hits under the calibrated cut-off, even all of them.")
     highlight: bool = option(False, "In JSON, give each hit a snippet and its matches.")
     explain: bool = option(False, "Take each hit's score apart.")
+
+    def __post_init__(self) -> None:
+        if self.weights is not None:
+            checked_weights("weights", self.weights)
 
     @cached_property
     def is_paged(self) -> bool:

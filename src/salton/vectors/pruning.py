@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salton.index.passages import round_to
+from salton.index.stored.passages import round_to
 from salton.kernels.arrays import Array
 from salton.kernels.jit import kernel, loop, lowest_one, prefetch, step, u, wide
 from salton.kernels.simd import (

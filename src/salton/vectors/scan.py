@@ -2,7 +2,8 @@
 
 A vector v is stored as scale · code + e, and the query q is rounded to scale' · code' + e'. Then
 q·v differs from the product of the codes by at most |e| + |e'|·(1 + |e|), by Cauchy and Schwarz.
-Only a passage whose bound reaches the k-th best cosine so far is read in float32.
+Only a passage whose bound reaches the k-th best cosine so far is read in float32. A quantised
+vector has no e, and is restored from its codes.
 
 Before that, `pruning` does the same with the leading PCA components, if a segment has them.
 """
@@ -11,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salton.index.passages import round_to, vector_sum
+from salton.index.stored.passages import VectorArrays, restore, round_to, row_sum
 from salton.kernels.arrays import Array
-from salton.kernels.jit import int64_at, kernel, reduction, step, u, wide
+from salton.kernels.jit import array_at, int64_at, kernel, reduction, step, u, wide
 from salton.kernels.simd import RUN, TILE_ROWS
 from salton.kernels.top_k import offer
 from salton.vectors.pruning import (
@@ -29,19 +30,6 @@ INTACT = -1
 _BLOCK_BYTES = 1 << 15  # A block of codes stays in the first cache while a batch's queries pass.
 _ROUNDING = 1e-6  # This covers float32's error in the bound itself.
 _MIN_BATCH = 8  # Fewer queries than this are scanned one by one.
-
-
-class VectorArrays(NamedTuple):
-    """The arrays of one segment. `codes` is checked before a scan, and `vectors` within it."""
-
-    codes: Array
-    code_scales: Array
-    code_errors: Array
-    passage_docs: Array
-    passage_starts: Array
-    spans: Array
-    vector_sums: Array
-    vectors: Array
 
 
 class QueryBatch(NamedTuple):
@@ -94,7 +82,12 @@ def scan(
     for query in range(len(queries)):
         waiting[query], best[query] = -1, -np.inf
 
-    at, end, sizes = passage_starts[start], passage_starts[stop], np.empty(RUN, np.int64)
+    at, end, sizes = (
+        wide(passage_starts[start]),
+        wide(passage_starts[stop]),
+        np.empty(RUN, np.int64),
+    )
+    restored, is_quantized = np.empty(codes.shape[1], np.float32), not len(vectors)
     while at < end:
         at, size = _allowed_rows(passage_docs, passage_starts, allowed, at, end, allowed_rows)
         for query in range(len(queries)):
@@ -114,17 +107,22 @@ def scan(
             for i in range(count):
                 row = u(rows[i])
                 estimate = code_product(codes[row], code) * (scale * scales[row])
-                bound = estimate + errors[row] + lost * (1 + errors[row]) + _ROUNDING
+                error = np.float32(0) if is_quantized else errors[row]
+                bound = estimate + error + lost * (1 + error) + _ROUNDING
                 if bound < floor:
                     continue
                 doc = base + passage_docs[row]
                 if doc != waiting[query]:
                     offer(ids, hits[query], scores[query], waiting[query], best[query])
                     waiting[query], best[query], floor = doc, -np.inf, scores[query, 0]
-                if bound >= best[query]:
-                    if vector_sum(vectors[row]) != sums[row]:
-                        return int(rows[i])
-                    best[query] = max(best[query], cosine(vectors[row], queries[query]))
+                if bound < best[query]:
+                    continue
+                address = wide(restored.ctypes.data if is_quantized else vectors[row].ctypes.data)
+                if is_quantized:
+                    restore(codes[row], scales[row], restored)
+                elif row_sum(address, 4 * len(restored)) != sums[row]:
+                    return int(rows[i])
+                best[query] = max(best[query], cosine(address, queries[query]))
     for query in range(len(queries)):
         offer(ids, hits[query], scores[query], waiting[query], best[query])
     return INTACT
@@ -145,7 +143,7 @@ def _allowed_rows(
         doc = wide(docs[u(at)])
         while doc + 8 <= len(allowed) and not int64_at(wide(allowed.ctypes.data) + doc):
             doc += 8
-        at = min(max(at, starts[u(doc)]), end)
+        at = min(max(at, wide(starts[u(doc)])), end)
         for _ in range(min(8, end - at, len(rows) - count)):
             rows[u(count)] = at
             count += allowed[docs[u(at)]]
@@ -154,8 +152,9 @@ def _allowed_rows(
 
 
 @reduction
-def cosine(vector: Array, query: Array) -> float:
-    total = 0.0
+def cosine(address: int, query: Array) -> float:
+    """The other vector is given by its address, so that stored and restored ones get equal bits."""
+    vector, total = array_at(address, len(query), np.float32), 0.0
     for i in range(len(vector)):
         total += np.float64(vector[i]) * np.float64(query[i])
     return min(1.0, max(-1.0, np.float64(np.float32(total))))

@@ -7,7 +7,7 @@ import numpy as np
 
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array, read_only
-from salton.kernels.top_k import Rankings, best_of_rows
+from salton.kernels.top_k import Rankings, best_of_each
 from salton.runtime.workers import Workers
 from salton.vectors.graph_search import GraphSearcher
 from salton.vectors.scan import QueryBatch
@@ -43,7 +43,8 @@ class VectorIndex:
         if scanned or not found:
             found += self._scanned(scanned, queries, k, allowed)
         docs, scores = found[0] if len(found) == 1 else map(np.hstack, zip(*found, strict=True))
-        return Rankings._make(best_of_rows(self._ids, docs, scores, k))
+        ends = np.arange(docs.shape[1], docs.size + 1, docs.shape[1])
+        return Rankings._make(best_of_each(self._ids, docs.ravel(), scores.ravel(), ends, k))
 
     def best_passages(self, query: Array, docs: Array, wanted: int = VECTORS) -> BestPassages:
         return self._stored.best(query[None], docs, np.array([len(docs)]), wanted)

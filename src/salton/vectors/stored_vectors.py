@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import carray
 
-from salton.index.passages import vector_sum
+from salton.index.stored.passages import restore, row_sum
 from salton.kernels.arrays import Array
 from salton.kernels.ids import segment_of
-from salton.kernels.jit import int64_at, kernel, pointer_to, prefetch, step, u
+from salton.kernels.jit import array_at, kernel, loop, prefetch, step, u, uint32_at, wide
 from salton.vectors.scan import INTACT, cosine
 from salton.vectors.segment_vectors import SegmentVectors
 
 # These say how much to find out. Each includes those before it.
 SPANS, COSINES, VECTORS = range(3)
-# These are the columns of the table of segments.
-_BASE, _SIZE, _STARTS, _SPANS, _SUMS, _VECTORS = range(6)
+# These are the columns of the table of segments. Quantised vectors are codes, and have scales.
+_BASE, _SIZE, _STARTS, _SPANS, _SUMS, _VECTORS, _SCALES = range(7)
 _AHEAD = 2  # Vectors are prefetched this many documents ahead.
 
 
@@ -32,11 +31,9 @@ class StoredVectors:
     def __init__(self, segments: Sequence[SegmentVectors], dimensions: int) -> None:
         self._segments, self._dimensions = segments, dimensions
         # The first row lets every number, even -1, follow some first document.
-        rows = [[-1, 0, 0, 0, 0, 0]]
+        rows = [(-1, 0, 0, 0, 0, 0, 0)]
         for own in segments:
-            arrays = own.arrays
-            read = arrays.passage_starts, arrays.spans, arrays.vector_sums, arrays.vectors
-            rows.append([own.base, own.reader.segment.size, *(array.ctypes.data for array in read)])
+            rows.append((own.base, own.reader.segment.size, *own.reader.segment.passages.addresses))
         self._table = np.array(rows, np.int64)
 
     def best(self, queries: Array, docs: Array, ends: Array, wanted: int) -> BestPassages:
@@ -63,7 +60,7 @@ def _best(
     count, size = len(docs), queries.shape[1]
     cosines, spans = np.empty(count), np.empty((count, 2), np.int64)
     vectors = np.zeros((count if wanted == VECTORS else 0, size), np.float32)
-    places = np.empty((count, 3), np.int64)
+    places, restored = np.empty((count, 3), np.int64), np.empty(size, np.float32)
     for i in range(count):
         places[i, 0], places[i, 1], places[i, 2] = _passages(table, docs[i])
     query = 0
@@ -75,21 +72,19 @@ def _best(
         segment, first, last = places[i, 0], places[i, 1], places[i, 2]
         cosines[i], best = -np.inf, first
         for row in range(first, last if wanted != SPANS or last > first + 1 else first):
-            vector, is_intact = _vector(table[segment], row, size)
-            if not is_intact:
+            address = _vector(table[segment], row, restored)
+            if not address:
                 return cosines, spans, vectors, segment, row
-            score = cosine(vector, queries[query])
+            score = cosine(address, queries[query])
             if score > cosines[i]:
                 cosines[i], best = score, row
         if first == last:
             spans[i, 0] = spans[i, 1] = -1
             continue
-        span = carray(pointer_to(table[segment, _SPANS] + 8 * best), 2, np.int32)
+        span = array_at(table[segment, _SPANS] + 8 * best, 2, np.int32)
         spans[i, 0], spans[i, 1] = span[0], span[1]
         if wanted == VECTORS:
-            vector = carray(
-                pointer_to(table[segment, _VECTORS] + 4 * size * best), size, np.float32
-            )
+            vector = array_at(_vector(table[segment], best, restored), size, np.float32)
             for j in range(size):
                 vectors[i, j] = vector[j]
     return cosines, spans, vectors, 0, INTACT
@@ -97,12 +92,14 @@ def _best(
 
 @kernel
 def _add(table: Array, docs: Array, sums: Array) -> tuple[int, int]:
+    restored = np.empty(sums.shape[1], np.float32)
     for i in range(len(docs)):
         segment, first, last = _passages(table, docs[i])
         for row in range(first, last):
-            vector, is_intact = _vector(table[segment], row, sums.shape[1])
-            if not is_intact:
+            address = _vector(table[segment], row, restored)
+            if not address:
                 return segment, row
+            vector = array_at(address, len(restored), np.float32)
             for j in range(len(vector)):
                 sums[i, j] += vector[j]
     return 0, INTACT
@@ -115,18 +112,32 @@ def _passages(table: Array, doc: int) -> tuple[int, int, int]:
     own = doc - table[u(segment), _BASE]
     if own >= table[u(segment), _SIZE]:
         return segment, 0, 0
-    address = table[u(segment), _STARTS] + 8 * own
-    return segment, int64_at(address), int64_at(address + 8)
-
-
-@kernel
-def _vector(segment: Array, row: int, size: int) -> tuple[Array, bool]:
-    vector = carray(pointer_to(segment[_VECTORS] + 4 * size * row), size, np.float32)
-    return vector, vector_sum(vector) == u(int64_at(segment[_SUMS] + 8 * row))
+    address = table[u(segment), _STARTS] + 4 * own
+    return segment, wide(uint32_at(address)), wide(uint32_at(address + 4))
 
 
 @step
-def _fetch(segment: Array, row: int, size: int) -> None:
-    prefetch(segment[_SUMS] + 8 * row)
-    for at in range(0, 4 * size, 64):
-        prefetch(segment[_VECTORS] + 4 * size * row + at)
+def _row_bytes(segment: Array, size: int) -> int:
+    return size if segment[_SCALES] else 4 * size
+
+
+@loop
+def _vector(segment: Array, row: int, restored: Array) -> int:
+    """Returns the address of a vector in float32, perhaps in `restored`; or 0 if it is damaged."""
+    size = _row_bytes(segment, len(restored))
+    address = segment[_VECTORS] + size * row
+    if row_sum(address, size) != uint32_at(segment[_SUMS] + 4 * row):
+        return 0
+    if not segment[_SCALES]:
+        return address  # type: ignore[no-any-return]
+    scale = array_at(segment[_SCALES] + 4 * row, 1, np.float32)[0]
+    restore(array_at(address, size, np.int8), scale, restored)
+    return wide(restored.ctypes.data)
+
+
+@step
+def _fetch(segment: Array, row: int, dimensions: int) -> None:
+    prefetch(segment[_SUMS] + 4 * row)
+    size = _row_bytes(segment, dimensions)
+    for at in range(0, size, 64):
+        prefetch(segment[_VECTORS] + size * row + at)

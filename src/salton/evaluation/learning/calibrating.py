@@ -102,7 +102,12 @@ def calibrate(
     )
     if report.saved:
         identity = identity_of(
-            info["model"], info["analyzer"], plan.mode, plan.request, plan.reranker
+            info["model"],
+            info["analyzer"],
+            plan.mode,
+            plan.request,
+            plan.reranker,
+            info["searchable"],
         )
         calibration = Calibration(
             identity=identity,

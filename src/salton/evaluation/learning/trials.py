@@ -11,8 +11,19 @@ from salton.evaluation.options import WHOLE_RUN, TuneOptions
 from salton.evaluation.target import LearningTarget
 from salton.kernels.arrays import Array
 from salton.types.space import Vectors
+from salton.types.weights import Weights
 
-Settings = dict[str, Any]
+# Each is an option's name, or for a field's weight that field's name alone in a tuple.
+Setting = str | tuple[str]
+Settings = dict[Setting, Any]
+
+
+def options_of(settings: Settings, usual: Weights) -> dict[str, Any]:
+    """Returns settings as a search takes them. Weights that are the `usual` ones are left out."""
+    options = {name: value for name, value in settings.items() if isinstance(name, str)}
+    weights = {name[0]: value for name, value in settings.items() if name not in options}
+    weights = {field: weight for field, weight in weights.items() if weight != usual.get(field)}
+    return options | ({"weights": weights} if weights else {})
 
 
 class Trials:
@@ -40,7 +51,7 @@ class Trials:
         self._labels = [judgements.qrels[query] for query in queries]
         self._search = {**search, "mode": self.mode, "k": self.depth}
         self._index, self._metric, self._options = index, metric, options
-        self._known: dict[frozenset[tuple[str, Any]], tuple[Array, float]] = {}
+        self._known: dict[frozenset[tuple[Setting, Any]], tuple[Array, float]] = {}
 
     def scores(self, settings: Settings) -> Array:
         """Returns the metric, for each query."""
@@ -55,7 +66,8 @@ class Trials:
 
     def _tried(self, settings: Settings) -> tuple[Array, float]:
         if (key := frozenset(settings.items())) not in self._known:
-            found = self._index.search_many(self._texts, self._vectors, self._search | settings)
+            options = self._search | options_of(settings, {})
+            found = self._index.search_many(self._texts, self._vectors, options)
             scores, unjudged = np.zeros(len(self._labels)), 0
             for number, results in zip(self._active, found, strict=True):
                 labels = self._labels[number]

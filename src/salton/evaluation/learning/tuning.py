@@ -17,7 +17,7 @@ from salton.evaluation.about import (
 )
 from salton.evaluation.inputs.judgements import read_judgements
 from salton.evaluation.learning.folds import distinct, folds_of
-from salton.evaluation.learning.trials import Settings, Trials
+from salton.evaluation.learning.trials import Setting, Settings, Trials, options_of
 from salton.evaluation.learning.tuning_report import TuningReport
 from salton.evaluation.metrics import Metric
 from salton.evaluation.options import NOT_FOR_TUNE, TuneOptions, split_options
@@ -42,6 +42,9 @@ _STAGES: dict[str, list[tuple[str, ...]]] = {
     "bm25": [("k1", "b")],
     "hybrid": [("dense_weight", "feedback"), ("k1",), ("b",)],
 }
+# Then each field's weight is tried alone. The text's stays, since k1 acts as a common scale.
+FIELD_WEIGHTS = (0.0, 0.25, 0.5, 1.0, 2.0, 3.0, 5.0, 10.0)
+MAX_TUNED_FIELDS = 20
 _ROUNDING = 1e-12
 
 
@@ -66,17 +69,30 @@ def tune(index: LearningTarget, queries: Any, qrels: Any, given: Mapping[str, An
 
     trials = Trials(index, judgements, counted, metric, options, search)
     mode = trials.mode
-    defaults = {k: v for k, v in SearchRequest().scoring(mode).items() if k not in NOT_FOR_TUNE}
-    fixed = {name: search[name] for name in defaults if name in search}
+    defaults: dict[Any, Any] = {
+        k: v for k, v in SearchRequest().scoring(mode).items() if k not in NOT_FOR_TUNE
+    }
+    fixed: dict[Any, Any] = {name: search[name] for name in defaults if name in search}
     unread = ["feedback"] if fixed.get("fusion") == "rrf" else []
-    stages = [[name for name in stage if name not in (*fixed, *unread)] for stage in _STAGES[mode]]
+    stages: list[list[Setting]] = [
+        [name for name in stage if name not in (*fixed, *unread)] for stage in _STAGES[mode]
+    ]
+    usual, given_weights = info["searchable"], search.get("weights") or {}
+    tuned_fields = [field for field in usual if field not in ("text", *given_weights)]
+    stages += [[(field,)] for field in tuned_fields[:MAX_TUNED_FIELDS]]
+    plain: Settings = {**defaults, **{(field,): weight for field, weight in usual.items()}}
+    start: Settings = {
+        **plain,
+        **fixed,
+        **{(field,): float(w) for field, w in given_weights.items()},
+    }
 
     folds, held_out, picks = folds_of(texts, options.folds), np.zeros(len(counted)), []
     for fold in range(options.folds):
-        picks.append(_best(trials, defaults | fixed, stages, folds != fold))
+        picks.append(_best(trials, start, stages, folds != fold))
         held_out[folds == fold] = trials.scores(picks[-1])[folds == fold]
-    best = _best(trials, defaults | fixed, stages, np.ones(len(counted), np.bool_))
-    gain = paired_difference(held_out, trials.scores(defaults))
+    chosen = _best(trials, start, stages, np.ones(len(counted), np.bool_))
+    best, gain = options_of(chosen, usual), paired_difference(held_out, trials.scores(plain))
     gains = best != defaults and gain["difference"] > 0 and gain["p"] < LEVEL
     saved = gains and not options.dry_run
     earlier = tuned_settings(info["learned"], info["model"], mode)
@@ -87,6 +103,8 @@ def tune(index: LearningTarget, queries: Any, qrels: Any, given: Mapping[str, An
         notes.append(f"a calibration of {mode} holds only for its own settings; calibrate again")
     if earlier and not saved:
         notes.append(f"the settings of an earlier tuning stay in force: {spelt(earlier)}")
+    if len(tuned_fields) > MAX_TUNED_FIELDS:
+        notes.append(f"only the weights of the first {MAX_TUNED_FIELDS} fields were tuned")
     left_out = len(judgements.texts) - len(counted)
     report = TuningReport(
         mode=mode,
@@ -95,12 +113,12 @@ def tune(index: LearningTarget, queries: Any, qrels: Any, given: Mapping[str, An
         defaults=defaults,
         gains=gains,
         saved=saved,
-        default_score=float(trials.scores(defaults).mean()),
+        default_score=float(trials.scores(plain).mean()),
         held_out_score=float(held_out.mean()),
         gain=gain,
-        folds=picks,
+        folds=[options_of(pick, usual) for pick in picks],
         tried=len(trials),
-        unjudged=trials.unjudged(best),
+        unjudged=trials.unjudged(chosen),
         about=about_of(
             info,
             judgements,
@@ -120,12 +138,15 @@ def tune(index: LearningTarget, queries: Any, qrels: Any, given: Mapping[str, An
 
 
 def _best(
-    trials: Trials, start: Settings, stages: Sequence[Sequence[str]], among: Array
+    trials: Trials, start: Settings, stages: Sequence[Sequence[Setting]], among: Array
 ) -> Settings:
     """Returns the best settings for the queries in `among`. Ties go to the smallest change."""
     best = start
     for names in stages:
-        combinations = product(*({*VALUES[name], start[name]} for name in names))
+        tried = (VALUES[name] if isinstance(name, str) else FIELD_WEIGHTS for name in names)
+        combinations = product(
+            *({*own, start[name]} for own, name in zip(tried, names, strict=True))
+        )
         candidates = [
             best | dict(zip(names, values, strict=True)) for values in sorted(combinations)
         ]

@@ -36,10 +36,17 @@ class TuningReport(PlainReport):
         }
         picks = {"defaults": self.defaults, "best on all queries": self.settings}
         picks |= {f"without fold {number}": own for number, own in enumerate(self.folds, 1)}
-        rows = [[name, *map(str, own.values())] for name, own in picks.items()]
+        rows = [
+            [
+                name,
+                *(str(own[each]) for each in self.defaults),
+                spelt(own.get("weights", {})) or "usual",
+            ]
+            for name, own in picks.items()
+        ]
         tables = [
             facts(self._verdict(), summary),
-            ReportTable(f"Of {self.tried:,} settings tried", ["", *self.defaults], rows),
+            ReportTable(f"Of {self.tried:,} settings tried", ["", *self.defaults, "weights"], rows),
             facts("Measured on", disclosure(self.about, f"{self.unjudged:.0%}")),
         ]
         return as_text(tables, self.notes)

@@ -9,6 +9,12 @@ from salton.types.sync_options import TableOptions
 
 # These names are folded, and the best comes first.
 ID_NAMES = ("id", "docid", "documentid", "docno", "uuid", "uid", "identifier", "ids")
+# These name a thing's own code. Such a column is the id only if it tells all rows apart.
+CODE_NAMES = (
+    *("sku", "productid", "itemid", "articleid", "ticketid", "productcode", "itemcode"),
+    *("partnumber", "partno", "itemnumber", "itemno", "articlenumber", "artikelnummer"),
+    *("asin", "isbn", "gtin", "ean", "upc", "mpn", "doi"),
+)
 TITLE_NAMES = (
     *("title", "titles", "titel", "titre", "título", "titulo", "titolo", "标题"),
     *("headline", "heading", "subject", "name"),

@@ -1,10 +1,18 @@
 """Which columns are the id, the title and the text, and what the others are called."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from salton.errors import listing, suggest
 from salton.formats.input_file import InputFile
-from salton.formats.tables.names import ID_NAMES, TEXT_NAMES, TITLE_NAMES, fold, tidy, unused_name
+from salton.formats.tables.names import (
+    CODE_NAMES,
+    ID_NAMES,
+    TEXT_NAMES,
+    TITLE_NAMES,
+    fold,
+    tidy,
+    unused_name,
+)
 from salton.formats.tables.profiles import Profile
 from salton.types.location import LOCATION_FIELDS
 from salton.types.sync_options import ColumnRoles
@@ -15,7 +23,10 @@ PROSE_BYTES = 200
 RESERVED = ("id", "title", "text", *LOCATION_FIELDS)
 
 
-def pick_columns(input_file: InputFile, profiles: Mapping[str, Profile]) -> ColumnRoles:
+def pick_columns(
+    input_file: InputFile, profiles: Mapping[str, Profile], is_key: Callable[[str], bool]
+) -> ColumnRoles:
+    """`is_key` tells whether a column has a value of its own in every row."""
     options = input_file.options
     id_ = _find(input_file, profiles, options.id, "--id") if options.id else None
     title = _find(input_file, profiles, options.title, "--title") if options.title else None
@@ -23,6 +34,9 @@ def pick_columns(input_file: InputFile, profiles: Mapping[str, Profile]) -> Colu
     free = {name: each for name, each in profiles.items() if name not in (id_, title, *text)}
     if options.id is None and (id_ := _best((n for n in free if free[n].filled), ID_NAMES)):
         del free[id_]
+    elif options.id is None:
+        codes = (name for name in free if fold(name) in CODE_NAMES and is_key(name))
+        id_ = _best(codes, CODE_NAMES)
     if options.title is None and (title := _best(free, TITLE_NAMES)):
         del free[title]
     text = text or _guess_text(free, has_title=bool(title and profiles[title].filled))
@@ -65,13 +79,37 @@ def _guess_text(free: Mapping[str, Profile], *, has_title: bool) -> list[str]:
 def name_fields(
     input_file: InputFile, profiles: Mapping[str, Profile], columns: ColumnRoles
 ) -> dict[str, str]:
-    """Returns the field's name for each other column that holds anything."""
+    """Returns the field's name for each other column that holds anything.
+
+    A code stays a field though it is the id, and so does a label that the user names as text.
+    """
+    used = {columns.id, columns.title, *columns.text}
+    used -= {name for name in profiles if name == columns.id and fold(name) in CODE_NAMES}
+    if input_file.options.text:
+        used -= {
+            name
+            for name in columns.text
+            if profiles[name].mean_bytes <= SENTENCE_BYTES
+            and fold(name) not in (*TEXT_NAMES, *TITLE_NAMES)
+        }
     taken = {name.casefold() for name in profiles}
     fields = {}
     for name, profile in profiles.items():
-        if profile.filled and name not in (columns.id, columns.title, *columns.text):
+        if profile.filled and name not in used:
             fields[name] = name
             if name.casefold() in RESERVED:
                 fields[name] = unused_name(f"{name}_field", taken)
                 input_file.note(f"column {name!r} becomes the field {fields[name]!r}")
     return fields
+
+
+def pick_searchable(
+    profiles: Mapping[str, Profile], columns: ColumnRoles, fields: Mapping[str, str]
+) -> tuple[str, ...]:
+    """Returns the fields that hold words or codes, and are not in the title or the text already."""
+    return tuple(
+        field
+        for name, field in fields.items()
+        if name not in (columns.title, *columns.text)
+        and (profiles[name].is_searchable or fold(name) in CODE_NAMES)
+    )

@@ -12,6 +12,8 @@ from salton.types.sync_options import DATE_ORDERS, DECIMAL_MARKS
 
 # These mean a missing value among numbers, dates or truth values. Among words they are words.
 MISSING = r"(?i)^(|na|n/a|#n/a|nan|nat|null|none|\\N|-|–|—|\?|#[a-z/0]+[!?])$"
+# Nobody types these into a search: an address, or a long run of hexadecimal digits.
+OPAQUE = r"(?i)^([a-z][a-z0-9+]*://\S*|www\.\S+|data:.*|[0-9a-f-]{24,})$"
 # In a standard spelling, these characters rule out an integer or a plain date.
 FINE = {"number": r"[.eEf]", "date": r" .*[1-9]"}
 
@@ -24,6 +26,18 @@ class Cell:
 
 def is_text(values: Values) -> bool:
     return not isinstance(values, list) and bool(values.type == pa.string())
+
+
+def _texts_in(values: Values) -> pa.Array:
+    """Returns the values that are text. A list's first member stands for it."""
+    if isinstance(values, list):
+        firsts = (value[0] if isinstance(value, list) and value else value for value in values)
+        values = pa.array(
+            [v.encode(errors="replace") for v in firsts if isinstance(v, str)], pa.string()
+        )
+    elif hasattr(values, "offsets"):
+        values = pc.list_slice(values, 0, 1).flatten()
+    return values if values.type in (pa.string(), pa.large_string()) else pa.nulls(0, pa.string())
 
 
 def _without_missing(values: pa.Array) -> pa.Array:
@@ -50,6 +64,7 @@ class Profile:
         self.filled = 0
         self.text_bytes = 0
         self.readable = 0
+        self.wordy = self.opaque = 0  # These count the values that are text, or lists of text.
         self.unit = ""
         self.fine: set[str] = set()
         self.beyond_floats: Cell | None = None
@@ -65,10 +80,16 @@ class Profile:
         return self.text_bytes > 0 and not self.is_typed
 
     @property
+    def is_searchable(self) -> bool:
+        return self.wordy > self.opaque and not self.is_typed
+
+    @property
     def mean_bytes(self) -> float:
         return self.text_bytes / max(self.filled, 1)
 
     def add(self, values: Values, rows: list[int], numbers: pa.Array | None) -> None:
+        opaque = pc.match_substring_regex(_texts_in(values), OPAQUE)
+        self.wordy, self.opaque = self.wordy + opaque.false_count, self.opaque + opaque.true_count
         if isinstance(values, list):
             self.filled += sum(value is not None for value in values)
             self.text_bytes += sum(len(value) for value in values if isinstance(value, str))

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from salton.formats.credentials import holds_private_key
 from salton.formats.input_file import Chunk, InputFile, Values, open_input
 from salton.formats.tables.delimited import read_delimited
-from salton.formats.tables.picking import name_fields, pick_columns
+from salton.formats.tables.picking import name_fields, pick_columns, pick_searchable
 from salton.formats.tables.profiles import Profile, is_text
 from salton.formats.tables.records import first_character, read_records
 from salton.formats.tables.spellings import READINGS
@@ -64,18 +64,17 @@ class TableFile:
             raise input_file.no_text(
                 "holds no records; a table needs column names and a row of values"
             )
-        self.columns = pick_columns(input_file, self._profiles)
+        self.columns = pick_columns(input_file, self._profiles, self._is_key)
         self.notes = input_file.notes
         self._fields = name_fields(input_file, self._profiles, self.columns)
         fields = {name: self._profiles[name] for name in self._fields}
         proven = {each.readings[0] for each in fields.values() if len(each.readings) == 1}
         for name, profile in fields.items():
             profile.settle(input_file, name, proven)
+        self.searchable = pick_searchable(self._profiles, self.columns, self._fields)
 
     def batches(self) -> Iterator[RowBatch]:
-        for offset in self._offsets:
-            self._spool.seek(offset)
-            chunk: Chunk = pickle.load(self._spool)
+        for chunk in self._chunks():
             yield RowBatch(
                 ids=self._ids(chunk, self.columns.id) if self.columns.id else None,
                 titles=_strings(chunk, self.columns.title).fill_null(""),
@@ -91,8 +90,17 @@ class TableFile:
                 done=self._spool.tell() / self._size,
             )
 
+    def _chunks(self) -> Iterator[Chunk]:
+        for offset in self._offsets:
+            self._spool.seek(offset)
+            yield pickle.load(self._spool)
+
+    def _is_key(self, name: str) -> bool:
+        ids = pa.chunked_array(_trimmed(chunk, name) for chunk in self._chunks())
+        return bool(pc.index(ids, "").as_py() < 0 and len(ids.unique()) == len(ids))
+
     def _ids(self, chunk: Chunk, name: str) -> pa.Array:
-        ids = pc.utf8_trim_whitespace(_strings(chunk, name).fill_null(""))
+        ids = _trimmed(chunk, name)
         if (blank := pc.index(ids, "").as_py()) >= 0:
             raise self._input_file.error(
                 f"no id in column {name!r}; fill it in, name another column with --id,"
@@ -146,6 +154,10 @@ def _read(input_file: InputFile, file_format: str) -> Iterator[Chunk]:
     if file_format in ("json", "jsonl"):
         return read_records(input_file)
     return read_delimited(input_file, "\t" if file_format == "tsv" else ",")
+
+
+def _trimmed(chunk: Chunk, name: str) -> pa.Array:
+    return pc.utf8_trim_whitespace(_strings(chunk, name).fill_null(""))
 
 
 def _strings(chunk: Chunk, name: str | None) -> pa.Array:

@@ -29,9 +29,12 @@ export function whyOf({ formula, parts, terms, score, score_name }, range) {
 
 const largestFirst = (a, b) => b.value - a.value;
 
-function countsOf({ tf, df }) {
+function countsOf({ fields, df }) {
   if (!df) return "in no document";
-  return `${["not", "once"][tf] ?? counted(tf, "time")} here; in ${counted(df, "document")}`;
+  const places = Object.entries(fields).map(
+    ([field, count]) => `${count === 1 ? "once" : counted(count, "time")} in ${field}`,
+  );
+  return `${places.join(", ") || "not here"}; in ${counted(df, "document")}`;
 }
 
 /** The track is the score's range where that has an end, so that a cosine of 0.3 looks like one. */

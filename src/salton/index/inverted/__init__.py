@@ -1,0 +1,1 @@
+"""The inverted part of a segment: its dictionary, postings, positions and lengths."""

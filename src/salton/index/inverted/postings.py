@@ -1,0 +1,126 @@
+"""Reads a key's postings and positions. The caller has had them checked, by `has_postings`."""
+
+import numpy as np
+
+from salton.index.inverted.layout import DOCUMENT_BITS, is_checked, is_live, postings_size
+from salton.kernels.arrays import Array, Record, record_type
+from salton.kernels.bits import bits_at
+from salton.kernels.elias_fano import (
+    CURSOR_FIELDS,
+    END,
+    advance,
+    prefetch_list,
+    seek,
+    size_of,
+    start,
+)
+from salton.kernels.jit import array_at, int64_at, loop, step, u, wide
+
+# This is a cursor on one of a term's two lists. A plain list's codes have no bits, and so are 0.
+POSTINGS_FIELDS = CURSOR_FIELDS | {"codes": "i8", "code_width": "i8"}
+POSTINGS = record_type(**POSTINGS_FIELDS)
+_DOCUMENT_MASK = (1 << DOCUMENT_BITS) - 1
+_MIN_TALLIED = 8  # A shorter list is counted about as fast as its tally is found.
+_SEEK_COST = 4  # A seek takes about as long as reading this many postings.
+
+
+@step
+def has_postings(segment: Record, entry: Record) -> bool:
+    """Tells whether a term's postings have been checked, and asks for it if not."""
+    size = postings_size(entry.plain, entry.coded, entry.code_width, segment.size)
+    return is_checked(segment, entry.postings, size)
+
+
+@step
+def has_positions(segment: Record, entry: Record) -> bool:
+    return is_checked(segment, entry.positions, size_of(entry.occurrences, segment.position_count))
+
+
+@step
+def prefetch_postings(segment: Record, entry: Record) -> None:
+    prefetch_list(entry.postings, wide(entry.plain), segment.size)
+    prefetch_list(
+        entry.postings + size_of(entry.plain, segment.size), wide(entry.coded), segment.size
+    )
+
+
+@loop
+def open_postings(segment: Record, entry: Record, is_coded: int, cursor: Record) -> None:
+    bit, count, cursor.code_width = entry.postings, wide(entry.plain), 0
+    if is_coded:
+        bit += size_of(count, segment.size)
+        count, cursor.code_width = wide(entry.coded), entry.code_width
+    start(cursor, bit, count, segment.size)
+    cursor.codes = bit + size_of(count, segment.size)
+
+
+@step
+def open_term(segment: Record, entry: Record, pair: Array) -> None:
+    """Put a pair of cursors on a term's two lists."""
+    for is_coded in range(2):
+        open_postings(segment, entry, is_coded, pair[is_coded])
+
+
+@step
+def open_positions(segment: Record, entry: Record, cursor: Record) -> None:
+    start(cursor, entry.positions, wide(entry.occurrences), segment.position_count)
+
+
+@step
+def code_at(cursor: Record, index: int) -> int:
+    return bits_at(cursor.codes + index * cursor.code_width, cursor.code_width)
+
+
+@step
+def code_in(pair: Array, doc: int) -> int:
+    """Move a term's cursors on to a document. Returns its code, or -1 if it lacks the term."""
+    if seek(pair[0], doc) == doc:
+        return 0
+    return code_at(pair[1], pair[1].index) if seek(pair[1], doc) == doc else -1
+
+
+@step
+def next_posting(pair: Array) -> tuple[int, int]:
+    """Returns the next document and code of either list, of which one must have more."""
+    cursor = pair[u(pair[1].value < pair[0].value)]
+    doc, code = cursor.value, code_at(cursor, cursor.index)
+    advance(cursor)
+    return doc, code
+
+
+@loop
+def live_frequency(segment: Record, entry: Record, pair: Array) -> int:
+    """Returns how many live documents have a term.
+
+    A segment's deletions only grow, in a known order. So a *tally* remembers how many of the first
+    so many had the term, and only later ones are looked for. A tally is one word, which threads
+    can share without a lock: the rest of the term's rank, the deletions seen, and the count.
+    """
+    df, deletions = wide(entry.plain) + entry.coded, segment.deleted_count
+    if not deletions or not df:
+        return df  # type: ignore[no-any-return]
+    tallies = array_at(segment.tallies, 1 << segment.tally_bits, np.int64)
+    slot, tag = entry.rank & len(tallies) - 1, wide(entry.rank) >> segment.tally_bits
+    tally = tallies[u(slot)] if df >= _MIN_TALLIED else 0
+    seen, dead = tally >> DOCUMENT_BITS & _DOCUMENT_MASK, tally & _DOCUMENT_MASK
+    if tally >> 2 * DOCUMENT_BITS != tag or seen > deletions:
+        seen = dead = 0
+    if seen == deletions:
+        return df - dead  # type: ignore[no-any-return]
+    open_term(segment, entry, pair)
+    if (deletions - seen) * 2 * _SEEK_COST < df:
+        last = 0
+        for i in range(seen, deletions):
+            doc = int64_at(segment.deleted + 8 * i)
+            if doc < last:
+                open_term(segment, entry, pair)
+            dead, last = dead + (code_in(pair, doc) >= 0), doc
+    else:
+        dead = 0
+        for cursor in pair:
+            while cursor.value != END:
+                dead += not is_live(segment, cursor.value)
+                advance(cursor)
+    if df >= _MIN_TALLIED and tag >> 63 - 2 * DOCUMENT_BITS == 0:
+        tallies[u(slot)] = (tag << DOCUMENT_BITS | deletions) << DOCUMENT_BITS | dead
+    return df - dead  # type: ignore[no-any-return]

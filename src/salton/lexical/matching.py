@@ -1,0 +1,115 @@
+"""Finds the live documents that have all of some terms, or any, in a field that has weight."""
+
+import numpy as np
+
+from salton.index.inverted.layout import SEGMENT, is_live
+from salton.index.inverted.postings import POSTINGS, code_at, code_in, open_postings, open_term
+from salton.kernels.arrays import Array, Record
+from salton.kernels.elias_fano import SPARE, read_all
+from salton.kernels.jit import kernel, loop, new_record, u, wide
+from salton.lexical.similarities import FORMULA
+from salton.lexical.terms import weigh_query
+from salton.lexical.weighting import WEIGHTING, count_of
+
+
+@kernel
+def documents_with_all(
+    segment_rows: Array, weighting_rows: Array, constants: Array, spelt: Array
+) -> tuple[bool, Array]:
+    """Takes the rarest term's documents, and keeps those that each other term has too."""
+    segments, weightings = segment_rows.view(SEGMENT), weighting_rows.view(WEIGHTING)
+    formula, pair = constants.view(FORMULA)[0], np.empty(2, POSTINGS)
+    query = weigh_query(segments, len(weightings), formula, wide(spelt.ctypes.data))
+    rarest = 0
+    for term in range(len(query.terms)):
+        rarest = term if query.terms[term].df < query.terms[rarest].df else rarest
+    room = 0
+    for entry in query.entries[: query.starts[-1]]:
+        room += (entry.plain + entry.coded) * (entry.term == rarest)
+    docs, lists, count = np.empty(room, np.uint32), np.empty(room + SPARE, np.uint32), 0
+    for number in range(len(weightings) * query.is_checked):
+        segment, weighting = segments[number], weightings[number]
+        entries = query.entries[query.starts[number] : query.starts[number + 1]]
+        if len(entries) < len(query.terms):
+            continue
+        plain = _read(segment, weighting, entries[rarest], wide(0), pair[0], lists)
+        coded = _read(segment, weighting, entries[rarest], wide(1), pair[0], lists[plain:])
+        matches = docs[count : count + plain + coded]
+        _merge(lists[:plain], lists[plain : plain + coded], matches)
+        for entry in entries:
+            if entry.term != rarest:
+                open_term(segment, entry, pair)
+                kept = 0
+                for doc in matches:
+                    matches[u(kept)], code = doc, code_in(pair, wide(doc))
+                    kept += code >= 0 and count_of(weighting, code) > 0
+                matches = matches[:kept]
+        for i in range(len(matches)):
+            matches[i] += segment.base
+        count += len(matches)
+    return query.is_checked, docs[:count]
+
+
+@kernel
+def add_counts(
+    segment_rows: Array, weighting_rows: Array, constants: Array, spelt: Array, squares: Array
+) -> tuple[bool]:
+    """Add the square of x · idf to each document's sum, for each term that can add to a score."""
+    segments, weightings = segment_rows.view(SEGMENT), weighting_rows.view(WEIGHTING)
+    formula, cursor = constants.view(FORMULA)[0], new_record(POSTINGS)
+    query = weigh_query(segments, len(weightings), formula, wide(spelt.ctypes.data))
+    for number in range(len(weightings) * query.is_checked):
+        segment, docs = segments[number], np.empty(segments[number].size + SPARE, np.uint32)
+        for entry in query.entries[query.starts[number] : query.starts[number + 1]]:
+            term = query.terms[entry.term]
+            for is_coded in range(2 * (term.factor > 0)):
+                open_postings(segment, entry, is_coded, cursor)
+                for i in range(read_all(cursor, docs)):
+                    x = count_of(weightings[number], code_at(cursor, i)) * is_live(segment, docs[i])
+                    squares[u(segment.base + docs[i])] += (x * term.idf) ** 2
+    return (query.is_checked,)
+
+
+@kernel
+def mark_matches(
+    segment_rows: Array, weighting_rows: Array, constants: Array, spelt: Array, mask: Array
+) -> tuple[bool]:
+    """Mark the documents that score above 0."""
+    segments, weightings = segment_rows.view(SEGMENT), weighting_rows.view(WEIGHTING)
+    formula, cursor = constants.view(FORMULA)[0], new_record(POSTINGS)
+    query = weigh_query(segments, len(weightings), formula, wide(spelt.ctypes.data))
+    for number in range(len(weightings) * query.is_checked):
+        segment, docs = segments[number], np.empty(segments[number].size + SPARE, np.uint32)
+        for entry in query.entries[query.starts[number] : query.starts[number + 1]]:
+            for is_coded in range(2 * (query.terms[entry.term].factor > 0)):
+                for doc in docs[
+                    : _read(segment, weightings[number], entry, is_coded, cursor, docs)
+                ]:
+                    mask[u(segment.base + doc)] = True
+    return (query.is_checked,)
+
+
+@loop
+def _read(
+    segment: Record, weighting: Record, entry: Record, is_coded: int, cursor: Record, docs: Array
+) -> int:
+    """Write the documents of one list that count. Returns their number."""
+    open_postings(segment, entry, is_coded, cursor)
+    kept = 0
+    for i in range(read_all(cursor, docs)):
+        doc = docs[u(kept)] = docs[i]
+        kept += (count_of(weighting, code_at(cursor, i)) > 0) & is_live(segment, wide(doc))
+    return kept
+
+
+@loop
+def _merge(first: Array, second: Array, docs: Array) -> None:
+    a = b = 0
+    while a < len(first) and b < len(second):  # This loop has no branch on the documents.
+        is_first = first[u(a)] < second[u(b)]
+        docs[u(a + b)] = min(first[u(a)], second[u(b)])
+        a, b = a + is_first, b + 1 - is_first
+    for i in range(a, len(first)):
+        docs[u(i + b)] = first[u(i)]
+    for i in range(b, len(second)):
+        docs[u(len(first) + i)] = second[u(i)]
