@@ -29,17 +29,20 @@ def run(bench):
         "tantivy": lambda: Tantivy.of(bench, bench.rows),
         "itself on one": lambda: bench.index_of(bench.rows, threads=1),
     }
+    if bench.threads == 1:
+        del builds["itself on one"]
     times, sizes, built = dict.fromkeys(builds, math.inf), {}, []
     for _ in range(2 if bench.size == "huge" else 5):
         for name, build in builds.items():
             times[name] = min(times[name], seconds(lambda build=build: built.append(build().path)))
             sizes[name] = bytes_in(built[0]) // len(bench.rows)
             shutil.rmtree(built.pop())  # so that none of them writes into a fuller page cache
-    alone = {"salton": times["salton"], "itself on one": times.pop("itself on one")}
+    alone = {"salton": times["salton"], "itself on one": times.pop("itself on one", None)}
     report("keyword build, to disk", times)
     state("bytes a document on disk", f"{sizes['salton']} (tantivy {sizes['tantivy']})")
     if bench.size != "small":
-        report("keyword build, threads", alone)
+        if bench.threads > 1:
+            report("keyword build, threads", alone)
         copies, folder = 10 if bench.size == "huge" else 1, bench.folder()
         arguments = bench.corpus / "corpus.jsonl", folder, copies, bench.threads
         peak = subprocess.check_output([sys.executable, "-c", STREAMED, *map(str, arguments)])

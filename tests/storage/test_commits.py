@@ -89,7 +89,7 @@ def test_large_segments_merge_without_analysing_text(monkeypatch):
     monkeypatch.setattr(merging, "MAX_MERGED_WEIGHT", 9 << 16)
     rng, inverted = random.Random(2), counted(monkeypatch, segment, "invert")
     rows = [row(rng, id) for id in range(12_000)]
-    index = built(rows)
+    index = built(rows, threads=2)
     assert sum(batch.documents for call in inverted for batch in call[0]) == len(rows)
     assert index.info()["segments"] <= len(inverted) / 2
     monkeypatch.undo()

@@ -93,7 +93,7 @@ def test_bad_documents_add_nothing(index, documents, message):
 
 def test_building_streams_by_segment(index, monkeypatch):
     monkeypatch.setattr(merging, "SEGMENT_WEIGHT", 1 << 20)
-    monkeypatch.setattr(merging, "MAX_MERGED_WEIGHT", 5 << 19)
+    monkeypatch.setattr(merging, "MAX_MERGED_WEIGHT", 7 << 20)
 
     def peak(count):
         tracemalloc.start()
@@ -104,7 +104,7 @@ def test_building_streams_by_segment(index, monkeypatch):
 
     peak(1)
     assert peak(8000) < 1.5 * peak(1600)
-    assert index.info()["segments"] > 25
+    assert index.info()["segments"] >= 8
     with pytest.raises(salton.InputError, match=r"duplicate ids.*'0'"):
         index.add({"id": str(n % 300), "text": "word " * 2000} for n in range(301))
 

@@ -107,8 +107,8 @@ def test_windows_tries_a_rename_again(tmp_path, monkeypatch):
 def test_a_segment_never_has_more_documents_than_its_postings_can_number(index, monkeypatch):
     from salton.index import merging
 
-    # A segment ends within one slice of twice its weight, and each document weighs something.
-    heaviest = 2 * merging.SEGMENT_WEIGHT + merging.SEGMENT_WEIGHT // 16
+    # A segment ends within one slice of its largest weight, and each document weighs something.
+    heaviest = merging._SHARED_MULTIPLE * merging.SEGMENT_WEIGHT + merging.SEGMENT_WEIGHT // 16
     assert heaviest // merging._ROW_WEIGHT + 1 <= segment.MAX_SEGMENT_DOCUMENTS == 2**21 - 1
     monkeypatch.setattr(segment, "MAX_SEGMENT_DOCUMENTS", 2)
     with pytest.raises(salton.StorageError, match="holds 2 documents at most"):

@@ -16,8 +16,8 @@ from salton.index.segment_reader import SegmentReader
 from salton.index.stored import passages
 from salton.kernels.arrays import Array
 
-# A segment ends at this weight, so that threads share a middling build evenly; in a long one at
-# twice that, which repeats less vocabulary and bounds the memory of building one.
+# Segments are multiples of this weight. Larger ones repeat less vocabulary, and smaller ones let
+# more threads share a middling build. The threads share the memory of four, or of two each.
 SEGMENT_WEIGHT = 32 << 20
 # A merged segment weighs at most this, which bounds the time and memory of one merge.
 MAX_MERGED_WEIGHT = 288 << 20
@@ -27,12 +27,15 @@ _ROW_WEIGHT = 80
 _VECTOR_DISCOUNT = 4
 _MAX_HELD = 16  # No more than this many segments' worth is held, over all shards.
 _FIRST_SEGMENTS = 8
+_SHARED_MULTIPLE = 4
 _FAN_IN = 8
-_SMALLEST_TIER = 1 << 16
+_SMALLEST_TIER = 1 << 14
 _MAX_DELETED = 0.3
 
 
-def segment_tables(tables: Iterable[pa.Table], shards: int) -> Iterator[tuple[int, pa.Table]]:
+def segment_tables(
+    tables: Iterable[pa.Table], shards: int, threads: int
+) -> Iterator[tuple[int, pa.Table]]:
     """Gathers small tables into tables of one segment each, and yields each with its shard."""
     gathered: dict[int, list[pa.Table]] = defaultdict(list)
     held: Counter[int] = Counter()
@@ -44,7 +47,8 @@ def segment_tables(tables: Iterable[pa.Table], shards: int) -> Iterator[tuple[in
             gathered[shard].append(table)
             held[shard] += int(weights[at : at + len(table)].sum())
             at += len(table)
-            is_full = held[shard] >= SEGMENT_WEIGHT * (1 if made < _FIRST_SEGMENTS else 2)
+            multiple = max(_SHARED_MULTIPLE // threads, 1 if made < _FIRST_SEGMENTS else 2)
+            is_full = held[shard] >= SEGMENT_WEIGHT * multiple
             if is_full or held.total() >= _MAX_HELD * SEGMENT_WEIGHT:
                 fullest = max(held, key=held.__getitem__)
                 del held[fullest]
@@ -58,7 +62,7 @@ def live_batches(readers: Iterable[SegmentReader]) -> Iterator[pa.Table]:
     """Yields the live documents, without their passages."""
     for reader in readers:
         table = reader.segment.table()
-        table = table.filter(reader.live) if len(reader.live) else table
+        table = table.filter(reader.mask()) if reader.has_deletions else table
         yield from bounded(table, _weights(table), SEGMENT_WEIGHT // 16)
 
 
@@ -84,15 +88,15 @@ def due_for_merge(readers: Sequence[SegmentReader]) -> list[list[SegmentReader]]
 def due_for_compaction(readers: Sequence[SegmentReader]) -> list[list[SegmentReader]]:
     shards = groupby(readers, lambda reader: reader.segment.shard)
     groups = (group for _, own in shards for group in _groups(own))
-    return [group for group in groups if len(group) > 1 or len(group[0].live)]
+    return [group for group in groups if len(group) > 1 or group[0].has_deletions]
 
 
 def _groups(readers: Iterable[SegmentReader]) -> list[list[SegmentReader]]:
-    """Fills groups that each fit in one segment. One that is half full is a group by itself."""
+    """Fills groups that each fit in one segment. One that fills a third stays alone."""
     alone, groups, weight, count = [], [[]], 0.0, 0  # type: ignore[var-annotated]
     for reader in readers:
         own = _segment_weight(reader)
-        if own > MAX_MERGED_WEIGHT / 2 or reader.count > MAX_SEGMENT_DOCUMENTS / 2:
+        if own > MAX_MERGED_WEIGHT / 3 or reader.count > MAX_SEGMENT_DOCUMENTS / 2:
             alone.append([reader])
             continue
         weight, count = weight + own, count + reader.count

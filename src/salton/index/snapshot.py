@@ -270,7 +270,7 @@ def open_snapshot(
         home = folder_of(folder, manifest.shards, shard)
         reader = reader or SegmentReader.whole(Segment(open_file(home, file), shard))
         if deletions is None:
-            return SegmentReader.whole(reader.segment) if len(reader.live) else reader
+            return SegmentReader.whole(reader.segment) if reader.has_deletions else reader
         return reader.with_deletions(open_file(home, deletions))
 
     placed = zip(manifest.segments, manifest.placement or repeat(0), strict=False)

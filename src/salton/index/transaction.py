@@ -157,9 +157,9 @@ class Transaction:
         self.snapshot = self._reinverted(self.snapshot)
         readers = list(self.snapshot.readers)
         for number, reader in enumerate(readers):
-            if len(reader.live) and reader.deletions is None:
+            if reader.has_deletions and reader.deletions is None:
                 home = reader.segment.file.path.parent
-                file = write_arrays(home, "deletions", {"live": np.packbits(reader.live)})
+                file = write_arrays(home, "deletions", {"live": reader.bits})
                 readers[number] = replace(reader, deletions=file.id)
         snapshot = self.snapshot.with_readers(readers)
         if model := snapshot.model_folder:
@@ -211,7 +211,8 @@ class Transaction:
             shard, table = placed
             return self._writer(shard, space).write(table)
 
-        return self._workers.stream(write, merging.segment_tables(tables, self.snapshot.shards))
+        placed = merging.segment_tables(tables, self.snapshot.shards, self._workers.threads)
+        return self._workers.stream(write, placed)
 
     def _writer(self, shard: int, space: VectorSpace | None = None) -> SegmentWriter:
         """`space` is that of any new vectors."""

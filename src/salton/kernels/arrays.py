@@ -80,8 +80,8 @@ class Strings(NamedTuple):
 
 
 def address_of(array: Array) -> int:
-    """Returns where an array starts. The address is valid as long as the array is held."""
-    return int(array.__array_interface__["data"][0])
+    """Returns where a contiguous array starts. That holds as long as the array is held."""
+    return int(pa.py_buffer(array).address)  # NumPy's own ways are seven times as slow.
 
 
 def record_type(**fields: str) -> np.dtype[Any]:

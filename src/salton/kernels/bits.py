@@ -35,6 +35,12 @@ def bits_at(bit: int, width: int) -> int:
 
 
 @step
+def bit_at(address: int, index: int) -> int:
+    """Reads a mask that `np.packbits` made."""
+    return wide(byte_at(address + (index >> 3))) >> (~index & 7) & 1
+
+
+@step
 def write_bits(words: Array, bit: int, value: int) -> None:
     """Set bits that are still zero. `words` needs one to spare."""
     words[u(bit >> 6)] |= u(value) << u(bit & 63)

@@ -146,12 +146,14 @@ def _open_lists(
     free = wide(search.blocks.ctypes.data)
     for entry in query.entries[query.starts[number] : query.starts[number + 1]]:
         term = query.terms[entry.term]
+        term.counted = 0
         for is_coded in range(2):
             size, own = entry.coded if is_coded else entry.plain, lists[count]
             x = weighting.max_count if is_coded else count_of(weighting, wide(0))
             own.factor, own.bound = term.factor * query.scale, _bound(formula, query, term, x)
             if size and own.bound:
                 open_postings(segment, entry, is_coded, own.cursor)
+                own.term = entry.term
                 room = min(size, MAX_BLOCK) + SPARE + 1 & ~1  # An even number keeps shares aligned.
                 own.shares, own.docs, own.at, free = free, free + 8 * room, 0, free + 12 * room
                 set_int64(own.docs, wide(NO_DOCUMENT))
@@ -162,7 +164,10 @@ def _open_lists(
     rests[count] = 0
     for i in range(count - 1, -1, -1):
         order[i] &= 0xFFFFFFFF
-        rests[i] = rests[i + 1] + fixed(lists[order[i]].bound)
+        # A document is in only one of a term's two lists.
+        term, bound = query.terms[lists[order[i]].term], fixed(lists[order[i]].bound)
+        rests[i] = rests[i + 1] + max(0, bound - term.counted)
+        term.counted = max(term.counted, bound)
     return count
 
 

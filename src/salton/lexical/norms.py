@@ -4,17 +4,16 @@ So they are not kept. Each document has only a lower bound on its norm, by which
 candidates, and the true norms of those few are worked out from their term vectors.
 
 The bound takes the corpus as a little smaller than it is, and each df as rounded up. It has to be
-lowered only when a df passes its rounding, which a term of n documents does once in about n / 24
+lowered only when a df passes its rounding, which a term of n documents does once in about n / 12
 additions. Bounds never rise, so they stay true for searches of earlier commits.
 """
 
 import struct
 import threading
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from salton.index.inverted.layout import SEGMENT
 from salton.index.inverted.postings import POSTINGS, next_posting, open_term
@@ -22,10 +21,10 @@ from salton.index.segment import Segment
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array, Record, address_of, record_type
 from salton.kernels.bits import HEADER_WORDS, bit_length, packed_at, packed_zeros
-from salton.kernels.jit import array_at, float64_at, kernel, loop, step, u, uint32_at, wide
+from salton.kernels.jit import array_at, float64_at, kernel, step, uint32_at, wide
 from salton.lexical.similarities import FORMULA, TfIdf, formula_of, idf_of
 from salton.lexical.statistics import Collection, spelt
-from salton.lexical.term_vectors import TermVectors, term_vectors, terms_in
+from salton.lexical.term_vectors import TermVectors, term_vectors, terms_of
 from salton.lexical.terms import weigh_query
 from salton.lexical.vocabulary import Vocabulary
 from salton.lexical.weighting import Weighting, weighting_of
@@ -35,7 +34,7 @@ from salton.types.weights import Weights
 _INFINITE = 0x7F80
 BOUNDS = (np.arange(_INFINITE + 1, dtype=np.uint32) << 16).view(np.float32).astype(np.float64)
 _ROUNDING = 1 - 1e-6
-_DF_BITS = 5  # A df is rounded up to this many leading bits.
+_DF_BITS = 4  # A df is rounded up to this many leading bits.
 # The bounds hold while the corpus is at least the first share of its size when they were made. Past
 # the second they are too loose.
 _MIN_SIZE, _MAX_SIZE = 0.97, 1.2
@@ -106,15 +105,20 @@ class Norms:
         self._rows = np.frombuffer(
             b"".join([b.to_bytes(8, "little") + o.row for b, o in rows]), "i8"
         )
+        are_new = np.array([segment not in known for segment in self._segments])
+        self._size = collection.whole.count if terms is None else self._size
+        constants = formula_of(self._similarity, 1, _MIN_SIZE * self._size)
         if terms is None:
-            self._start_afresh(collection)
+            self._count_all(collection.whole)
         else:
-            constants = formula_of(self._similarity, 1, _MIN_SIZE * self._size)
-            collection.run(_update, self._rows, constants, spelt([terms]))
+            collection.run(_update, self._rows, constants, terms, are_new)
+        for number, segment in enumerate(self._segments):
+            if segment not in known:
+                _bound_all(self._rows, number, segment.size, constants)
         self._collection = collection
 
     def _open(self, segment: Segment) -> _SegmentNorms:
-        vectors, df = _vectors_of(segment), np.zeros(segment.inverted.summary.keys, np.uint32)
+        vectors, df = term_vectors(segment), np.zeros(segment.inverted.summary.keys, np.uint32)
         bounds = bounds_of(np.full(segment.size, np.inf))
         weighting = weighting_of(segment, self._similarity, self._weights)
         row = _ROW.pack(
@@ -123,41 +127,30 @@ class Norms:
         )
         return _SegmentNorms(row, weighting.with_lengths(bounds, BOUNDS), vectors, df)
 
-    def _start_afresh(self, collection: Collection) -> None:
-        vocabulary, self._size = Vocabulary.of(collection.whole), collection.whole.count
+    def _count_all(self, whole: Snapshot) -> None:
+        vocabulary = Vocabulary.of(whole)
         df = vocabulary.df
         if (most := self._similarity.max_features) is not None:
             used = vocabulary.most_frequent(most, self._weights)
             self._features = frozenset(vocabulary.terms.take(used).to_pylist())
             df = np.where(np.isin(np.arange(len(df)), used), df, 0)
-        variant, least = self._similarity.idf_variant, _MIN_SIZE * self._size
-        for row, (segment, own) in zip(
-            self._rows.view(_NORMS), self._segments.items(), strict=True
-        ):
+        for segment, own in self._segments.items():
             own.df[:] = df[vocabulary.numbers[segment]]
-            _lower_bounds(row, variant, least, np.ones(segment.size, np.bool_))
 
 
-def _vectors_of(segment: Segment) -> TermVectors:
-    return segment.cache.get_or_compute("term vectors", lambda: term_vectors(segment))  # type: ignore[no-any-return]
-
-
-def _changed_terms(before: Snapshot, after: Snapshot) -> list[str] | None:
-    """Returns the terms whose df may differ, or None if starting afresh is less work."""
+def _changed_terms(before: Snapshot, after: Snapshot) -> Array | None:
+    """Spells the terms whose df may differ as a query, or returns None if there are very many."""
     old, new = ({reader.segment: reader for reader in own.readers} for own in (before, after))
     swapped = old.keys() ^ new.keys()
     flipped = {
-        segment: np.flatnonzero(old[segment].mask() != reader.mask())
+        segment: reader.differs_at(old[segment])
         for segment, reader in new.items()
         if segment in old and old[segment] is not reader
     }
     share = (sum(own.size for own in swapped) + sum(map(len, flipped.values()))) / after.count
     if share * len(new) > 1 / 2:  # Each of their terms is looked up in every segment.
         return None
-    keys = (segment.inverted.keys() for segment in swapped)
-    terms = [own.strings.filter(own.frequencies > 0) for own in keys]
-    terms += [terms_in(own, _vectors_of(own), docs) for own, docs in flipped.items()]
-    return pc.unique(pa.chunked_array(terms, pa.large_string())).to_pylist()  # type: ignore[no-any-return]
+    return spelt([[*set().union(*map(terms_of, swapped), *starmap(terms_of, flipped.items()))]])
 
 
 @step
@@ -169,7 +162,9 @@ def _rounded_up(df: int) -> int:
 def _norm(own: Record, doc: int, idf_variant: float, documents: float, is_bound: bool) -> float:
     """Terms are added in their sorted order, so a norm has the same bits in any segment."""
     squares = 0.0
-    for at in range(packed_at(own.starts, doc), packed_at(own.starts, doc + 1)):
+    for at in range(
+        wide(uint32_at(own.starts + 4 * doc)), wide(uint32_at(own.starts + 4 * doc + 4))
+    ):
         posting = packed_at(own.postings, at)
         df = wide(uint32_at(own.df + 4 * (posting >> own.code_width)))
         if df:
@@ -193,30 +188,35 @@ def _norms(rows: Array, idf_variant: float, documents: int, docs: Array) -> Arra
     return norms
 
 
-@loop
-def _lower_bounds(own: Record, idf_variant: float, documents: float, is_due: Array) -> None:
-    bounds = array_at(own.bounds, len(is_due), np.uint16)
-    for doc in range(len(is_due)):
-        if is_due[doc]:
-            norm = np.float32(_norm(own, doc, idf_variant, documents, True) * _ROUNDING)
-            bounds[doc] = min(bounds[doc], np.float32(norm).view(np.uint32) >> 16)
+@step
+def _lower_bound(own: Record, doc: int, formula: Record) -> None:
+    bound = array_at(own.bounds + 2 * doc, 1, np.uint16)
+    norm = _norm(own, doc, formula.idf_variant, formula.documents, True)
+    bound[0] = min(bound[0], np.float32(norm * _ROUNDING).view(np.uint32) >> 16)
 
 
 @kernel
-def _update(segment_rows: Array, rows: Array, constants: Array, terms: Array) -> tuple[bool]:
-    """Give some terms their present df, and lower the bounds of the documents that need it."""
+def _bound_all(rows: Array, number: int, size: int, constants: Array) -> None:
+    for doc in range(size):
+        _lower_bound(rows.view(_NORMS)[number], doc, constants.view(FORMULA)[0])
+
+
+@kernel
+def _update(
+    segment_rows: Array, rows: Array, constants: Array, terms: Array, are_new: Array
+) -> tuple[bool]:
+    """Give some terms their present df, and lower the bounds that need it in earlier segments."""
     segments, norms = segment_rows.view(SEGMENT), rows.view(_NORMS)
     formula, pair = constants.view(FORMULA)[0], np.empty(2, POSTINGS)
     query = weigh_query(segments, len(norms), formula, wide(terms.ctypes.data))
     for number in range(len(norms) * query.is_checked):
-        segment, is_due = segments[number], np.zeros(0, np.bool_)
+        segment = segments[number]
         known = array_at(norms[number].df, segment.key_count, np.uint32)
+        # A document is bounded anew after each of its terms has changed, and so after the last.
         for entry in query.entries[query.starts[number] : query.starts[number + 1]]:
             before, known[entry.rank] = wide(known[entry.rank]), query.terms[entry.term].df
-            if known[entry.rank] > _rounded_up(before):
-                is_due = is_due if len(is_due) else np.zeros(segment.size, np.bool_)
+            if known[entry.rank] > _rounded_up(before) and not are_new[number]:
                 open_term(segment, entry, pair)
                 for _ in range(entry.plain + entry.coded):
-                    is_due[u(next_posting(pair)[0])] = True
-        _lower_bounds(norms[number], formula.idf_variant, formula.documents, is_due)
+                    _lower_bound(norms[number], next_posting(pair)[0], formula)
     return (query.is_checked,)

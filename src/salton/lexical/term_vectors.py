@@ -5,13 +5,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from salton.index.inverted.dictionary import read_keys
+from salton.index.inverted.dictionary import BLOCK_KEYS, read_entries, read_keys
+from salton.index.inverted.layout import SEGMENT
 from salton.index.inverted.postings import POSTINGS, code_at, open_postings
 from salton.index.segment import Segment
-from salton.kernels.arrays import Array, Record, Strings, address_of, starts_of
-from salton.kernels.bits import HEADER_WORDS, pack, packed_at, packed_zeros, write_bits
+from salton.kernels.arrays import Array
+from salton.kernels.bits import HEADER_WORDS, bit_length, packed_at, write_bits
 from salton.kernels.elias_fano import SPARE, read_all
 from salton.kernels.jit import kernel, new_record, u, wide
 
@@ -19,10 +19,8 @@ _MIN_MAPPED_BYTES = 1 << 20
 
 
 class TermVectors(NamedTuple):
-    """Both arrays are packed. A posting is its term's rank, above its code."""
-
-    starts: Array
-    postings: Array
+    starts: Array  # of each document's postings
+    postings: Array  # packed; each is its term's rank, above its code
     code_width: int
 
     @property
@@ -31,65 +29,93 @@ class TermVectors(NamedTuple):
 
 
 def term_vectors(segment: Segment) -> TermVectors:
-    inverted = segment.inverted
-    inverted.check("postings")
-    starts, code_width = (
-        starts_of(inverted.distinct_counts()),
-        len(inverted.count_patterns).bit_length(),
-    )
-    postings = packed_zeros(int(starts[-1]), inverted.summary.keys.bit_length() + code_width)
-    _transpose(inverted.record(), inverted.keys().entries, code_width, starts.copy(), postings)
-    if postings.nbytes >= _MIN_MAPPED_BYTES:
-        # The system can take back the pages of a file. Without room for one, they stay in memory.
-        with suppress(OSError), tempfile.TemporaryFile() as file:
-            file.write(postings.data)
-            file.flush()
-            postings = np.memmap(file, np.uint64, "r").view(np.ndarray)
-    return TermVectors(pack(starts), postings, code_width)
+    def made() -> TermVectors:
+        inverted = segment.inverted
+        inverted.check("postings")
+        code_width = len(inverted.count_patterns).bit_length()
+        starts, postings = _transposed(
+            inverted.rows(), segment.file.address_of("distinct"), code_width
+        )
+        if postings.nbytes >= _MIN_MAPPED_BYTES:
+            # The system can take back a file's pages. Without room for one, they stay in memory.
+            with suppress(OSError), tempfile.TemporaryFile() as file:
+                file.write(postings.data)
+                file.flush()
+                postings = np.memmap(file, np.uint64, "r").view(np.ndarray)
+        return TermVectors(starts, postings, code_width)
+
+    return segment.cache.get_or_compute("term vectors", made)  # type: ignore[no-any-return]
 
 
-def terms_in(segment: Segment, vectors: TermVectors, docs: Array) -> pa.Array:
-    """Returns the terms of some documents, with repeats."""
-    addresses = address_of(vectors.starts), address_of(vectors.postings)
-    return Strings(
-        *_terms(segment.inverted.record(), *addresses, vectors.code_width, docs)
-    ).to_arrow()
+def terms_of(segment: Segment, docs: Array | None = None) -> list[str]:
+    """Returns the terms of some documents, or of all."""
+    rows = segment.inverted.rows()
+    if docs is None:
+        ranks = _ranks_of_terms(rows)
+    else:
+        starts, postings, code_width = term_vectors(segment)
+        ranks = np.unique(_ranks(starts, postings.ctypes.data, code_width, docs))
+    return _spelt(rows, ranks).tobytes().decode().split("\0")[:-1]
 
 
 @kernel
-def _transpose(segment: Record, entries: Array, code_width: int, free: Array, words: Array) -> None:
-    cursor, docs, width = (
-        new_record(POSTINGS),
-        np.empty(segment.size + SPARE, np.uint32),
-        wide(words[0]),
-    )
-    for entry in entries:
+def _transposed(rows: Array, distinct: int, code_width: int) -> tuple[Array, Array]:
+    segment, cursor = rows.view(SEGMENT)[0], new_record(POSTINGS)
+    # Each document's start is kept one place late, where filling it in moves it to its end.
+    starts = np.zeros(segment.size + 2, np.uint32)
+    for doc in range(segment.size):
+        starts[doc + 2] = starts[doc + 1] + packed_at(distinct, doc)
+    width, count = bit_length(segment.key_count) + code_width, wide(starts[-1])
+    words = np.zeros(HEADER_WORDS + count * width // 64 + 2, np.uint64)
+    words[0], words[1] = width, count
+    docs = np.empty(segment.size + SPARE, np.uint32)
+    for entry in read_entries(segment, wide(0), segment.key_count):
         for is_coded in range(2 * (entry.plain + entry.coded > 0)):
             open_postings(segment, entry, is_coded, cursor)
             for i in range(read_all(cursor, docs)):
-                posting = wide(entry.rank) << code_width | code_at(cursor, i)
-                write_bits(words, 64 * HEADER_WORDS + free[docs[i]] * width, posting)
-                free[docs[i]] += 1
+                posting, at = wide(entry.rank) << code_width | code_at(cursor, i), u(docs[i] + 1)
+                write_bits(words, 64 * HEADER_WORDS + starts[at] * width, posting)
+                starts[at] += 1
+    return starts[:-1], words
 
 
 @kernel
-def _terms(
-    segment: Record, starts: int, postings: int, code_width: int, docs: Array
-) -> tuple[Array, Array]:
+def _ranks_of_terms(rows: Array) -> Array:
+    segment = rows.view(SEGMENT)[0]
+    ranks, count = np.empty(segment.key_count, np.int64), 0
+    for entry in read_entries(segment, wide(0), segment.key_count):
+        ranks[count] = entry.rank
+        count += entry.plain + entry.coded > 0
+    return ranks[:count]
+
+
+@kernel
+def _ranks(starts: Array, postings: int, code_width: int, docs: Array) -> Array:
     count = 0
     for doc in docs:
-        count += packed_at(starts, doc + 1) - packed_at(starts, doc)
-    offsets, data, count = np.zeros(count + 1, np.int64), np.empty(16 * count, np.uint8), 0
+        count += wide(starts[doc + 1]) - starts[doc]
+    ranks, count = np.empty(count, np.int64), 0
     for doc in docs:
-        for at in range(packed_at(starts, doc), packed_at(starts, doc + 1)):
-            rank = packed_at(postings, at) >> code_width
-            ends, block = read_keys(segment, rank, rank + 1)
-            offsets[count + 1] = offsets[count] + ends[1] - ends[0]
-            if offsets[count + 1] > len(data):
-                data, before = np.empty(2 * offsets[count + 1], np.uint8), data
-                for i in range(offsets[count]):
-                    data[u(i)] = before[u(i)]
-            for i in range(ends[1] - ends[0]):
-                data[u(offsets[count] + i)] = block[u(ends[0] + i)]
-            count += 1
-    return offsets, data
+        for at in range(wide(starts[doc]), wide(starts[doc + 1])):
+            ranks[count], count = packed_at(postings, at) >> code_width, count + 1
+    return ranks
+
+
+@kernel
+def _spelt(rows: Array, ranks: Array) -> Array:
+    """Returns the keys of ascending ranks, each followed by a zero."""
+    segment, spelt, size = rows.view(SEGMENT)[0], np.empty(0, np.uint8), 0
+    first, (offsets, data) = -BLOCK_KEYS, read_keys(segment, wide(0), wide(0))
+    for rank in ranks:
+        if rank >= first + BLOCK_KEYS:
+            first = rank - rank % BLOCK_KEYS
+            offsets, data = read_keys(segment, first, min(first + BLOCK_KEYS, segment.key_count))
+        key = data[offsets[rank - first] : offsets[rank - first + 1]]
+        if size + len(key) >= len(spelt):
+            spelt, before = np.zeros(2 * (size + len(key)) + 64, np.uint8), spelt
+            for i in range(size):
+                spelt[i] = before[i]
+        for i in range(len(key)):
+            spelt[u(size + i)] = key[i]
+        size += len(key) + 1
+    return spelt[:size]

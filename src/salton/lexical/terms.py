@@ -25,6 +25,7 @@ TERM = record_type(
     idf="f8",
     factor="f8",  # w of the sum in `similarities`, or 0 if the term adds to no score
     min_length="f8",  # the least that L can be for each unit of x
+    counted="i8",  # the largest bound of its lists so far, while a segment's bounds are added up
 )
 SUM_BITS = 55
 _TINY = 1e-300  # It keeps a count of 0 from being divided by 0.

@@ -28,7 +28,7 @@ class Vocabulary(NamedTuple):
         strings, frequencies = [], []
         for reader in snapshot.readers:
             inverted = reader.segment.inverted
-            if len(reader.live):
+            if reader.has_deletions:
                 inverted.check("postings")
             keys = inverted.keys()
             strings.append(keys.strings)

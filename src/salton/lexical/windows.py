@@ -31,7 +31,7 @@ NO_DOCUMENT = 0xFFFFFFFF
 # the most that a posting adds, are in fixed point.
 LIST = np.dtype(
     [("cursor", POSTINGS), ("factor", "f8"), ("bound", "f8")]
-    + [(name, "i8") for name in ("docs", "shares", "first", "at")]
+    + [(name, "i8") for name in ("term", "docs", "shares", "first", "at")]
 )
 # The window covers the documents from `start` to `stop`. A sum of 0 is stored as `zero` or less. A
 # document is marked once its sum reaches `cut`; the last marks have a bit for each word of marks.

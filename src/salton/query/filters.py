@@ -103,11 +103,12 @@ def filter_mask(
             parts[segment] = bits
             if key and segment.size >= _MIN_KEPT:
                 segment.cache.keep(meaning, bits)
+    # A mask of bits is an eighth of the work, so the deletions are taken out before it is unpacked.
     masks = (
-        np.unpackbits(parts[s], count=s.size, bitorder="little").view(np.bool_) for s in segments
+        np.unpackbits(bits & r.bits if r.has_deletions else bits, count=r.segment.size)
+        for r, bits in zip(snapshot.readers, parts.values(), strict=True)
     )
-    pairs = zip(snapshot.readers, masks, strict=True)
-    return read_only(np.concatenate([mask & r.live if len(r.live) else mask for r, mask in pairs]))
+    return read_only(np.concatenate([*masks]).view(np.bool_))
 
 
 def _groups(segments: list[Segment]) -> list[list[Segment]]:
@@ -126,12 +127,14 @@ def _groups(segments: list[Segment]) -> list[list[Segment]]:
 
 
 def _bits_of(truth: pa.Array | pa.ChunkedArray, segments: list[Segment]) -> Iterator[Array]:
-    """Yields each segment's share, as a bit for each document."""
+    """Yields each segment's share as bits. Arrow's own conversion takes one at a time."""
     truth, start = truth.fill_null(False) if truth.null_count else truth, 0
     for segment in segments:
         own = flat(truth[start : start + segment.size])
-        own = pa.concat_arrays([own]) if own.offset else own  # The copy starts at a whole byte.
-        yield np.frombuffer(own.buffers()[1], np.uint8, -(-len(own) // 8)).copy()
+        bits = np.frombuffer(own.buffers()[1], np.uint8)
+        yield np.packbits(
+            np.unpackbits(bits, count=own.offset + len(own), bitorder="little")[own.offset :]
+        )
         start += segment.size
 
 

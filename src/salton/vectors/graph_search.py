@@ -8,8 +8,9 @@ import numpy as np
 from salton.index.graphs import Graph, fetched
 from salton.index.segment_reader import SegmentReader
 from salton.kernels.arrays import Array, address_of
+from salton.kernels.bits import bit_at
 from salton.kernels.ids import segment_of
-from salton.kernels.jit import byte_at, kernel, step, uint32_at
+from salton.kernels.jit import kernel, step, uint32_at, wide
 
 # A step of a walk takes as long as the scan of this many passages.
 _PASSAGES_PER_STEP = 50
@@ -29,7 +30,7 @@ class GraphSearcher:
             row = first, 0, 0, 0
             if name in readers:
                 base, reader = readers[name]
-                docs, live = reader.segment.passages.arrays.passage_docs, reader.live
+                docs, live = reader.segment.passages.arrays.passage_docs, reader.bits
                 row = first, base, address_of(docs), address_of(live) if len(live) else 0
                 self._live += reader.passage_count
             rows.append(row)
@@ -75,8 +76,8 @@ def _owner(segments: Array, row: int) -> int:
     own = segments[segment_of(segments, row)]
     if not own[_DOCS]:
         return -1
-    doc = uint32_at(own[_DOCS] + 4 * (row - own[_FIRST]))
-    return own[_BASE] + doc if not own[_LIVE] or byte_at(own[_LIVE] + doc) else -1
+    doc = wide(uint32_at(own[_DOCS] + 4 * (row - own[_FIRST])))
+    return own[_BASE] + doc if not own[_LIVE] or bit_at(own[_LIVE], doc) else -1
 
 
 @kernel

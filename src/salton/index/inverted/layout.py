@@ -14,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.kernels.arrays import Array, Record, Strings, record_type
+from salton.kernels.bits import bit_at
 from salton.kernels.elias_fano import size_of
-from salton.kernels.jit import array_at, byte_at, step
+from salton.kernels.jit import array_at, step, wide
 from salton.store.array_file import BLOCK
 
 DOCUMENT_MARKER = ""
@@ -74,7 +75,7 @@ def postings_size(plain: int, coded: int, code_width: int, documents: int) -> in
 
 @step
 def is_live(segment: Record, doc: int) -> bool:
-    return not segment.live or byte_at(segment.live + doc) != 0
+    return not segment.live or bit_at(segment.live, wide(doc)) != 0
 
 
 @step

@@ -2,26 +2,38 @@
 
 import numpy as np
 
-from salton.index.inverted.layout import DOCUMENT_BITS, is_checked, is_live, postings_size
+from salton.index.inverted.layout import DOCUMENT_BITS, is_checked, postings_size
 from salton.kernels.arrays import Array, Record, record_type
-from salton.kernels.bits import bits_at
+from salton.kernels.bits import bit_at, bits_at
 from salton.kernels.elias_fano import (
     CURSOR_FIELDS,
-    END,
+    MAX_BLOCK,
+    SPARE,
     advance,
     prefetch_list,
+    read_block,
     seek,
     size_of,
     start,
 )
-from salton.kernels.jit import array_at, int64_at, loop, step, u, wide
+from salton.kernels.jit import (
+    array_at,
+    int64_at,
+    loop,
+    new_record,
+    step,
+    u,
+    uint32_at,
+    wide,
+)
 
 # This is a cursor on one of a term's two lists. A plain list's codes have no bits, and so are 0.
 POSTINGS_FIELDS = CURSOR_FIELDS | {"codes": "i8", "code_width": "i8"}
 POSTINGS = record_type(**POSTINGS_FIELDS)
+_BLOCK = np.dtype([("docs", "u4", MAX_BLOCK + SPARE)])
 _DOCUMENT_MASK = (1 << DOCUMENT_BITS) - 1
 _MIN_TALLIED = 8  # A shorter list is counted about as fast as its tally is found.
-_SEEK_COST = 4  # A seek takes about as long as reading this many postings.
+_SEEK_COST = 24  # A seek takes about as long as reading this many postings.
 
 
 @step
@@ -116,11 +128,11 @@ def live_frequency(segment: Record, entry: Record, pair: Array) -> int:
                 open_term(segment, entry, pair)
             dead, last = dead + (code_in(pair, doc) >= 0), doc
     else:
-        dead = 0
+        dead, block, live = df, wide(new_record(_BLOCK).docs.ctypes.data), segment.live
         for cursor in pair:
-            while cursor.value != END:
-                dead += not is_live(segment, cursor.value)
-                advance(cursor)
+            while cursor.index < cursor.count:
+                for i in range(read_block(cursor, block)):
+                    dead -= bit_at(live, wide(uint32_at(block + 4 * i)))
     if df >= _MIN_TALLIED and tag >> 63 - 2 * DOCUMENT_BITS == 0:
         tallies[u(slot)] = (tag << DOCUMENT_BITS | deletions) << DOCUMENT_BITS | dead
     return df - dead  # type: ignore[no-any-return]

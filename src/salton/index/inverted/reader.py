@@ -62,9 +62,12 @@ class InvertedReader:
             *(file.address, file.blocks, file.states_address),
         )
 
+    def rows(self, deletions: bytes = NO_DELETIONS) -> Array:
+        """Returns one SEGMENT, numbered from 0, as the integers that a kernel takes quickest."""
+        return np.frombuffer(bytes(8) + self.row + deletions, np.int64)
+
     def record(self, deletions: bytes = NO_DELETIONS) -> Record:
-        """Returns a SEGMENT whose documents are numbered from 0."""
-        return np.frombuffer(bytearray(bytes(8) + self.row + deletions), SEGMENT)[0]
+        return self.rows(deletions).copy().view(SEGMENT)[0]
 
     def keys(self, prefix: str = "") -> Keys:
         """Returns the keys that start so."""
