@@ -20,7 +20,8 @@ SUITES = (
         "hybrid",
         "filters",
     ),
-    *("models", "pairs", "edits", "sync", "memory", "command", "server", "interfaces", "cluster"),
+    *("models", "pairs", "edits", "sync", "memory", "vector_space"),
+    *("command", "server", "interfaces", "cluster"),
 )
 
 

@@ -18,11 +18,15 @@ EMBEDDED = 100_000
 SMALL = 5000
 
 
+class Timed(float):
+    """A work gives this if it has timed itself."""
+
+
 def seconds(work):
     gc.collect()
     started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+    outcome = work()
+    return outcome if isinstance(outcome, Timed) else time.perf_counter() - started
 
 
 def best_seconds(works, rounds=5):
@@ -119,6 +123,12 @@ class Bench:
     @cached_property
     def index(self):
         return self.index_of(self.rows)
+
+    def on_new_index(self, work, mode="bm25"):
+        """Times work on `index` as newly opened, so that it has seen none of the queries."""
+        with salton.open(self.index.path, threads=self.threads) as index:
+            index.search("warm up", mode=mode)
+            return Timed(seconds(lambda: work(index)))
 
     @cached_property
     def stop_words(self):

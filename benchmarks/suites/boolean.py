@@ -11,9 +11,11 @@ def run(bench):
 
 
 def compare(bench, work, queries):
-    index, tantivy = bench.index, bench.tantivy
+    tantivy = bench.tantivy
     works = {
-        "salton": lambda: [index.search(query, mode="boolean").total for query in queries],
+        "salton": lambda: bench.on_new_index(
+            lambda index: [index.search(query, mode="boolean").total for query in queries]
+        ),
         "tantivy": lambda: [tantivy.search(query, count=True) for query in queries],
     }
     race(f"{work}, with the count", works, len(queries), rounds=bench.rounds(5))

@@ -5,12 +5,12 @@ the reader has to reopen; that is timed, and the commit is not.
 """
 
 import itertools
-import math
 import shutil
 import time
+from functools import partial
 
 import salton
-from benchmarks.bench import report, seconds
+from benchmarks.bench import Timed, race, report, seconds
 
 SEARCHES_BETWEEN_COMMITS = 10
 
@@ -20,8 +20,8 @@ def run(bench):
     files = {name: queries[:count] for name, queries in bench.queries.items()}
     for name, queries in files.items():
         works = {"salton": read_by_salton, "tantivy": read_by_tantivy}
-        times = best_of(passes, works, bench, queries)
-        report(f"BM25, {name}, newly opened, text read", times, len(queries))
+        works = {engine: partial(work, bench, queries) for engine, work in works.items()}
+        race(f"BM25, {name}, newly opened, text read", works, len(queries), rounds=passes)
 
     path = shutil.copytree(bench.index.path, bench.folder() / "edited")
     writer, peer = salton.open(path, threads=1), bench.tantivy.copy(bench.folder())
@@ -29,22 +29,14 @@ def run(bench):
     ids = itertools.cycle(row["id"] for row in bench.rows[:: max(1, len(bench.rows) // 4999)])
     rows = (row | {"id": id} for row, id in zip(itertools.cycle(bench.rows[::-1]), ids))
     modes = "bm25", "tfidf", "jaccard"
-    works = {mode: lambda queries, m=mode: edited(writer, rows, m, queries) for mode in modes}
-    works["tantivy"] = lambda queries: edited_peer(peer, rows, queries)
     for name, queries in files.items():
-        times = best_of(passes, works, queries)
+        works = {mode: partial(edited, writer, rows, mode, queries) for mode in modes}
+        works["tantivy"] = partial(edited_peer, peer, rows, queries)
+        rounds = [{name: work() for name, work in works.items()} for _ in range(passes)]
+        times = {name: min(each[name] for each in rounds) for name in works}
         for mode in modes:
             own = {"salton": times[mode], "tantivy": times["tantivy"]}
-            report(f"{mode}, {name}, between commits", own, len(queries))
-
-
-def best_of(passes, works, *arguments):
-    """Each work gives its own time. They take turns, so that a slow spell hits all."""
-    best = dict.fromkeys(works, math.inf)
-    for _ in range(passes):
-        for name, work in works.items():
-            best[name] = min(best[name], work(*arguments))
-    return best
+            report(f"{mode.replace('bm25', 'BM25')}, {name}, between commits", own, len(queries))
 
 
 def read_by_salton(bench, queries):
@@ -53,7 +45,7 @@ def read_by_salton(bench, queries):
             [hit.text for hit in index.search(query)]
 
     with salton.open(bench.index.path, threads=1) as index:
-        return seconds(work)
+        return Timed(seconds(work))
 
 
 def read_by_tantivy(bench, queries):
@@ -62,7 +54,7 @@ def read_by_tantivy(bench, queries):
             [peer.searcher.doc(address)["body"][0] for _, address in peer.search(query)]
 
     peer, plain = bench.tantivy.reopened(), list(map(bench.tantivy.plain, queries))
-    return seconds(work)
+    return Timed(seconds(work))
 
 
 def between_commits(queries, commit, reopen, search):

@@ -39,8 +39,7 @@ def aging(bench):
         "a fresh build": lambda: [fresh.search(query).ids for query in queries],
     }
     work = "BM25 after 1,000 commits and 10% deletes"
-    race(f"{work}, first pass", works, len(queries), rounds=1)
-    race(work, works, len(queries))
+    race(work, works, len(queries), rounds=1)
     assert aged.search_many(queries) == fresh.search_many(queries)
 
 

@@ -1,8 +1,7 @@
-import math
 from concurrent.futures import ThreadPoolExecutor
 
 import salton
-from benchmarks.bench import best_seconds, race, report, seconds
+from benchmarks.bench import race
 from benchmarks.peers import Bm25s, Pisa
 
 
@@ -25,30 +24,23 @@ def run(bench):
 
 def compare(bench, bm25s, pisa, name, queries, k):
     tantivy, plain = bench.tantivy, list(map(bench.tantivy.plain, queries))
-    # Salton weighs a term's postings when it first meets it, so a first pass is slower.
-    first = math.inf
-    for _ in range(bench.rounds(3)):
-        index = salton.open(bench.index.path, threads=bench.threads)
-        index.search("warm up")
-        first = min(first, seconds(lambda i=index: [i.search(query, k=k).ids for query in queries]))
     by_pisa = pisa.searcher(plain, k)
     singly = {
-        "salton": lambda: [index.search(query, k=k).ids for query in queries],
+        "salton": lambda: bench.on_new_index(lambda i: [i.search(q, k=k).ids for q in queries]),
         "tantivy": lambda: [tantivy.search(query, k) for query in plain],
         "bm25s": lambda: [bm25s.search([query], k) for query in queries],
         "PISA": lambda: [by_pisa([query], 1) for query in plain],
     }
-    times = best_seconds(singly, bench.rounds(4))
-    if k == 10:
-        report(f"BM25, {name}, singly, first pass", times | {"salton": first}, len(queries))
-    report(f"BM25, {name}, singly", times, len(queries))
+    race(f"BM25, {name}, singly", singly, len(queries), rounds=bench.rounds(4))
 
     def by_tantivy(start):
         return [tantivy.search(query, k) for query in plain[start :: bench.threads]]
 
     with ThreadPoolExecutor(bench.threads) as pool:
         batch = {
-            "salton": lambda: [results.ids for results in index.search_many(queries, k=k)],
+            "salton": lambda: bench.on_new_index(
+                lambda i: [r.ids for r in i.search_many(queries, k=k)]
+            ),
             "tantivy": lambda: list(pool.map(by_tantivy, range(bench.threads))),
             "bm25s": lambda: bm25s.search(queries, k, bench.threads),
             "PISA": lambda: by_pisa(plain, bench.threads),

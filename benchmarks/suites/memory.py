@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 
-import faiss
 import numpy as np
 
 from benchmarks.bench import state
@@ -27,18 +26,13 @@ SALTON = {
     "opening": "index = salton.open(path)",
 }
 KEYWORDS = SALTON | {"search": "index.search(query)"}
-DENSE = SALTON | {"search": "index.search(vector=salton.Vectors(query, 'benchmark'))"}
+TFIDF = SALTON | {"search": "index.search(query, mode='tfidf')"}
 TANTIVY = {
     "ready": "import tantivy",
     "opening": "index = tantivy.Index.open(path); searcher = index.searcher(); "
     "words = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple()); "
     "index.register_tokenizer('english', words.filter(tantivy.Filter.stemmer('english')).build())",
     "search": "searcher.search(index.parse_query_lenient(query, ['body'])[0], 10, count=False)",
-}
-FAISS = {
-    "ready": "import faiss",
-    "opening": "index = faiss.read_index(path); queries = queries[:10]",
-    "search": "index.search(numpy.float32([query]), 10)",
 }
 
 
@@ -56,10 +50,4 @@ def run(bench):
         gained(TANTIVY, bench.tantivy.path, *work),
     )
     state("bytes a document in memory", f"{own} (tantivy {peer})")
-
-    flat, path = faiss.IndexFlatIP(bench.vectors.shape[1]), str(bench.folder() / "flat")
-    flat.add(bench.vectors)
-    faiss.write_index(flat, path)
-    work = bench.query_vectors.tolist(), len(bench.vectors)
-    own, peer = gained(DENSE, bench.dense_index.path, *work), gained(FAISS, path, *work)
-    state("bytes a vector in memory", f"{own} (faiss {peer})")
+    state("bytes a document in memory, by TF-IDF", gained(TFIDF, bench.index.path, *work))

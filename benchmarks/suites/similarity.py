@@ -35,12 +35,16 @@ def run(bench):
             index.search(queries[0], mode=mode).scores, peer(queries[:1])[0], 1e-4
         )
         singly = {
-            "salton": lambda mode=mode: [index.search(query, mode=mode).ids for query in queries],
+            "salton": lambda m=mode: bench.on_new_index(
+                lambda i: [i.search(query, mode=m).ids for query in queries], m
+            ),
             "scikit-learn": lambda peer=peer: [peer([query]) for query in queries],
         }
         race(f"{mode}, sentences, singly", singly, len(queries), rounds=bench.rounds(3))
         batch = {
-            "salton": lambda mode=mode: index.search_many(queries, mode=mode),
+            "salton": lambda m=mode: bench.on_new_index(
+                lambda i: i.search_many(queries, mode=m), m
+            ),
             "scikit-learn": lambda peer=peer: peer(queries),
         }
         race(f"{mode}, sentences, batch", batch, len(queries), rounds=bench.rounds(3))

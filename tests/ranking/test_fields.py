@@ -181,6 +181,13 @@ def test_explanations_and_highlights_name_the_field(shop):
     ]
 
 
+def test_a_fields_name_is_not_highlighted(shop):
+    shop.add([{"id": "d", "text": "a brand of its own", "brand": "Dell"}])
+    assert shop.search("brand:dell", mode="boolean")[0].field_matches == [
+        ("brand", "Dell", [(0, 4)])
+    ]
+
+
 def test_the_fields_change_without_embedding(embedded_texts):
     index = salton.create()
     index.add([*SHOP, {"id": "gone", "brand": "Bose"}])

@@ -84,6 +84,17 @@ def test_a_search_of_an_earlier_commit_keeps_its_scores():
     assert [index.search_many(["w1 w9"], **search) for search in searches] == after
 
 
+def test_two_threads_that_learn_of_deletions_in_different_orders():
+    index = built({"id": n, "text": "cat" if n < 900 else "dog"} for n in range(1000))
+    index.delete(["500"])
+    first, writer = index._directory.latest(), salton.open(index.path)
+    writer.delete(["950"])
+    index.search("cat")
+    writer.delete(["7"])
+    index._directory._snapshot = first  # A slow thread has not seen the commit in between.
+    assert index.search("cat", k=1, explain=True)[0].explanation.terms[0].df == 898
+
+
 def test_large_segments_merge_without_analysing_text(monkeypatch):
     monkeypatch.setattr(merging, "SEGMENT_WEIGHT", 1 << 16)
     monkeypatch.setattr(merging, "MAX_MERGED_WEIGHT", 9 << 16)

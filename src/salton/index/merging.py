@@ -74,7 +74,8 @@ def due_for_merge(readers: Sequence[SegmentReader]) -> list[list[SegmentReader]]
     """
     tiers = defaultdict(list)
     for reader in readers:
-        tier = int(math.log(max(1, _segment_weight(reader) / _SMALLEST_TIER), _FAN_IN))
+        weight = min(_segment_weight(reader), SEGMENT_WEIGHT)  # A build's segments are one tier.
+        tier = int(math.log(max(1, weight / _SMALLEST_TIER), _FAN_IN))
         tiers[reader.segment.shard, tier].append(reader)
     due = []
     for members in tiers.values():

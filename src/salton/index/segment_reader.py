@@ -29,14 +29,17 @@ class SegmentReader:
     lengths: list[int]  # of the segment's searchable fields, in terms
     passage_count: int
     deleted: Array  # in the order in which this process learnt of them
-    tallies: Array  # shared with later readers; see `live_frequency`
+    tallies: Array  # see `live_frequency`
+    # Tallies hold only for readers whose `deleted` continue one another. So the first reader that
+    # is made from this one takes them from this list, and any other starts its own.
+    bequest: list[Array]
     deletions: FileId | None = None  # None while `bits` is not on disk, or has nothing to say
 
     @classmethod
     def whole(cls, segment: Segment) -> "SegmentReader":
         lengths = segment.inverted.summary.lengths
         passages = segment.passages.count_in() if segment.has_passages else 0
-        return cls(segment, _NO_BITS, segment.size, lengths, passages, _NOBODY, _NOBODY)
+        return cls(segment, _NO_BITS, segment.size, lengths, passages, _NOBODY, _NOBODY, [])
 
     @property
     def has_deletions(self) -> bool:
@@ -113,8 +116,10 @@ class SegmentReader:
         return read_only(np.full(-(-self.segment.size // 8), 255, np.uint8))
 
     def _less(self, docs: Array, bits: Array, deletions: FileId | None) -> "SegmentReader":
-        segment, tallies = self.segment, self.tallies
-        if not len(tallies):
+        segment = self.segment
+        try:
+            tallies = self.bequest.pop()
+        except IndexError:
             tallies = np.zeros(1 << (segment.size // _DOCUMENTS_PER_TALLY).bit_length(), np.int64)
         lost = zip(self.lengths, segment.inverted.lengths_of(docs), strict=True)
         return SegmentReader(
@@ -125,6 +130,7 @@ class SegmentReader:
             self.passage_count - (segment.passages.count_in(docs) if segment.has_passages else 0),
             np.concatenate((self.deleted, docs)),
             tallies,
+            [tallies],
             deletions,
         )
 

@@ -100,7 +100,15 @@ class Snapshot:
     @cached_property
     def schema_key(self) -> int:
         """It changes with whatever a filter's meaning depends on, besides the documents."""
-        described = self.field_names, self.fields, sorted(self.source_paths), self.moves
+        # Empty lists are stored as lists of text, and compare otherwise once a real one is live.
+        is_unsettled = any("string[]" in kinds and len(kinds) > 1 for kinds in self.fields.values())
+        described = (
+            self.field_names,
+            self.fields,
+            sorted(self.source_paths),
+            self.moves,
+            self.stamp * is_unsettled,
+        )
         return xxh3_128_intdigest(ascii(described).encode())
 
     @cached_property

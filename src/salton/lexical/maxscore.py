@@ -29,6 +29,7 @@ from salton.lexical.windows import (
     add_some,
     clear,
     move,
+    next_document,
     share_of,
     take_marked,
 )
@@ -185,7 +186,13 @@ def _traverse(
         while rests[decoded - 1] < threshold * _PROBED_SHARE:
             decoded -= 1
             rewind(lists[order[decoded]].cursor)
-        move(window, stop, stop + progress.width, threshold - rests[decoded])
+        # Documents that no list is waiting at are skipped.
+        start = NO_DOCUMENT if stop else 0
+        for i in range(decoded):
+            start = min(start, next_document(lists[order[i]]))
+        if start == NO_DOCUMENT:
+            break
+        move(window, start, start + progress.width, threshold - rests[decoded])
         stop = window.stop
         for i in range(essential):
             add_all(window, weighting, lists[order[i]])

@@ -84,10 +84,16 @@ def share_of(window: Record, weighting: Record, own: Record, index: int, doc: in
 
 
 @step
+def next_document(own: Record) -> int:
+    """Returns where a list that has been added to a window goes on, or NO_DOCUMENT."""
+    return wide(uint32_at(own.docs + 4 * own.at))
+
+
+@step
 def _next_block(own: Record) -> int:
     """Decode a list's next block if the last one is used up. Returns its size, or else 0."""
     cursor = own.cursor
-    if uint32_at(own.docs + 4 * own.at) != NO_DOCUMENT or cursor.index == cursor.count:
+    if next_document(own) != NO_DOCUMENT or cursor.index == cursor.count:
         return 0
     own.first, own.at, count = cursor.index, 0, 0
     while not count and cursor.index < cursor.count:

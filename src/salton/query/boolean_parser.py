@@ -63,6 +63,11 @@ def parse(query: str) -> Node:
     return tree
 
 
+def without_fields(query: str) -> str:
+    """Returns what is left to highlight."""
+    return " ".join(text for _, text in _TOKEN.findall(query))
+
+
 class _Parser:
     def __init__(self, query: str) -> None:
         self._query, self._found, self.at = query, _TOKEN.findall(query), 0

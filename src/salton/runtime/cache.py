@@ -83,7 +83,8 @@ class Cache(dict[Key, Value]):
                 self[key] = value
                 self.used += size
                 budget.used += size
-                budget.make_room()
+                if budget.used > budget.limit:
+                    budget.make_room()
         return value
 
     def get_or_compute(self, key: Key, compute: Callable[[], Value]) -> Value:

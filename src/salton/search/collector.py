@@ -9,6 +9,7 @@ from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
 from salton.kernels.ids import ids_of
 from salton.kernels.top_k import Ranking, Rankings
+from salton.query.boolean_parser import without_fields
 from salton.runtime.budget import spend
 from salton.search.evidence import calibration_for, evidence_of
 from salton.search.explaining import explain_hit
@@ -57,7 +58,7 @@ def collect(
         crowding = pipeline.paging.notes(query) if pipeline.paging else ()
         truncation = plan.truncations.get(query, ())
         page = StoredPage(
-            text,
+            without_fields(text) if plan.mode == "boolean" and ":" in text else text,
             documents,
             start,
             spans and spans[start:end],

@@ -1,5 +1,6 @@
 """Fetches the documents behind a search's hits, when a caller first asks for them."""
 
+from itertools import islice
 from weakref import ref
 
 from salton.analysis.analyzer import Analyzer
@@ -11,6 +12,8 @@ from salton.types.documents import Document
 from salton.types.explanation import Explanation
 from salton.types.hits import FieldMatch, Snippet
 from salton.types.request import SearchRequest
+
+_MAX_FIELD_MATCHES = 20  # This many members of one list are shown.
 
 
 class HitDocuments:
@@ -96,9 +99,13 @@ class StoredPage:
         return snippet_of(text, passage, self._terms, analyzer.terms_of_piece)
 
     def field_matches(self, at: int, document: Document, snippet: Snippet) -> list[FieldMatch]:
-        weights, found = self._documents.weights | dict(self._request.weights or {}), []
+        weights = self._documents.weights | dict(self._request.weights or {})
+        found: list[FieldMatch] = []
         for field in filter(weights.get, weights):
-            for text in document.searched_texts(field):
-                own = snippet if field == "text" else self.snippet(at, text, (0, len(text)))
-                found += [FieldMatch(field, own.text, own.matches)] * bool(own.matches)
+            texts = document.searched_texts(field)
+            snippets = (
+                [snippet] if field == "text" else (self.snippet(at, t, (0, len(t))) for t in texts)
+            )
+            matches = (FieldMatch(field, own.text, own.matches) for own in snippets if own.matches)
+            found += islice(matches, _MAX_FIELD_MATCHES)
         return found

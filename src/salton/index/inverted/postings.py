@@ -12,13 +12,13 @@ from salton.kernels.elias_fano import (
     advance,
     prefetch_list,
     read_block,
+    rewind,
     seek,
     size_of,
     start,
 )
 from salton.kernels.jit import (
     array_at,
-    int64_at,
     loop,
     new_record,
     step,
@@ -121,11 +121,11 @@ def live_frequency(segment: Record, entry: Record, pair: Array) -> int:
         return df - dead  # type: ignore[no-any-return]
     open_term(segment, entry, pair)
     if (deletions - seen) * 2 * _SEEK_COST < df:
-        last = 0
-        for i in range(seen, deletions):
-            doc = int64_at(segment.deleted + 8 * i)
+        last, later = 0, array_at(segment.deleted + 8 * seen, deletions - seen, np.int64)
+        for doc in later:
             if doc < last:
-                open_term(segment, entry, pair)
+                rewind(pair[0])
+                rewind(pair[1])
             dead, last = dead + (code_in(pair, doc) >= 0), doc
     else:
         dead, block, live = df, wide(new_record(_BLOCK).docs.ctypes.data), segment.live
