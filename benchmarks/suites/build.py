@@ -32,7 +32,7 @@ def run(bench):
     if bench.threads == 1:
         del builds["itself on one"]
     times, sizes, built = dict.fromkeys(builds, math.inf), {}, []
-    for _ in range(2 if bench.size == "huge" else 5):
+    for _ in range(1 if bench.size == "huge" else 5):
         for name, build in builds.items():
             times[name] = min(times[name], seconds(lambda build=build: built.append(build().path)))
             sizes[name] = bytes_in(built[0]) // len(bench.rows)

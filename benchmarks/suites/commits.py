@@ -16,7 +16,7 @@ SEARCHES_BETWEEN_COMMITS = 10
 
 
 def run(bench):
-    passes, count = bench.rounds(3), 300 if bench.size == "huge" else None
+    passes, count = (2, 300) if bench.size == "huge" else (bench.rounds(3), None)
     files = {name: queries[:count] for name, queries in bench.queries.items()}
     for name, queries in files.items():
         works = {"salton": read_by_salton, "tantivy": read_by_tantivy}

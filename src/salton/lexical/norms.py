@@ -14,6 +14,7 @@ from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from salton.index.inverted.layout import SEGMENT
 from salton.index.inverted.postings import POSTINGS, next_posting, open_term
@@ -110,6 +111,7 @@ class Norms:
         constants = formula_of(self._similarity, 1, _MIN_SIZE * self._size)
         if terms is None:
             self._count_all(collection.whole)
+            pa.default_memory_pool().release_unused()  # Arrow would keep the vocabulary's memory.
         else:
             collection.run(_update, self._rows, constants, terms, are_new)
         for number, segment in enumerate(self._segments):
