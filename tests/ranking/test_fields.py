@@ -85,6 +85,7 @@ def test_weights_order_the_hits_and_0_leaves_a_field_out(shop):
     assert shop.search("bose").ids == ["c", "a", "b"]
     assert shop.search("bose", weights={"brand": 5, "text": 0}).ids == ["a", "c"]
     assert shop.search("bose", weights=dict.fromkeys(WEIGHTS, 0)).reason.endswith("weight of 0")
+    assert "in the fields with weight" in shop.search("sony", weights={"brand": 0}).reason
 
 
 def test_a_searchable_field_still_filters_and_counts(shop):
@@ -181,11 +182,35 @@ def test_explanations_and_highlights_name_the_field(shop):
     ]
 
 
-def test_a_fields_name_is_not_highlighted(shop):
-    shop.add([{"id": "d", "text": "a brand of its own", "brand": "Dell"}])
-    assert shop.search("brand:dell", mode="boolean")[0].field_matches == [
-        ("brand", "Dell", [(0, 4)])
-    ]
+@pytest.mark.parametrize(
+    ("query", "weights", "marked"),
+    [
+        ("brand:dell", None, {"brand": "Dell"}),
+        ("brand:dell", {"brand": 0}, {"brand": "Dell"}),
+        ("brand:de*", None, {"brand": "Dell"}),
+        ("dell NOT title:brand", None, {"brand": "Dell", "text": "Dell"}),
+        ("bra*", None, {"text": "brand"}),
+    ],
+)
+def test_boolean_highlights_are_of_what_had_to_match(shop, query, weights, marked):
+    shop.add([{"id": "d", "text": "a brand called Dell", "brand": "Dell"}])
+    (hit,) = shop.search(query, mode="boolean", weights=weights)
+    assert {m.field: m.text[a:b] for m in hit.field_matches for a, b in m.matches} == marked
+
+
+def test_values_of_every_kind(shop):
+    values = {
+        "mixed": ["lamp", 700, 2.5, None],
+        "huge": 2**70,
+        "map": {"lamp": "lamp"},
+        "real": 7.5,
+    }
+    shop.add({"id": id, "tags": value} for id, value in values.items())
+    found = shop.search(f"lamp 700 {2**70} 7.5")
+    assert {hit.id: [m.text for m in hit.field_matches] for hit in found} == {
+        "mixed": ["lamp", "700"],
+        "huge": [str(2**70)],
+    }
 
 
 def test_the_fields_change_without_embedding(embedded_texts):
@@ -228,7 +253,7 @@ def test_tune_learns_a_weight():
     )
     assert index.search("m1", weights={"maker": 1}).ids == ["decoy1", "made1"]
     assert not index.tune(*labels, weights={"maker": 1}).gains
-    index.set_searchable(None)
+    index.set_searchable({"text": 1, "maker": 0})
     assert index.search("m1").ids == ["decoy1"]
 
 

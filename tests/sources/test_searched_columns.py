@@ -52,6 +52,28 @@ def test_lists_and_numeric_codes(index, tmp_path, suffix):
     assert index.search("lind").ids == index.search("9780262").ids == ["9780262"]
 
 
+def test_a_table_keeps_the_kind_of_id_that_it_began_with(index, catalogue):
+    index.sync(catalogue)
+    for second in ("AB-1234", ""):
+        catalogue.write_text(CATALOGUE.replace("CD-77", second))
+        with pytest.raises(salton.SourceError, match=r"'sku' has given the ids.*--id ''"):
+            index.sync()
+        assert "CD-77" in index
+    numbered = salton.create(model=None)
+    numbered.sync(catalogue)
+    catalogue.write_text(CATALOGUE)
+    numbered.sync()
+    assert numbered.search("sony").ids == ["2"]
+
+
+def test_tables_that_share_their_codes(index, catalogue, tmp_path):
+    (reviews := tmp_path / "reviews.csv").write_text("sku,review\nAB-1234,Superb\nCD-77,Tinny\n")
+    with pytest.raises(salton.InputError, match=r"duplicate ids.*--id ''"):
+        index.sync(catalogue, reviews)
+    index.sync(catalogue, reviews, id="")
+    assert len(index.search("ab-1234")) == 2
+
+
 def test_a_label_that_is_named_as_text_still_filters(index, catalogue):
     index.sync(catalogue, text=["description", "brand"])
     assert (
@@ -64,6 +86,8 @@ def test_add_searches_only_the_title_and_the_text(index, catalogue):
     assert index.search("bose") == []
     index.sync(catalogue)
     assert sorted(index.search("bose").ids) == ["AB-1234", "own"]
+    index.sync(catalogue, forget=True)
+    assert index.info()["searchable"] == {"title": 1, "text": 1, "brand": 1}
 
 
 def test_a_choice_replaces_the_pick(tmp_path, catalogue):
@@ -93,8 +117,8 @@ def test_a_sections_file_name_and_outer_headings(index, tmp_path):
     outer, inner = index.search("hotels")
     assert (outer.title, inner.title) == ("Hotels", "River")
     assert inner.field_matches == [("_headings", "Hotels", [(0, 6)])]
-    # A name that is the title counts once, and neither a folder nor a table's name counts at all.
-    assert index.search("porto", explain=True)[0].explanation.terms[0].fields == {"title": 1}
+    assert index.search("_file:porto", mode="boolean")[0].title == "Porto"
+    # Neither a folder nor a table's name counts.
     assert index.search("archive prices md") == []
     (notes / "Lisbon trip.md").rename(notes / "Faro trip.md")
     index.sync()

@@ -17,6 +17,7 @@ SEARCHES = [
     {"mode": "jaccard"},
     {"mode": "boolean"},
     {"mode": "tfidf"},
+    {"mode": "tfidf", "max_features": 40, "weights": {"title": 0}},
     {"mode": "tfidf", "weighting": "textbook", "weights": {"title": 3}},
 ]
 
@@ -66,7 +67,7 @@ def test_small_commits_reuse_what_was_derived(monkeypatch, is_own_commit):
         assert not rebuilt
         assert all(call[0].size < 1000 for call in weighted)
         assert all(own.size < 1000 for _, segments in tested for own in segments)
-        if commit % 15 == 14:
+        if commit % 10 == 9:
             with built(rows.values()) as fresh:
                 assert found == answers(fresh)
 
@@ -152,3 +153,17 @@ def test_8_bit_vectors_are_searched_exactly_and_survive_merges(dimensions):
     index.compact()
     assert index.search_many(vectors=own(queries)) == found
     assert index.info()["bytes"] < 8000 * (1.45 * dimensions + 70)
+
+
+@pytest.mark.parametrize("most", [3, 30, 10_000])
+def test_terms_enter_and_leave_the_features(most):
+    rng = random.Random(4)
+    rows = {id: row(rng, id) for id in range(1500)}
+    index, search = built(rows.values()), {"mode": "tfidf", "max_features": most}
+    for commit, word in enumerate(["w4", "w33", "w500", "unseen", None, None, None, None]):
+        index.search("w1", **search)
+        rows[commit % 4] = {"id": commit % 4, "text": f"{word} " * 3000 if word else "w1"}
+        index.add([rows[commit % 4]])
+        with built(rows.values()) as fresh:
+            for query in ("w1 w3 w4", "w30 w31 w33 w500 unseen"):
+                assert index.search(query, **search) == fresh.search(query, **search)

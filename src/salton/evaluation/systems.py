@@ -29,7 +29,9 @@ class System(NamedTuple):
     @property
     def tuned(self) -> dict[str, Any]:
         """The settings that `tune` saved, where the options leave them in force."""
-        settings = tuned_settings(self.info["learned"], self.info["model"], self.options["mode"])
+        settings = tuned_settings(
+            self.info["learned"], self.info["model"], self.info["searchable"], self.options["mode"]
+        )
         return {name: value for name, value in settings.items() if name not in self.options}
 
     def takes(self, vectors: Vectors) -> bool:

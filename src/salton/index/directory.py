@@ -95,18 +95,22 @@ class Directory:
         def open_manifest(manifest: Manifest, stamp: bytes) -> Snapshot:
             if manifest.format == FORMAT:
                 return open_snapshot(self.path, manifest, stamp, earlier)
-            if not manifest.is_shard and disk.is_own(self.path):
-                try:
-                    with self._locked():
-                        return load_snapshot(self.path)
-                except DamagedIndexError:
-                    raise
-                except StorageError:
-                    pass  # A reader needs no more than a copy, and a writer will hear the cause.
-            return temporary_copy(self.path, manifest, stamp, self._workers, self._progress)
+            return self._open_older(manifest, stamp)
 
         with reporting(action, self.path):
             return load_snapshot(self.path, open_manifest)
+
+    def _open_older(self, manifest: Manifest, stamp: bytes) -> Snapshot:
+        """Converts the folder itself where this user may, and otherwise a temporary copy."""
+        if not manifest.is_shard and disk.is_own(self.path):
+            try:
+                with self._locked():
+                    return load_snapshot(self.path)
+            except DamagedIndexError:
+                raise
+            except StorageError:
+                pass  # A reader needs no more than a copy, and a writer will hear the cause.
+        return temporary_copy(self.path, manifest, stamp, self._workers, self._progress)
 
     @contextmanager
     def _locked(self) -> Iterator[Lease]:

@@ -10,14 +10,16 @@ import pyarrow.compute as pc
 
 from salton.analysis.scanner import Batch, Values
 from salton.errors import InputError
-from salton.index.fields import kind_of, name_of
+from salton.index.fields import kind_of, name_of, reader_of
 from salton.index.rows import MAX_FIELDS, OWN_COLUMNS
 from salton.kernels.arrays import TEXT, Strings, starts_of
-from salton.types.location import FILE, HEADINGS, UNTITLED
+from salton.types.documents import texts_in
+from salton.types.location import FILE, HEADINGS
 from salton.types.weights import DEFAULT_WEIGHTS, Weights, checked_weights
 
 # Whole numbers count as text, since part numbers and postcodes are often stored as such.
-TEXT_KINDS = ("string", "string[]", "integer", "integer[]")
+# A list of both is stored as JSON.
+SEARCHED_KINDS = ("string", "string[]", "integer", "integer[]", "bigint", "json")
 # A section that is about a word should come before those that only lie under it.
 _CONTEXT_WEIGHT = 0.5
 
@@ -48,7 +50,7 @@ def checked_searchable(given: object) -> Weights | None:
 
 def fields_among(columns: Iterable[str], searchable: Collection[str]) -> list[str]:
     """Returns the searchable fields that have text in these columns or in a document's own."""
-    names = {name_of(column) for column in columns if kind_of(column) in TEXT_KINDS}
+    names = {name_of(column) for column in columns if kind_of(column) in SEARCHED_KINDS}
     return sorted(names.union(OWN_COLUMNS).intersection(searchable))
 
 
@@ -76,14 +78,17 @@ def file_names(paths: pa.Array) -> pa.Array:
 
 def _columns_of(batch: pa.RecordBatch, field: str) -> Iterator[pa.Array]:
     """`Document.searched_texts` gives the same for one document."""
-    names = [field] if field in OWN_COLUMNS else [f"{kind}:{field}" for kind in TEXT_KINDS]
-    for column in (batch[name] for name in names if batch.schema.get_field_index(name) >= 0):
+    names = [field] if field in OWN_COLUMNS else [f"{kind}:{field}" for kind in SEARCHED_KINDS]
+    for name in (name for name in names if batch.schema.get_field_index(name) >= 0):
+        column = batch[name]
         if field == FILE:
-            # Only a section has a mark of being untitled, and then its title is the name already.
-            if (untitled := f"boolean:{UNTITLED}") in batch.schema.names:
-                yield pc.if_else(batch[untitled], None, file_names(column))
+            if (headings := f"string[]:{HEADINGS}") in batch.schema.names:  # A row has none.
+                yield pc.if_else(batch[headings].is_valid(), file_names(column), None)
         elif field == HEADINGS:
             yield _outer(column)
+        elif kind_of(name) == "json":
+            values = map(reader_of(name), column.to_pylist())
+            yield pa.array(map(texts_in, values), pa.large_list(TEXT))
         elif column.null_count < len(column):
             yield column
 

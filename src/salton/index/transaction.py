@@ -15,7 +15,7 @@ from salton.index import merging
 from salton.index.fields import name_of
 from salton.index.graph_policy import graphs_for
 from salton.index.rows import MAX_FIELDS, OWN_COLUMNS, too_many_fields
-from salton.index.searchable import TEXT_KINDS, file_names
+from salton.index.searchable import SEARCHED_KINDS, file_names
 from salton.index.segment import Segment, SegmentWriter
 from salton.index.segment_reader import SegmentReader
 from salton.index.sharding import folder_of
@@ -105,6 +105,13 @@ class Transaction:
         if (picked := tuple(sorted({*searchable.picked, *fields}))) != searchable.picked:
             self.snapshot = replace(self.snapshot, searchable=replace(searchable, picked=picked))
 
+    def unpick_absent(self) -> None:
+        """Stop searching by default the fields that no document has any longer."""
+        snapshot, searchable = self.snapshot, self.snapshot.searchable
+        picked = tuple(field for field in searchable.picked if field in snapshot.fields)
+        if picked != searchable.picked:
+            self.snapshot = replace(snapshot, searchable=replace(searchable, picked=picked))
+
     def require_text_in(self, fields: Iterable[str]) -> None:
         """Refuses a field that no search could use, unless there are no documents to tell by."""
         known = self.snapshot.fields
@@ -112,9 +119,9 @@ class Transaction:
             if name not in known:
                 hint = suggest(name, (*OWN_COLUMNS, *known))
                 raise InputError(f"no document has a field {name!r} to search; {hint}")
-            if not set(known[name]).intersection(TEXT_KINDS):
+            if not set(known[name]).intersection(SEARCHED_KINDS):
                 kinds = " and ".join(known[name])
-                raise InputError(f"field {name!r} holds {kinds} values, and only text is searched")
+                raise InputError(f"field {name!r} holds {kinds} values, which are not text")
 
     def remember_sources(self, content: bytes, bearings: Mapping[str, Bearing]) -> None:
         file = write_arrays(self.folder, "sources", {"json": np.frombuffer(content, np.uint8)})

@@ -8,6 +8,7 @@ from salton.errors import InputError, listing
 from salton.index.segment import Segment
 from salton.kernels.arrays import TEXT, Array, Strings
 from salton.kernels.jit import kernel, u
+from salton.types.location import FILE_COLUMN
 
 _BITS = 28
 _SPREAD = u(0x9E3779B97F4A7C15)
@@ -29,9 +30,10 @@ class UniqueIds:
             for each in self.segments:
                 repeats.append(pa.array(map(each.ids.read, each.ids.find(suspects).tolist()), TEXT))
         if repeated := pa.concat_arrays(repeats).unique().to_pylist():
-            raise InputError(
-                f"duplicate ids in one batch: {listing(repeated)}; give each document its own"
-            )
+            cure = "give each document its own"
+            if FILE_COLUMN in segment.columns:
+                cure += ", name another column with --id, or number the rows with --id ''"
+            raise InputError(f"duplicate ids in one batch: {listing(repeated)}; {cure}")
         self.segments.append(segment)
 
 

@@ -113,7 +113,9 @@ def _rows(job: Job, version: Version | None) -> Iterator[tuple[Piece, bool]]:
     # Tables in a folder would clash in their ids, so there the ids are only a field.
     options = job.options if job.is_named else replace(job.options, id=job.options.id or "")
     count, done = 0, 0.0
-    with open_table(Path(job.path), options, version.file if version else None) as table:
+    # A table keeps the kind of id that it began with, since callers may hold those ids.
+    is_coded = job.entry.is_numbered is False if job.entry.documents else None
+    with open_table(Path(job.path), options, version.file if version else None, is_coded) as table:
         if table.holds_private_key and not job.is_named:
             raise NoTextError(PRIVATE_KEY_REASON)
         is_numbered = not table.columns.id
@@ -146,7 +148,7 @@ def _sections(job: Job, version: Version | None) -> Iterator[tuple[Any, ...]]:
         raise NoTextError(PRIVATE_KEY_REASON)
     for number, section in enumerate(sections, 1):
         title, text, headings, line, end_line, page = section
-        is_untitled = location.Location(job.path, headings).is_named(title)
+        is_untitled = not headings and path.name.startswith(title)
         place = job.path, list(headings), line, end_line, page, is_untitled
         yield f"{prefix}{number}", title, text, *place
 

@@ -76,6 +76,8 @@ class IndexWriter:
             tables = bookkeeping.tables(read_jobs(jobs))
             report.documents = self._add(tables, bookkeeping.expected, bookkeeping.retire)
             report.embedded = self._embedded
+        if jobs or plan.removed:
+            transaction.unpick_absent()
         bearings = plan.ledger.bearings(transaction.folder)
         is_same = bearings.items() <= transaction.snapshot.bearings.items()
         if plan.changes_ledger or has_moved or not is_same:

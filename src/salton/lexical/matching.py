@@ -51,10 +51,13 @@ def documents_with_all(
 
 
 @kernel
-def add_counts(
+def add_squares(
     segment_rows: Array, weighting_rows: Array, constants: Array, spelt: Array, squares: Array
 ) -> tuple[bool]:
-    """Add the square of x · idf to each document's sum, for each term that can add to a score."""
+    """Add the square of x · idf to each document's sum, for each term that can add to a score.
+
+    If `squares` is a mask, that marks the documents that score above 0.
+    """
     segments, weightings = segment_rows.view(SEGMENT), weighting_rows.view(WEIGHTING)
     formula, cursor = constants.view(FORMULA)[0], new_record(POSTINGS)
     query = weigh_query(segments, len(weightings), formula, wide(spelt.ctypes.data))
@@ -67,25 +70,6 @@ def add_counts(
                 for i in range(read_all(cursor, docs)):
                     x = count_of(weightings[number], code_at(cursor, i)) * is_live(segment, docs[i])
                     squares[u(segment.base + docs[i])] += (x * term.idf) ** 2
-    return (query.is_checked,)
-
-
-@kernel
-def mark_matches(
-    segment_rows: Array, weighting_rows: Array, constants: Array, spelt: Array, mask: Array
-) -> tuple[bool]:
-    """Mark the documents that score above 0."""
-    segments, weightings = segment_rows.view(SEGMENT), weighting_rows.view(WEIGHTING)
-    formula, cursor = constants.view(FORMULA)[0], new_record(POSTINGS)
-    query = weigh_query(segments, len(weightings), formula, wide(spelt.ctypes.data))
-    for number in range(len(weightings) * query.is_checked):
-        segment, docs = segments[number], np.empty(segments[number].size + SPARE, np.uint32)
-        for entry in query.entries[query.starts[number] : query.starts[number + 1]]:
-            for is_coded in range(2 * (query.terms[entry.term].factor > 0)):
-                for doc in docs[
-                    : _read(segment, weightings[number], entry, is_coded, cursor, docs)
-                ]:
-                    mask[u(segment.base + doc)] = True
     return (query.is_checked,)
 
 

@@ -15,14 +15,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from salton.index.inverted.layout import SEGMENT
 from salton.index.inverted.postings import POSTINGS, next_posting, open_term
 from salton.index.segment import Segment
 from salton.index.snapshot import Snapshot
-from salton.kernels.arrays import Array, Record, address_of, record_type
+from salton.kernels.arrays import TEXT, Array, Record, address_of, record_type
 from salton.kernels.bits import HEADER_WORDS, bit_length, packed_at, packed_zeros
 from salton.kernels.jit import array_at, float64_at, kernel, step, uint32_at, wide
+from salton.lexical.features import Features
 from salton.lexical.similarities import FORMULA, TfIdf, formula_of, idf_of
 from salton.lexical.statistics import Collection, spelt
 from salton.lexical.term_vectors import TermVectors, term_vectors, terms_of
@@ -68,7 +70,7 @@ class Norms:
         self._lock = threading.Lock()
         self._collection: Collection | None = None
         self._segments: dict[Segment, _SegmentNorms] = {}
-        self._features: frozenset[str] | None = None
+        self._features: Features | None = None
         self._size, self._rows = 0, np.empty(0, np.int64)
 
     def prepare(self, collection: Collection) -> tuple[list[Weighting], frozenset[str] | None]:
@@ -76,7 +78,9 @@ class Norms:
         with self._lock:
             self._follow(collection)
             own = [self._segments[reader.segment] for reader in collection.snapshot.readers]
-            return [each.weighting for each in own], self._features
+            return [
+                each.weighting for each in own
+            ], self._features.terms if self._features else None
 
     def of(self, collection: Collection, docs: Array) -> Array:
         """Returns the true norms of some documents."""
@@ -96,9 +100,9 @@ class Norms:
             return
         self._collection = None  # If this fails half way, the next search starts afresh.
         is_near = _MIN_SIZE * self._size <= collection.whole.count <= _MAX_SIZE * self._size
-        # Which terms are the most frequent can be told only from all of them.
-        can_follow = before and is_near and self._similarity.max_features is None
-        terms = _changed_terms(before.whole, collection.whole) if before and can_follow else None
+        terms = (
+            self._terms_to_update(before.whole, collection.whole) if before and is_near else None
+        )
         known = {} if terms is None else self._segments
         readers, bases = collection.snapshot.readers, collection.snapshot.bases
         self._segments = {r.segment: known.get(r.segment) or self._open(r.segment) for r in readers}
@@ -113,11 +117,20 @@ class Norms:
             self._count_all(collection.whole)
             pa.default_memory_pool().release_unused()  # Arrow would keep the vocabulary's memory.
         else:
-            collection.run(_update, self._rows, constants, terms, are_new)
+            counts = [not self._features or term in self._features.terms for term in terms]
+            are_counted = np.array(counts, np.bool_)
+            collection.run(_update, self._rows, constants, spelt([terms]), are_counted, are_new)
         for number, segment in enumerate(self._segments):
             if segment not in known:
                 _bound_all(self._rows, number, segment.size, constants)
         self._collection = collection
+
+    def _terms_to_update(self, before: Snapshot, after: Snapshot) -> list[str] | None:
+        terms = _changed_terms(before, after)
+        if terms is None or not self._features:
+            return None if terms is None else list(terms)
+        moved = self._features.follow(before, after)
+        return None if moved is None else list(terms | moved)
 
     def _open(self, segment: Segment) -> _SegmentNorms:
         vectors, df = term_vectors(segment), np.zeros(segment.inverted.summary.keys, np.uint32)
@@ -133,15 +146,14 @@ class Norms:
         vocabulary = Vocabulary.of(whole)
         df = vocabulary.df
         if (most := self._similarity.max_features) is not None:
-            used = vocabulary.most_frequent(most, self._weights)
-            self._features = frozenset(vocabulary.terms.take(used).to_pylist())
-            df = np.where(np.isin(np.arange(len(df)), used), df, 0)
+            self._features = Features(vocabulary, most, self._weights)
+            df = df * np.asarray(pc.is_in(vocabulary.terms, pa.array(self._features.terms, TEXT)))
         for segment, own in self._segments.items():
             own.df[:] = df[vocabulary.numbers[segment]]
 
 
-def _changed_terms(before: Snapshot, after: Snapshot) -> Array | None:
-    """Spells the terms whose df may differ as a query, or returns None if there are very many."""
+def _changed_terms(before: Snapshot, after: Snapshot) -> set[str] | None:
+    """Returns the terms whose df may differ, or None if there are very many."""
     old, new = ({reader.segment: reader for reader in own.readers} for own in (before, after))
     swapped = old.keys() ^ new.keys()
     flipped = {
@@ -152,7 +164,7 @@ def _changed_terms(before: Snapshot, after: Snapshot) -> Array | None:
     share = (sum(own.size for own in swapped) + sum(map(len, flipped.values()))) / after.count
     if share * len(new) > 1 / 2:  # Each of their terms is looked up in every segment.
         return None
-    return spelt([[*set().union(*map(terms_of, swapped), *starmap(terms_of, flipped.items()))]])
+    return set().union(*map(terms_of, swapped), *starmap(terms_of, flipped.items()))
 
 
 @step
@@ -205,7 +217,12 @@ def _bound_all(rows: Array, number: int, size: int, constants: Array) -> None:
 
 @kernel
 def _update(
-    segment_rows: Array, rows: Array, constants: Array, terms: Array, are_new: Array
+    segment_rows: Array,
+    rows: Array,
+    constants: Array,
+    terms: Array,
+    are_counted: Array,
+    are_new: Array,
 ) -> tuple[bool]:
     """Give some terms their present df, and lower the bounds that need it in earlier segments."""
     segments, norms = segment_rows.view(SEGMENT), rows.view(_NORMS)
@@ -216,8 +233,10 @@ def _update(
         known = array_at(norms[number].df, segment.key_count, np.uint32)
         # A document is bounded anew after each of its terms has changed, and so after the last.
         for entry in query.entries[query.starts[number] : query.starts[number + 1]]:
-            before, known[entry.rank] = wide(known[entry.rank]), query.terms[entry.term].df
-            if known[entry.rank] > _rounded_up(before) and not are_new[number]:
+            before, is_counted = wide(known[entry.rank]), are_counted[entry.term]
+            known[entry.rank] = query.terms[entry.term].df * is_counted
+            weighs_less = known[entry.rank] > _rounded_up(before) if is_counted else before > 0
+            if weighs_less and not are_new[number]:
                 open_term(segment, entry, pair)
                 for _ in range(entry.plain + entry.coded):
                     _lower_bound(norms[number], next_posting(pair)[0], formula)

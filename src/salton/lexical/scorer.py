@@ -8,7 +8,7 @@ import numpy as np
 
 from salton.kernels.arrays import Array, read_only
 from salton.kernels.top_k import Ranking, Rankings, best_of_each
-from salton.lexical.matching import add_counts, documents_with_all, mark_matches
+from salton.lexical.matching import add_squares, documents_with_all
 from salton.lexical.maxscore import top_documents
 from salton.lexical.norms import BOUNDS, Norms, bounds_of
 from salton.lexical.scoring import describe, score_documents
@@ -67,7 +67,7 @@ class LexicalIndex:
     def matches(self, terms: list[str]) -> Array:
         """Returns a mask of the documents that score above 0."""
         mask = np.zeros(self._collection.snapshot.bases[-1], np.bool_)
-        self._run(mark_matches, self._spelt([terms]), mask)
+        self._run(add_squares, self._spelt([terms]), mask)
         return mask
 
     def ceiling(self, terms: list[str]) -> float:
@@ -174,7 +174,7 @@ class CosineIndex(LexicalIndex):
         self._norms_of: Callable[[Array], Array] = partial(norms.of, collection)
         if only is not None:
             squares, bases = np.zeros(collection.snapshot.bases[-1]), collection.snapshot.bases
-            self._run(add_counts, self._spelt([only]), squares)
+            self._run(add_squares, self._spelt([only]), squares)
             own = zip(
                 self._weightings, np.split(np.sqrt(squares, squares), bases[1:-1]), strict=True
             )

@@ -10,7 +10,7 @@ from salton.index.inverted.dictionary import BLOCK_KEYS, read_entries, read_keys
 from salton.index.inverted.layout import SEGMENT
 from salton.index.inverted.postings import POSTINGS, code_at, open_postings
 from salton.index.segment import Segment
-from salton.kernels.arrays import Array
+from salton.kernels.arrays import Array, address_of
 from salton.kernels.bits import HEADER_WORDS, bit_length, packed_at, write_bits
 from salton.kernels.elias_fano import SPARE, read_all
 from salton.kernels.jit import kernel, new_record, u, wide
@@ -49,13 +49,28 @@ def term_vectors(segment: Segment) -> TermVectors:
 
 def terms_of(segment: Segment, docs: Array | None = None) -> list[str]:
     """Returns the terms of some documents, or of all."""
-    rows = segment.inverted.rows()
     if docs is None:
-        ranks = _ranks_of_terms(rows)
-    else:
-        starts, postings, code_width = term_vectors(segment)
-        ranks = np.unique(_ranks(starts, postings.ctypes.data, code_width, docs))
-    return _spelt(rows, ranks).tobytes().decode().split("\0")[:-1]
+        return _keys_at(segment, _ranks_of_terms(segment.inverted.rows()))
+    return _keys_at(segment, np.unique(_postings_of(segment, docs)[0]))
+
+
+def occurrences_in(segment: Segment, docs: Array, counts: Array) -> dict[str, float]:
+    """Adds up each term's counts in some documents. `counts` has what each code stands for."""
+    ranks, codes = _postings_of(segment, docs)
+    distinct, places = np.unique(ranks, return_inverse=True)
+    totals = np.bincount(places, counts[codes]).tolist()
+    return dict(zip(_keys_at(segment, distinct), totals, strict=True))
+
+
+def _postings_of(segment: Segment, docs: Array) -> tuple[Array, Array]:
+    """Returns the ranks and the codes."""
+    starts, packed, code_width = term_vectors(segment)
+    postings = _unpacked(starts, address_of(packed), docs)
+    return postings >> code_width, postings & (1 << code_width) - 1
+
+
+def _keys_at(segment: Segment, ranks: Array) -> list[str]:
+    return _spelt(segment.inverted.rows(), ranks).tobytes().decode().split("\0")[:-1]
 
 
 @kernel
@@ -90,15 +105,15 @@ def _ranks_of_terms(rows: Array) -> Array:
 
 
 @kernel
-def _ranks(starts: Array, postings: int, code_width: int, docs: Array) -> Array:
+def _unpacked(starts: Array, packed: int, docs: Array) -> Array:
     count = 0
     for doc in docs:
         count += wide(starts[doc + 1]) - starts[doc]
-    ranks, count = np.empty(count, np.int64), 0
+    postings, count = np.empty(count, np.int64), 0
     for doc in docs:
         for at in range(wide(starts[doc]), wide(starts[doc + 1])):
-            ranks[count], count = packed_at(postings, at) >> code_width, count + 1
-    return ranks
+            postings[count], count = packed_at(packed, at), count + 1
+    return postings
 
 
 @kernel

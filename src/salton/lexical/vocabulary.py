@@ -4,17 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from salton.index.inverted.layout import is_live
-from salton.index.inverted.postings import POSTINGS, live_frequency, next_posting, open_term
+from salton.index.inverted.postings import POSTINGS, live_frequency
 from salton.index.segment import Segment
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array, Record
-from salton.kernels.jit import kernel, u
-from salton.lexical.similarities import TfIdf
-from salton.lexical.weighting import weighting_of
-from salton.types.weights import Weights
+from salton.kernels.jit import kernel
 
 
 class Vocabulary(NamedTuple):
@@ -40,26 +35,6 @@ class Vocabulary(NamedTuple):
         segments = (reader.segment for reader in snapshot.readers)
         return cls(snapshot, coded.dictionary, df, dict(zip(segments, owned, strict=True)))
 
-    def most_frequent(self, count: int, weights: Weights) -> Array:
-        """Returns the numbers of the terms that occur most in the fields that have any weight.
-
-        Ties go to the first in sorted order.
-        """
-        occurrences = np.zeros(len(self.df))
-        counted = {field: float(weight > 0) for field, weight in weights.items()}
-        for reader in self.snapshot.readers:
-            inverted = reader.segment.inverted
-            inverted.check("postings")
-            counts = weighting_of(reader.segment, TfIdf("raw", None), counted).counts
-            own = _occurrences(
-                inverted.record(reader.deletions_row), inverted.keys().entries, counts
-            )
-            occurrences[self.numbers[reader.segment]] += own
-        table = pa.table({"occurrences": occurrences, "term": self.terms})
-        order = [("occurrences", "descending"), ("term", "ascending")]
-        chosen: Array = pc.select_k_unstable(table, min(count, len(table)), order).to_numpy()
-        return chosen
-
 
 @kernel
 def _frequencies(segment: Record, entries: Array) -> Array:
@@ -67,14 +42,3 @@ def _frequencies(segment: Record, entries: Array) -> Array:
     for rank in range(len(entries)):
         frequencies[rank] = live_frequency(segment, entries[rank], pair)
     return frequencies
-
-
-@kernel
-def _occurrences(segment: Record, entries: Array, counts: Array) -> Array:
-    totals, pair = np.zeros(len(entries)), np.empty(2, POSTINGS)
-    for rank in range(len(entries)):
-        open_term(segment, entries[rank], pair)
-        for _ in range(entries[rank].plain + entries[rank].coded):
-            doc, code = next_posting(pair)
-            totals[rank] += counts[u(code)] * is_live(segment, doc)
-    return totals

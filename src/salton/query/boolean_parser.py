@@ -63,9 +63,12 @@ def parse(query: str) -> Node:
     return tree
 
 
-def without_fields(query: str) -> str:
-    """Returns what is left to highlight."""
-    return " ".join(text for _, text in _TOKEN.findall(query))
+def wanted_texts(node: Node, is_wanted: bool = True) -> list[Text]:
+    """Returns the words and phrases that are not negated."""
+    if isinstance(node, Text):
+        return [node] * is_wanted
+    is_wanted ^= node.operator == "NOT"
+    return [text for operand in node.operands for text in wanted_texts(operand, is_wanted)]
 
 
 class _Parser:

@@ -6,7 +6,7 @@ The syntax tree is walked here, and only the comparisons below ever run.
 import datetime as dt
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import reduce
 from itertools import filterfalse
 from typing import Any
@@ -69,17 +69,13 @@ def filter_notes(snapshot: Snapshot, where: str, params: syntax.Params) -> tuple
 
 def filter_key(where: str, params: syntax.Params) -> str | None:
     """Returns what a filter's mask can be kept by, or None if its parameters are not plain."""
-    values = params.values() if isinstance(params, Mapping) else params
-    if values is None or (
-        isinstance(params, dict | list | tuple) and _PLAIN.issuperset(map(type, values))
-    ):
-        return (
-            key
-            if len(key := repr((where, params, [type(v).__name__ for v in values or ()])))
-            <= _MAX_KEY_LENGTH
-            else None
-        )
-    return None
+    if not isinstance(params, dict | list | tuple | None):
+        return None
+    kinds = list(map(type, params.values() if isinstance(params, dict) else params or ()))
+    if not _PLAIN.issuperset(kinds):
+        return None
+    key = repr((where, params, kinds))
+    return key if len(key) <= _MAX_KEY_LENGTH else None
 
 
 def filter_mask(

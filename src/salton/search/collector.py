@@ -9,7 +9,6 @@ from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
 from salton.kernels.ids import ids_of
 from salton.kernels.top_k import Ranking, Rankings
-from salton.query.boolean_parser import without_fields
 from salton.runtime.budget import spend
 from salton.search.evidence import calibration_for, evidence_of
 from salton.search.explaining import explain_hit
@@ -58,7 +57,7 @@ def collect(
         crowding = pipeline.paging.notes(query) if pipeline.paging else ()
         truncation = plan.truncations.get(query, ())
         page = StoredPage(
-            without_fields(text) if plan.mode == "boolean" and ":" in text else text,
+            text,
             documents,
             start,
             spans and spans[start:end],
@@ -177,4 +176,6 @@ def _why_no_hits(pipeline: Pipeline, query: int) -> str:
         return "every searchable field has a weight of 0"
     if not any(map(scorers.snapshot.lengths.get, fields)):
         return f"no document has any terms in the searchable fields, {listing(fields)}"
+    if len(fields) < len(scorers.snapshot.weights):
+        return f"no document has any term of the query in the fields with weight, {listing(fields)}"
     return "no document has any term of the query"

@@ -1,19 +1,16 @@
 """Fetches the documents behind a search's hits, when a caller first asks for them."""
 
-from itertools import islice
 from weakref import ref
 
 from salton.analysis.analyzer import Analyzer
-from salton.analysis.snippets import snippet_of
 from salton.errors import DamagedIndexError
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
+from salton.search.highlighting import Highlighter
 from salton.types.documents import Document
 from salton.types.explanation import Explanation
 from salton.types.hits import FieldMatch, Snippet
 from salton.types.request import SearchRequest
-
-_MAX_FIELD_MATCHES = 20  # This many members of one list are shown.
 
 
 class HitDocuments:
@@ -70,7 +67,7 @@ class StoredPage:
     """The `Page` of a local search. Its hits start at `first` among those of its group."""
 
     __slots__ = (
-        *("_documents", "_first", "_query", "_request", "_terms"),
+        *("_documents", "_first", "_highlighter", "_query", "_request"),
         *("explanations", "highlight", "probabilities", "spans"),
     )
 
@@ -87,25 +84,20 @@ class StoredPage:
         self._query, self._documents, self._first = query, documents, first
         self.spans, self.probabilities, self.explanations = spans, probabilities, explanations
         self.highlight, self._request = request.highlight, request
-        self._terms: frozenset[str] | None = None
+        self._highlighter: Highlighter | None = None
 
     def document(self, at: int) -> Document:
         return self._documents.document(self._first + at)
 
     def snippet(self, at: int, text: str, passage: tuple[int, int]) -> Snippet:
-        analyzer = self._documents.analyzer
-        if self._terms is None:
-            self._terms = frozenset(analyzer.terms(self._query))
-        return snippet_of(text, passage, self._terms, analyzer.terms_of_piece)
+        return self._highlighting().snippet(text, passage)
 
     def field_matches(self, at: int, document: Document, snippet: Snippet) -> list[FieldMatch]:
-        weights = self._documents.weights | dict(self._request.weights or {})
-        found: list[FieldMatch] = []
-        for field in filter(weights.get, weights):
-            texts = document.searched_texts(field)
-            snippets = (
-                [snippet] if field == "text" else (self.snippet(at, t, (0, len(t))) for t in texts)
-            )
-            matches = (FieldMatch(field, own.text, own.matches) for own in snippets if own.matches)
-            found += islice(matches, _MAX_FIELD_MATCHES)
-        return found
+        weights = {**self._documents.weights, **(self._request.weights or {})}
+        return self._highlighting().field_matches(document, weights, snippet)
+
+    def _highlighting(self) -> Highlighter:
+        if self._highlighter is None:
+            is_boolean = self._request.mode == "boolean"
+            self._highlighter = Highlighter(self._documents.analyzer, self._query, is_boolean)
+        return self._highlighter

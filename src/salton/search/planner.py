@@ -64,12 +64,12 @@ class QueryPlanner:
         """Returns the mode, and the options laid over those that `tune` saved for it."""
         request, snapshot = checked_request(options), self._snapshot
         mode = request.mode or default_mode
-        if snapshot.learned and (tuned := tuned_settings(snapshot.learned, self._space, mode)):
+        if snapshot.learned and (
+            tuned := tuned_settings(snapshot.learned, self._space, snapshot.weights, mode)
+        ):
             given = {name: value for name, value in options.items() if value is not None}
-            # A field may have ceased to be searchable since it was tuned.
-            weights = {f: w for f, w in tuned.pop("weights", {}).items() if f in snapshot.weights}
-            if weights:
-                given["weights"] = {**weights, **(request.weights or {})}
+            if "weights" in tuned:
+                given["weights"] = {**tuned["weights"], **(request.weights or {})}
             request = checked_request(tuned | given)
         for name in request.weights or ():
             require_searchable(snapshot, name)

@@ -26,6 +26,12 @@ def for_json(value: Any) -> Any:
     return value.hex() if isinstance(value, bytes) else str(value)
 
 
+def texts_in(value: object) -> list[str]:
+    """Returns what is searched of a field's value: text and whole numbers, alone or in a list."""
+    members = value if isinstance(value, list) else [value]
+    return [str(member) for member in members if type(member) in (str, int)]
+
+
 @dataclass(eq=False, slots=True)
 class Document(Mapping[str, Any]):
     """A document is also the mapping that `add` takes."""
@@ -61,11 +67,8 @@ class Document(Mapping[str, Any]):
         if field == HEADINGS:
             return list(place.headings[:-1]) if place else []
         if field == FILE:
-            if not place or place.row is not None or place.is_named(self.title):
-                return []
-            return [PurePath(place.path).stem]
-        values = value if isinstance(value := self.get(field), list) else [value]
-        return [str(each) for each in values if type(each) in (str, int)]
+            return [PurePath(place.path).stem] if place and place.row is None else []
+        return texts_in(self.get(field))
 
     def __getitem__(self, key: str) -> Any:
         return getattr(self, key) if key in ("id", "title", "text") else self.fields[key]

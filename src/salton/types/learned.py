@@ -93,9 +93,15 @@ def tuning_name(mode: str) -> str:
 
 
 def tuned_settings(
-    learned: Mapping[str, Any], space: Mapping[str, Any] | None, mode: str
+    learned: Mapping[str, Any], space: Mapping[str, Any] | None, searchable: Weights, mode: str
 ) -> dict[str, Any]:
-    """Settings that were tuned with one model say nothing of another."""
+    """Settings that were tuned with one model say nothing of another.
+
+    A tuned weight lapses once the index's own weight of that field changes.
+    """
     tuning = learned.get(tuning_name(mode), {})
     fits = mode != "hybrid" or tuning.get("space") == space
-    return dict(tuning.get("settings", {})) if fits else {}
+    settings = dict(tuning.get("settings", {})) if fits else {}
+    tuned = settings.pop("weights", {}).items()
+    weights = {f: weight for f, weight in tuned if searchable.get(f) == tuning["searchable"][f]}
+    return settings | ({"weights": weights} if weights else {})

@@ -1,6 +1,5 @@
 """Where in a file a document came from. It is stored as fields, so filters can use it."""
 
-from pathlib import PurePath
 from typing import Any, NamedTuple
 
 LOCATION_FIELDS = ("_file", "_headings", "_line", "_end_line", "_page", "_row", "_untitled")
@@ -24,10 +23,6 @@ class Location(NamedTuple):
         if self.start_line is None or self.end_line != self.start_line + text.count("\n"):
             return self
         return self._replace(line=self.start_line + text.count("\n", 0, offset))
-
-    def is_named(self, title: str) -> bool:
-        """Tells whether a section's title is only its file's name."""
-        return not self.headings and PurePath(self.path).name.startswith(title)
 
     def to_dict(self) -> dict[str, Any]:
         return self._asdict() | {"headings": list(self.headings)}

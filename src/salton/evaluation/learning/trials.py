@@ -1,7 +1,7 @@
 """The labelled queries, searched under one setting after another."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,15 +13,19 @@ from salton.kernels.arrays import Array
 from salton.types.space import Vectors
 from salton.types.weights import Weights
 
-# Each is an option's name, or for a field's weight that field's name alone in a tuple.
-Setting = str | tuple[str]
+
+class WeightOf(NamedTuple):
+    field: str
+
+
+Setting = str | WeightOf  # A string is an option's name.
 Settings = dict[Setting, Any]
 
 
 def options_of(settings: Settings, usual: Weights) -> dict[str, Any]:
     """Returns settings as a search takes them. Weights that are the `usual` ones are left out."""
     options = {name: value for name, value in settings.items() if isinstance(name, str)}
-    weights = {name[0]: value for name, value in settings.items() if name not in options}
+    weights = {name.field: value for name, value in settings.items() if isinstance(name, WeightOf)}
     weights = {field: weight for field, weight in weights.items() if weight != usual.get(field)}
     return options | ({"weights": weights} if weights else {})
 

@@ -17,7 +17,7 @@ from salton.evaluation.about import (
 )
 from salton.evaluation.inputs.judgements import read_judgements
 from salton.evaluation.learning.folds import distinct, folds_of
-from salton.evaluation.learning.trials import Setting, Settings, Trials, options_of
+from salton.evaluation.learning.trials import Setting, Settings, Trials, WeightOf, options_of
 from salton.evaluation.learning.tuning_report import TuningReport
 from salton.evaluation.metrics import Metric
 from salton.evaluation.options import NOT_FOR_TUNE, TuneOptions, split_options
@@ -79,12 +79,12 @@ def tune(index: LearningTarget, queries: Any, qrels: Any, given: Mapping[str, An
     ]
     usual, given_weights = info["searchable"], search.get("weights") or {}
     tuned_fields = [field for field in usual if field not in ("text", *given_weights)]
-    stages += [[(field,)] for field in tuned_fields[:MAX_TUNED_FIELDS]]
-    plain: Settings = {**defaults, **{(field,): weight for field, weight in usual.items()}}
+    stages += [[WeightOf(field)] for field in tuned_fields[:MAX_TUNED_FIELDS]]
+    plain: Settings = {**defaults, **{WeightOf(field): weight for field, weight in usual.items()}}
     start: Settings = {
         **plain,
         **fixed,
-        **{(field,): float(w) for field, w in given_weights.items()},
+        **{WeightOf(field): float(w) for field, w in given_weights.items()},
     }
 
     folds, held_out, picks = folds_of(texts, options.folds), np.zeros(len(counted)), []
@@ -95,7 +95,7 @@ def tune(index: LearningTarget, queries: Any, qrels: Any, given: Mapping[str, An
     best, gain = options_of(chosen, usual), paired_difference(held_out, trials.scores(plain))
     gains = best != defaults and gain["difference"] > 0 and gain["p"] < LEVEL
     saved = gains and not options.dry_run
-    earlier = tuned_settings(info["learned"], info["model"], mode)
+    earlier = tuned_settings(info["learned"], info["model"], info["searchable"], mode)
 
     notes = judgements.notes + unknown_note(unknown, "the index", "which no setting can find")
     is_calibrated = any(name.startswith(calibration_name(mode, False)) for name in info["learned"])
@@ -133,7 +133,9 @@ def tune(index: LearningTarget, queries: Any, qrels: Any, given: Mapping[str, An
     if saved:
         space = info["model"] if mode == "hybrid" else None
         basis = {"metric": str(metric), "gain": gain["difference"], "queries": len(counted)}
-        index.save(tuning_name(mode), {"settings": best, "space": space, **basis})
+        index.save(
+            tuning_name(mode), {"settings": best, "space": space, "searchable": usual, **basis}
+        )
     return report
 
 

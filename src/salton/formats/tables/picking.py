@@ -24,9 +24,16 @@ RESERVED = ("id", "title", "text", *LOCATION_FIELDS)
 
 
 def pick_columns(
-    input_file: InputFile, profiles: Mapping[str, Profile], is_key: Callable[[str], bool]
+    input_file: InputFile,
+    profiles: Mapping[str, Profile],
+    is_key: Callable[[str], bool],
+    is_coded: bool | None,
 ) -> ColumnRoles:
-    """`is_key` tells whether a column has a value of its own in every row."""
+    """`is_key` tells whether a column has a value of its own in every row.
+
+    `is_coded` says whether a code such as `sku` gives the ids of a table that has no others. With
+    None, it does if it is a key.
+    """
     options = input_file.options
     id_ = _find(input_file, profiles, options.id, "--id") if options.id else None
     title = _find(input_file, profiles, options.title, "--title") if options.title else None
@@ -34,9 +41,14 @@ def pick_columns(
     free = {name: each for name, each in profiles.items() if name not in (id_, title, *text)}
     if options.id is None and (id_ := _best((n for n in free if free[n].filled), ID_NAMES)):
         del free[id_]
-    elif options.id is None:
-        codes = (name for name in free if fold(name) in CODE_NAMES and is_key(name))
-        id_ = _best(codes, CODE_NAMES)
+    elif options.id is None and is_coded is not False:
+        codes = [name for name in free if fold(name) in CODE_NAMES]
+        id_ = _best(filter(is_key, codes), CODE_NAMES)
+        if is_coded and codes and not id_:
+            raise input_file.error(
+                f"column {listing(codes)} has given the ids, and now has a blank or a repeat; "
+                "correct that, name another column with --id, or number the rows with --id ''"
+            )
     if options.title is None and (title := _best(free, TITLE_NAMES)):
         del free[title]
     text = text or _guess_text(free, has_title=bool(title and profiles[title].filled))

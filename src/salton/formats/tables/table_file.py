@@ -44,7 +44,9 @@ class RowBatch(NamedTuple):
 class TableFile:
     """A table whose columns are picked and typed. `notes` is complete from the start."""
 
-    def __init__(self, input_file: InputFile, file_format: str, spool: IO[bytes]) -> None:
+    def __init__(
+        self, input_file: InputFile, file_format: str, spool: IO[bytes], is_coded: bool | None
+    ) -> None:
         self._input_file = input_file
         self._spool = spool
         self.holds_private_key = False
@@ -64,7 +66,7 @@ class TableFile:
             raise input_file.no_text(
                 "holds no records; a table needs column names and a row of values"
             )
-        self.columns = pick_columns(input_file, self._profiles, self._is_key)
+        self.columns = pick_columns(input_file, self._profiles, self._is_key, is_coded)
         self.notes = input_file.notes
         self._fields = name_fields(input_file, self._profiles, self.columns)
         fields = {name: self._profiles[name] for name in self._fields}
@@ -125,14 +127,17 @@ def is_table(path: Path) -> bool:
 
 @contextmanager
 def open_table(
-    path: Path, options: TableOptions, opened: IO[bytes] | None = None
+    path: Path, options: TableOptions, opened: IO[bytes] | None = None, is_coded: bool | None = None
 ) -> Iterator[TableFile]:
-    """Read the table at `path`, or on standard input for "-". Raises `SourceError`."""
+    """Read the table at `path`, or on standard input for "-". Raises `SourceError`.
+
+    For `is_coded`, see `pick_columns`.
+    """
     with open_input(path, options, opened) as input_file, tempfile.TemporaryFile() as spool:
         file_format = options.format or SIGNATURES.get(input_file.magic) or _format_by_suffix(path)
         if file_format is None:
             file_format = "json" if first_character(input_file) in ("[", "{") else "csv"
-        yield TableFile(input_file, file_format, spool)
+        yield TableFile(input_file, file_format, spool, is_coded)
 
 
 def _format_by_suffix(path: Path) -> str | None:
