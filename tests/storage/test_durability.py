@@ -128,7 +128,7 @@ salton.open(sys.argv[1]).add(rows, progress=progress)
 @pytest.mark.parametrize(("stop", "interval"), [(signal.SIGKILL, 0), (signal.SIGINT, 999)])
 @pytest.mark.slow
 def test_an_interrupted_embedding_resumes(tmp_path, embedded_texts, stop, interval):
-    index = salton.create(tmp_path)
+    index = salton.create(tmp_path, quantize=False)
     process = python(EMBEDDER, tmp_path, interval)
     process.stdout.readline()
     process.send_signal(stop)
