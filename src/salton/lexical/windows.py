@@ -24,7 +24,7 @@ from salton.kernels.jit import (
 from salton.lexical.terms import SUM_BITS, weight_of
 from salton.lexical.weighting import count_of, length_of
 
-WIDTH = 8192
+WIDTH = 16384
 NO_DOCUMENT = 0xFFFFFFFF
 # A list is decoded a block ahead. `docs` and `shares` are the addresses of that block, which starts
 # at the posting `first`, ends in NO_DOCUMENT, and has been read up to `at`. `factor` and `bound`,
