@@ -43,13 +43,11 @@ class Analysis:
 
 class _PieceCache(Cache[str, list[str]]):
     def __init__(self, compute: Callable[[str], list[str]]) -> None:
-        super().__init__(lambda terms: _TERM_BYTES * len(terms))
-        self._analyze = compute
+        super().__init__(lambda terms: _TERM_BYTES * len(terms), compute)
 
-    def __missing__(self, piece: str) -> list[str]:
+    def keep(self, key: str, value: list[str]) -> list[str]:
         """A long piece is rarely met twice, and its size would not be counted."""
-        terms = self._analyze(piece)
-        return self.keep(piece, terms) if len(piece) <= _MAX_CACHED_LENGTH else terms
+        return super().keep(key, value) if len(key) <= _MAX_CACHED_LENGTH else value
 
 
 class Analyzer:

@@ -93,7 +93,7 @@ class StoredPage:
         return self._highlighting().snippet(text, passage)
 
     def field_matches(self, at: int, document: Document, snippet: Snippet) -> list[FieldMatch]:
-        weights = {**self._documents.weights, **(self._request.weights or {})}
+        weights = self._request.field_weights(self._documents.weights)
         return self._highlighting().field_matches(document, weights, snippet)
 
     def _highlighting(self) -> Highlighter:

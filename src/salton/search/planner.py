@@ -69,7 +69,7 @@ class QueryPlanner:
         ):
             given = {name: value for name, value in options.items() if value is not None}
             if "weights" in tuned:
-                given["weights"] = {**tuned["weights"], **(request.weights or {})}
+                given["weights"] = request.field_weights(tuned["weights"])
             request = checked_request(tuned | given)
         for name in request.weights or ():
             require_searchable(snapshot, name)

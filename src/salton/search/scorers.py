@@ -73,10 +73,8 @@ class Scorers:
         """Returns a mask of the documents that pass the request's filter."""
         if request.where is None:
             return EVERYTHING
-        from salton.query.filters import (
-            filter_key,
-            filter_mask,
-        )  # Its SQL parser is slow to import.
+        # The module's SQL parser is slow to import.
+        from salton.query.filters import filter_key, filter_mask
 
         where, params = request.where, request.params
         mask = partial(filter_mask, self.snapshot, where, params, is_whole=self._whole is None)
@@ -123,11 +121,7 @@ class Scorers:
         return Cache(bytes_of)
 
     def _weights(self, request: SearchRequest) -> Weights:
-        return (
-            {**self.snapshot.weights, **request.weights}
-            if request.weights
-            else self.snapshot.weights
-        )
+        return request.field_weights(self.snapshot.weights)
 
     def _of_field(self, field: str) -> LexicalIndex:
         weights = dict.fromkeys(self.snapshot.weights, 0.0) | {field: 1.0}

@@ -77,7 +77,7 @@ def identity_of(
     searchable: Weights,
 ) -> dict[str, Any]:
     """Returns what a calibration belongs to, besides its mode."""
-    weights = {**searchable, **(request.weights or {})}
+    weights = request.field_weights(searchable)
     space = space if mode in VECTOR_MODES else None
     return {
         **request.scoring(mode),

@@ -97,6 +97,10 @@ class SearchRequest:
         reordering = self.reordered * (_RERANKING_COST * self.rerank + (self.diversity > 0))
         return max(self.offset + self.k, reordering)
 
+    def field_weights(self, defaults: Mapping[str, float]) -> dict[str, float]:
+        """Returns each field's weight: the request's where it gives one, else the default."""
+        return {**defaults, **(self.weights or {})}
+
     def score_kind(self, mode: str, is_reranked: bool) -> str:
         if self.diversity or is_reranked:
             return "diversity" if self.diversity else "rerank"
