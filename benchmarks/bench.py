@@ -35,7 +35,12 @@ def best_seconds(works, rounds=5):
     for _ in range(rounds - 1):
         fastest = min((time for name, time in best.items() if name != "salton"), default=0)
         for name, work in works.items():
-            if name == "salton" or len(works) < 3 or best[name] < 2 * fastest:  # else no rival
+            if (
+                "salton" not in works
+                or name == "salton"
+                or len(works) < 3
+                or best[name] < 2 * fastest
+            ):  # else no rival
                 best[name] = min(best[name], seconds(work))
     return best
 

@@ -1,13 +1,16 @@
 """python -m benchmarks.quality COLLECTIONS INDEXES
 
-nDCG@10 of every mode on each collection in BEIR's layout. Indexes are kept for the next run.
+nDCG@10 of every mode on each collection in BEIR's layout, and of the default with slips in the
+queries. Indexes are kept for the next run.
 """
 
 import json
+import random
 import sys
 from pathlib import Path
 
 import salton
+from benchmarks.slips import mistyped
 
 MODES = ["jaccard", "tfidf", "bm25", "dense", "hybrid+fusion=rrf", "hybrid"]
 RERANKED = ["hybrid+rerank"]
@@ -28,6 +31,17 @@ def index_of(collection, path):
     return index
 
 
+def print_typos(name, index, texts, qrels):
+    chance = random.Random(0)
+    slipped = {id: mistyped(text, chance) for id, text in texts.items()}
+    for mode in "bm25", "hybrid":
+        modes = [f"{mode}+typos=false", f"{mode}+typos=true"]
+        reports = (index.evaluate(own, qrels, modes=modes) for own in (texts, slipped))
+        clean, *others = (report.systems[m]["ndcg@10"] for report in reports for m in modes)
+        figures = "clean, corrected {:+.4f}; mistyped {:.1%}, corrected {:.1%}"
+        print(name, mode, figures.format(others[0] - clean, *(own / clean for own in others[1:])))
+
+
 def main(collections, indexes):
     print(f"| collection | queries | {' | '.join(MODES + RERANKED)} |")
     for collection in sorted(Path(collections).iterdir()):
@@ -46,6 +60,7 @@ def main(collections, indexes):
             systems = index.evaluate(*labelled, modes=modes).systems.values()
             cells = " | ".join(f"{system['ndcg@10']:.4f}" for system in systems)
             print(f"| {collection.name} | {len(queries):,} | {cells} |", flush=True)
+        print_typos(collection.name, index, {query: texts[query] for query in qrels}, qrels)
 
 
 main(*sys.argv[1:])

@@ -55,7 +55,7 @@ def cosines(vectors, query):
 
 
 def hybrid(documents, vectors, query, query_vector, dense_weight=0.5, feedback=1.0):
-    """As docs/scores.md gives it, for a query without an identifier. Constants are spelt out."""
+    """As docs/scores.md gives it, for prose and the caller's vectors. Constants are spelt out."""
 
     def best_ranks(*rankings):
         ranks = {}
@@ -64,34 +64,62 @@ def hybrid(documents, vectors, query, query_vector, dense_weight=0.5, feedback=1
                 ranks[id] = min(rank, ranks.get(id, rank))
         return ranks
 
+    def standardised(values, least=0.0):
+        return values / (max(values.std(), least * values.max()) or 1)
+
     by_terms, by_vectors = bm25(documents, query), cosines(vectors, query_vector)
     ranks = best_ranks(*[by_terms] * (dense_weight < 1), *[by_vectors] * (dense_weight > 0))
     ids = [id for id in ranks if ranks[id] <= 50]
+    by_words, by_meaning = 2 * (1 - dense_weight), 2 * dense_weight
 
-    def presence(id):
-        dfs = (sum(t in terms for terms in documents.values()) for t in query if t in documents[id])
-        return sum(0.4 * math.log(1 + (len(documents) - df + 0.5) / (df + 0.5)) for df in dfs)
+    def bm25_plus(term):
+        df, own = sum(term in terms for terms in documents.values()), bm25(documents, [term])
+        idf = math.log(1 + (len(documents) - df + 0.5) / (df + 0.5))
+        return np.array([own[id] + 0.4 * idf * (id in own) for id in ids])
 
-    keywords = np.array([by_terms[id] + presence(id) for id in ids])
-    keywords = keywords / (max(keywords.std(), 0.1 * keywords.max()) or 1)
+    shares = [bm25_plus(term) for term in query]
+    keywords = standardised(sum(shares), 0.1)
+    local = [own * math.log(1 + len(ids) / (np.count_nonzero(own) + 0.5)) for own in shares]
     meaning = np.array([by_vectors[id] for id in ids])
-    meaning = (meaning - meaning.min()) / (meaning.std() or 1)
-    keyword_lead, meaning_lead = (side.max() - side.mean() for side in (keywords, meaning))
-    trust = min(1, meaning_lead / keyword_lead) if keyword_lead > 1e-12 and dense_weight < 1 else 1
-    first = 2 * (1 - dense_weight) * keywords + 2 * dense_weight * 1.4 * trust * meaning
+    meaning = standardised(meaning - meaning.min())
 
     units = np.array([vectors[id] / np.linalg.norm(vectors[id]) for id in ids])
     centred = units - units.mean(axis=0)
     centred /= np.linalg.norm(centred, axis=1, keepdims=True)
+    contrast = centred @ (query_vector / np.linalg.norm(query_vector) - units.mean(axis=0))
+    contrast = standardised(contrast - contrast.min())
+
+    read = np.argsort(-(by_words * keywords + by_meaning * meaning), kind="stable")[:24]
+    spelling, codes = _read([documents[ids[at]] for at in read], query)
+    from_text = np.full(len(ids), 2.5 * spelling.min() + 3.6 * codes.min())
+    from_text[read] = 2.5 * spelling + 3.6 * codes
+
+    keyword_lead, meaning_lead = (side.max() - side.mean() for side in (keywords, meaning))
+    trust = min(1, meaning_lead / keyword_lead) if keyword_lead > 1e-12 and dense_weight < 1 else 1
+    first = by_words * (keywords + 0.6 * standardised(sum(local), 0.1) + from_text)
+    first += by_meaning * trust**0.2 * (1.55 * meaning + 0.7 * contrast)
+
     alike = centred @ centred.T
     votes = np.exp((first - first.max()) / (0.5 * first.std()))
     likeness = alike @ votes / votes.sum()
-    second = first + 4 * feedback * first.std() * (likeness - likeness.min())
+    second = first + 3.5 * feedback * first.std() * (likeness - likeness.min())
 
     bonds = np.maximum(alike, 0) ** 2 * (1 - np.eye(len(ids)))
     around = bonds @ (second - second.mean()) / (bonds.sum(axis=1) + 0.05)
     fused = 1 + second + 0.3 * min(feedback, 1) * (around - around.min())
     return {id: 50 / rank for id, rank in ranks.items()} | dict(zip(ids, fused, strict=True))
+
+
+def _read(documents, query):
+    """Each one's share of the query's runs of four letters, and of its codes."""
+    texts, solid = ["".join(terms) for terms in documents], "".join(query)
+    runs = {solid[at : at + 4] for at in range(len(solid) - 3)}
+    has = np.array([[run in text for run in runs] for text in texts])
+    df = has.sum(axis=0)
+    idf = np.log(1 + (len(texts) - df + 0.5) / (df + 0.5)) * (df > 0)
+    codes = [term for term in query if not term.isalpha()]
+    letters = [sum(len(code) for code in codes if code in text) for text in texts]
+    return has @ idf / idf.sum(), np.array(letters) / (len("".join(codes)) or 1)
 
 
 def reciprocal_ranks(documents, vectors, query, query_vector):

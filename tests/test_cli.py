@@ -178,3 +178,15 @@ def test_a_parameter_takes_the_type_of_its_field(tmp_path):
 def test_a_failed_first_build_leaves_no_index(tmp_path):
     cli("index", tmp_path / "new", EXAMPLE, "--model", "none", "--text", "nope", status=1)
     assert not (tmp_path / "new").exists()
+
+
+def test_corrections_suggestions_and_synonyms(tmp_path):
+    path = tmp_path / "desk"
+    cli("index", path, EXAMPLE, "--model", "none")
+    assert "searched for: printer drum" in cli("search", path, "pritner drum").stderr
+    assert cli_json("search", path, "pritner drum", "--no-typos")["corrected"] is None
+    assert cli("suggest", path, "reset my passw").stdout == "reset my password\n"
+    assert cli("synonyms", path, "copier, printer").stdout == "copier, printer\n"
+    assert cli_json("search", path, "copier dr", "--prefix")["hits"][0]["id"] == "T-106"
+    assert "not JSON" in cli("synonyms", path, "--file", "-", input="a, b", status=1).stderr
+    assert cli_json("synonyms", path, "--file", "-", input='[["a b", "c"]]') == [["a b", "c"]]

@@ -11,7 +11,6 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import chromadb
 import psutil
 
 from benchmarks.bench import report, state
@@ -88,6 +87,8 @@ def run(bench):
 
 def vectors(bench):
     """Both return each hit's text. Salton's search is exact, and Chroma's is not."""
+    import chromadb
+
     rows, matrix = bench.rows[:DOCUMENTS], bench.vectors[:DOCUMENTS]
     queries = bench.query_vectors.astype(float).round(8).tolist()
     with salton_server(bench, bench.index_of(rows, matrix)) as (url, _):

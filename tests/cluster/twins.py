@@ -22,6 +22,7 @@ WORDS = [
     "gnu",
 ]
 QUERIES = ["cat dog cat", "running err_x", "zebra", "the", "gnu unseen ant bee fox"]
+QUERIES += ["runnign catdog", '"fox ant" kitten', "bee runn", "g"]
 BOOLEAN = ['"cat dog" OR runni*', "fox AND NOT (ant OR b*)", 'NOT cat OR tags:"eel"', "zebra"]
 SEARCHES = [
     *({"mode": mode} for mode in salton.types.request.MODES),
@@ -37,6 +38,10 @@ SEARCHES = [
     {"mode": "hybrid", "where": "n != 1", "facets": ["n"], "explain": True, "k": 2},
     {"mode": "hybrid", "fusion": "rrf", "k": 500},
     {"mode": "hybrid", "diversity": 0.3},
+    {"mode": None, "explain": True, "facets": ["n"], "k": 3},
+    {"mode": None, "prefix": True, "where": "n > 1", "explain": True, "k": 3},
+    {"mode": "hybrid", "prefix": True, "facets": ["n"]},
+    {"mode": "boolean", "synonyms": True},
 ]
 
 
@@ -60,12 +65,15 @@ def edit(indexes, seed, count=160):
         odd = [{"id": "x", "text": "cat", "odd": 1}, {"id": "v", "text": "cat", "odd": "unknown"}]
         index.add(odd, own([[1] * 4] * 2))
         index.delete(doomed)
+        index.set_synonyms([["kitten", "cat"], ["fox", "eel gnu"]])
 
 
 def assert_alike(single, sharded):
     for options in SEARCHES:
         queries = BOOLEAN if options["mode"] == "boolean" else QUERIES
-        vectors = own(np.eye(5, 4) + 0.1) if options["mode"] in ("dense", "hybrid") else None
+        vectors = (
+            own(np.eye(len(QUERIES), 4) + 0.1) if options["mode"] in ("dense", "hybrid") else None
+        )
         found = [
             [
                 results.to_dict()
@@ -74,6 +82,7 @@ def assert_alike(single, sharded):
             for index in (single, sharded)
         ]
         assert found[0] == found[1], options
+    assert single.suggest("cat r", where="n = 1") == sharded.suggest("cat r", where="n = 1") != []
     last = single.search("cat", k=500)[-1].id
     assert single.explain("cat dog", last, mode="tfidf") == sharded.explain(
         "cat dog", last, mode="tfidf"

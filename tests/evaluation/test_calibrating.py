@@ -98,7 +98,7 @@ def test_a_refusal_says_why_and_saves_nothing(noisy):
         "and has 1; label 29 more": {"queries": dict.fromkeys(queries, "word1")},
         "needs 10 queries with a relevant hit in their best 10, and has 1": {"qrels": {"q1": "d1"}},
         "with a relevant hit in their best 10, and has 0": {
-            "queries": {id: f"zebra{id}" for id in queries}
+            "queries": {id: "z" * n for n, id in enumerate(queries, 3)}
         },
         "precision of 1 is out of reach: these labels support at most 0.9": {"precision": 1},
         "precision of 0.8 is out of reach": {

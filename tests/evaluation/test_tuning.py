@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from helpers import EXAMPLE, index_of, own
 from labelled import EXAMPLE_QRELS, EXAMPLE_QUERIES, noisy_collection
@@ -105,3 +106,20 @@ def test_queries_are_embedded_once(monkeypatch):
 def test_refusals(wordy, changes, message):
     with pytest.raises(salton.InputError, match=message):
         wordy.tune(**{"queries": QUERIES, "qrels": QRELS} | changes)
+
+
+def test_hybrid_learns_the_weights_of_its_parts(index):
+    """Only the spelling of a code tells an answer from its decoy, which has more of the words."""
+    names = [f"{a}{b}x" for a in "bcdfgh" for b in "aeiou"]
+    rows = [{"id": f"long{n}", "text": f"{name} zq{n:03}abk"} for n, name in enumerate(names)]
+    rows += [{"id": f"decoy{n}", "text": f"{name} {name} lamp"} for n, name in enumerate(names)]
+    axes = np.eye(60)
+    index.add(rows, own(axes))
+    queries = {f"q{n}": f"{name} lamp q{n:03}a" for n, name in enumerate(names)}
+    vectors, fixed = own(axes[30:] + 0.5 * axes[:30]), {"dense_weight": 0.5, "k1": 1.5, "b": 0.75}
+    report = index.tune(queries, QRELS, vectors=vectors, feedback=1, **fixed)
+    assert report.saved
+    assert report.held_out_score > report.default_score + 0.3
+    assert report.settings["part_weights"]["codes"] > 1
+    assert index.search_many(queries.values(), vectors=vectors)[7].ids[0] == "long7"
+    assert index.tune(queries, QRELS, vectors=vectors, feedback=1, **fixed) == report

@@ -187,7 +187,7 @@ async def test_no_good_match_notes_and_counts_are_passed_on(calibrated):
         assert found["hits"][0]["probability"] == pytest.approx(expected[0].probability, 1e-5)
         assert found["notes"] == list(expected.notes) != []
         assert (found["total"], found["facets"]) == (2, {"kind": {"late": 1}})
-        assert "stop words" in (await answer(client, "search", query="the"))["reason"]
+        assert "stop words" in (await answer(client, "search", query="the", mode="tfidf"))["reason"]
 
 
 @pytest.mark.parametrize(

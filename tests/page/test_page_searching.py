@@ -25,6 +25,17 @@ def test_hits_come_while_typing_and_markup_stays_text(shop, visit):
     expect(page.locator(":is(main, #reader) :is(img, script, h1, u, i)")).to_have_count(0)
 
 
+def test_a_correction_is_shown_with_a_way_back(shop, visit):
+    page = visit(shop)
+    ask(page, "walurs")
+    expect_hits(page, ["long"])
+    expect(page.locator(".corrected bdi")).to_have_text(["“walrus”", "“walurs”"])
+    page.locator(".corrected a").click()
+    expect(heading(page)).to_have_text("No hits")
+    ask(page, "warlus")
+    expect_hits(page, ["long"])
+
+
 def test_the_reader_marks_the_passage_past_emoji_and_survives_a_reload(shop, visit):
     page = visit(shop)
     ask(page, "walrus")

@@ -7,7 +7,7 @@ from helpers import own, scores_of
 
 import salton
 
-WORDS = [f"word{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
+WORDS = [f"word{letter}" for letter in "ab3defg7ijklmnopq1stuvwxyz"]
 
 
 @pytest.fixture(scope="module")

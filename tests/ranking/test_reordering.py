@@ -19,12 +19,45 @@ def test_reranking_puts_the_answer_first():
     assert index.search(QUERY).ids[0] == "0"
     found = index.search(QUERY, rerank=True)
     assert found.ids == ["1", "0", "2"]
-    assert (found.score_name, found.to_dict()["score_range"]) == ("cross-encoder logit", [None] * 2)
+    assert (found.score_name, found.to_dict()["score_range"]) == ("reranked score", [None] * 2)
     assert index.search(QUERY, rerank=True, k=1) == found[:1]
     assert index.search(QUERY, rerank=True, offset=1) == found[1:]
     assert index.search_many([QUERY, ""], rerank=True) == [found, []]
     assert index.search(QUERY, rerank=True, depth=1).ids == ["0"]
     assert "before reranking: rank 3" in index.explain(QUERY, "1", rerank=True).parts[0].detail
+
+
+def logits_of(index):
+    (found,) = index._searcher().search([QUERY], None, {"rerank": True}, with_evidence=True)
+    return dict(zip(found.ids, found.evidence["cross-encoder"], strict=True))
+
+
+def test_reranking_has_one_depth_and_the_rest_follow():
+    texts = [f"{TEXTS[n % 3]} {'More words. ' * (n // 3)}" for n in range(45)]
+    index = index_of(texts)
+    before, found = index.search(QUERY, k=45), index.search(QUERY, rerank=True, k=45, explain=True)
+    assert (set(found.ids[:30]), found.ids[30:]) == (set(before.ids[:30]), before.ids[30:])
+    assert found.ids != before.ids
+    assert found.scores == sorted(found.scores, reverse=True)
+    assert index.search(QUERY, rerank=True) == found[:10]
+    assert index.search(QUERY, rerank=True, offset=28, k=5) == found[28:33]
+    for hit in found:
+        assert sum(part.value for part in hit.explanation.parts) == pytest.approx(hit.score)
+
+
+def test_reranking_keeps_a_quoted_phrase_first():
+    found = index_of(TEXTS).search(f'{QUERY} "famous for"', rerank=True)
+    assert found.ids[0] == "2"
+    assert index_of(TEXTS).search(f"{QUERY} famous for", rerank=True).ids[0] != "2"
+
+
+def test_the_reranker_steps_back_in_a_language_that_it_does_not_know():
+    index = index_of(["Берлин населяют три миллиона человек", "Berlin has three million people"])
+
+    def weight(query, id):
+        return float(index.explain(query, id, rerank=True).parts[1].detail.split("× ")[1])
+
+    assert weight("сколько человек населяют Берлин", "0") < weight(QUERY, "1") / 3
 
 
 @pytest.mark.slow
@@ -33,10 +66,9 @@ def test_logits_match_sentence_transformers():
     from huggingface_hub import snapshot_download
 
     expected = dict(zip("012", peer.predict([(QUERY, text) for text in TEXTS]), strict=True))
-    assert scores_of(index_of(TEXTS).search(QUERY, rerank=True)) == pytest.approx(expected, abs=0.5)
+    assert logits_of(index_of(TEXTS)) == pytest.approx(expected, abs=0.5)
     folder = snapshot_download(DEFAULT_RERANKER, allow_patterns="*.json")  # so it runs in float32
-    exact = index_of(TEXTS, reranker=folder).search(QUERY, rerank=True)
-    assert scores_of(exact) == pytest.approx(expected, abs=1e-4)
+    assert logits_of(index_of(TEXTS, reranker=folder)) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.slow
@@ -59,7 +91,7 @@ def test_a_roberta_reranker_matches_too(tmp_path):
     model.save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)
     logits = [model(**tokenizer(QUERY, t, return_tensors="pt")).logits.item() for t in TEXTS]
-    found = scores_of(index_of(TEXTS, reranker=tmp_path).search(QUERY, rerank=True))
+    found = logits_of(index_of(TEXTS, reranker=tmp_path))
     assert found == pytest.approx(dict(zip("012", logits, strict=True)), abs=1e-4)
 
 
@@ -116,13 +148,13 @@ def test_an_exact_identifier_comes_first_whatever_the_vectors_say(query):
     ("query", "names"),
     [
         ("covid-19", ["covid-19"]),
-        ("C++", ["c++"]),
+        ("C++", ["C++"]),
         ("is std::vector slow", ["std::vector"]),
-        ("错误ERR_CONN_RESET是什么", ["err_conn_reset"]),
+        ("错误ERR_CONN_RESET是什么", ["ERR_CONN_RESET"]),
         ("high-speed flow for covid-19, e.g. at 2.5 m", []),
         ("BSkyB的标清广播兼容什么？", []),
         ("printer", []),
     ],
 )
-def test_what_counts_as_an_identifier(index, query, names):
-    assert identifiers_in(query, index.analyze) == names
+def test_what_counts_as_an_identifier(query, names):
+    assert identifiers_in(query) == names

@@ -55,12 +55,13 @@ def test_the_client_has_every_method():
     [
         *({"mode": mode} for mode in salton.types.request.MODES),
         {"rerank": True, "explain": True, "k": 3, "highlight": True},
+        {"prefix": True, "typos": True, "explain": True, "part_weights": {"meaning": 2}},
         {"fusion": "rrf", "offset": 2, "facets": ["_row"], "min_score": -np.inf},
         {"where": "_row IN ?", "params": [np.array([2, 3, 7])], "diversity": 0.3},
     ],
 )
 def test_results_are_the_same(both, options):
-    queries = ["printer OR laptop drum", "zzz"] + ["", "\ud800 the"] * (
+    queries = ["printer OR laptop drum", "zzz", "pritner dru"] + ["", "\ud800 the"] * (
         options.get("mode") == "bm25"
     )
     for local, remote in zip(*(each.search_many(queries, **options) for each in both), strict=True):
@@ -177,3 +178,20 @@ def test_what_only_a_client_is_refused(both):
         both[1].sync("/")
     with pytest.raises(salton.ServerError, match="not as Salton does"):
         salton.Client._call(both[1], "GET", "/page/index.html")
+
+
+def test_corrections_suggestions_and_synonyms(index):
+    assert index.search("pritner drum").corrected == "printer drum"
+    assert index.search("pritner drum", typos=False).corrected is None
+    assert index.explain("pritner drum", "T-106").corrected == "printer drum"
+    assert index.suggest("passw") == ["password"]
+    assert index.suggest("passw", 1, where="id = ?", params=["T-106"]) == []
+    with pytest.raises(salton.InputError, match="did you mean 'where'"):
+        index.suggest("passw", wher="")
+    index.set_synonyms([("copier", "printer")])
+    assert index.info()["synonyms"] == [["copier", "printer"]]
+    assert index.search("copier", mode="bm25", synonyms=True).ids == ["T-106"]
+    with pytest.raises(salton.InputError, match="a list of groups"):
+        index.set_synonyms(["copier", "printer"])
+    index.set_synonyms(None)
+    assert index.search("copier", mode="bm25", synonyms=True).ids == []

@@ -277,20 +277,17 @@ def test_tables_and_settings_in_a_folder(index, notes):
     assert len(index.search("kiwi")) == 4
 
 
-def test_one_long_file_does_not_crowd_out_the_rest(index, notes):
+def test_only_per_file_drops_a_section_for_a_worse_one(index, notes):
     (notes / "long.md").write_text(
         "".join(f"# Part {n}\n\nredis redis cache\n\n" for n in range(200))
     )
     index.sync(notes)
-    results = index.search("redis")
-    assert [hit.id.partition("#")[0] for hit in results] == ["notes/long.md"] * 3 + [
-        "notes/team/decisions.md"
-    ]
+    assert {hit.id.partition("#")[0] for hit in index.search("redis")} == {"notes/long.md"}
+    results = index.search("redis", per_file=3)
+    files = [hit.id.partition("#")[0] for hit in results]
+    assert files == [*["notes/long.md"] * 3, "notes/team/decisions.md"]
     assert "per_file" in results.notes[0]
-    assert index.search("redis", k=2) == results[:2]
-    assert (
-        len(index.search("redis", per_file=0)) == len(index.search("redis", mode="boolean")) == 10
-    )
+    assert index.search("redis", k=2, per_file=3) == results[:2]
     assert len(index.search("redis", where="_file LIKE '%long.md'")) == 10
 
 

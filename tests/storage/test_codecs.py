@@ -66,7 +66,9 @@ def test_elias_fano_lists(universe):
 def test_the_dictionary_finds_each_word_and_each_prefix(stored, wanted):
     with index_of(stored, language="none") as index:
         for word in (*wanted, *stored[:20]):
-            assert [hit.text for hit in index.search(word)] == [word] * (word in stored)
+            assert [hit.text for hit in index.search(word, mode="jaccard")] == [word] * (
+                word in stored
+            )
             found = index.search(f"{word}*", mode="boolean", k=200)
             assert {hit.text for hit in found} == {own for own in stored if own.startswith(word)}
 

@@ -129,7 +129,7 @@ def test_free_text_never_raises(pets, query):
     ("query", "options", "reason"),
     [
         *((" ", {"mode": mode}, "the query is empty") for mode in MODES),
-        ("the of", {"mode": "bm25"}, "only stop words"),
+        ("the of", {"mode": "tfidf"}, "only stop words"),
         ("zebra", {"mode": "jaccard"}, "no document has any term"),
         ("cat", {"where": "id = 'x'"}, "no document passes"),
         ("cat", {"mode": "bm25", "where": "id = '1'"}, "none of them passes"),

@@ -1,7 +1,6 @@
 """The words of a query that name one thing exactly, such as an error code or a function."""
 
 import re
-from collections.abc import Callable
 
 _RUN = re.compile(r"[^\W\u2e80-\ud7ff]+(?:(?:[-.]|::)[^\W\u2e80-\ud7ff]+)*(?:\+\+|#)?")
 # This matches names as code spells them. Prose has hyphens, decimals and "e.g.", but not these.
@@ -13,10 +12,8 @@ _MAX_WORDS = 16
 _MAX_CHARACTERS = 400
 
 
-def identifiers_in(query: str, terms_of: Callable[[str], list[str]]) -> list[str]:
-    """Returns the term that stands for the whole of each identifier."""
+def identifiers_in(query: str) -> list[str]:
     if len(query) > _MAX_CHARACTERS or len(runs := _RUN.findall(query)) > _MAX_WORDS:
         return []
     is_alone = len(runs) == 1 and not re.search(r"\w", query.replace(runs[0], ""))
-    named = [run for run in runs if _CODE.search(run) or (is_alone and _UNWORDLY.search(run))]
-    return [terms[0] for terms in map(terms_of, named) if terms]
+    return [run for run in runs if _CODE.search(run) or (is_alone and _UNWORDLY.search(run))]

@@ -13,6 +13,11 @@ _WITHIN_WORD, _WORD, _LINE, _SENTENCE, _PARAGRAPH = range(5)
 _SENTENCE_END = re.compile(r"""([.!?]["')\]”’]*\s|[。！？।؟]["')\]”’」]*\s?)\s*\Z""")
 _CHARACTERS_PER_TOKEN = 6  # This is a first guess at how much text to tokenise.
 
+# A model that knows a text's language reads this many bytes in a token, or more.
+_FLUENT_BYTES = 4.8
+_PRIOR_TOKENS = 2
+_SAMPLE_CHARACTERS = 1000
+
 
 class Splitter:
     def __init__(self, tokenizer: Tokenizer) -> None:
@@ -23,6 +28,18 @@ class Splitter:
     def count(self, text: str) -> int:
         """Counts a text's tokens, with those that the model adds."""
         return len(self._tokenizer.encode(text))
+
+    def knows(self, word: str) -> bool:
+        """Tells whether a word is common enough to be one token."""
+        tokens = self._tokenizer.encode(word, add_special_tokens=False).tokens
+        return len(tokens) == 1 and tokens[0].lower().endswith(word[-1])
+
+    def fluency(self, text: str) -> float:
+        """Returns 1 where the model reads whole words, and less where it has to spell them out."""
+        sample = " ".join(text[:_SAMPLE_CHARACTERS].split()).encode(errors="replace")
+        tokens = len(self._tokenizer.encode(sample.decode(), add_special_tokens=False))
+        # A few fluent tokens are added, since one short word says little.
+        return min(1, (len(sample) / _FLUENT_BYTES + _PRIOR_TOKENS) / (tokens + _PRIOR_TOKENS))
 
     def fit(self, prompt: str, text: str, most: int) -> tuple[str, bool]:
         """Returns a start of the text with its first `most` tokens, and whether more follow."""

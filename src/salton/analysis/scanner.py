@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from salton.analysis.characters import is_small
 from salton.kernels.arrays import Array, Strings, address_of
 from salton.kernels.jit import array_at, byte_at, int64_at, loop, prefetch, step, u, wide
 
 # These say where in a piece a byte may stand. Each allows more than the one before.
 _CUTS, _JOINS, _ENDS, _STARTS = range(4)
 _ROLE = np.full(256, _CUTS, np.uint8)
-_ROLE[list(b".-:")] = _JOINS
+_ROLE[list(b".-:,'&/")] = _JOINS
 _ROLE[list(b"+#")] = _ENDS
 _ROLE[[*f"{string.ascii_letters}{string.digits}_".encode(), *range(128, 256)]] = _STARTS
 _SPREAD = u(0x9E3779B97F4A7C15)
@@ -145,8 +146,14 @@ def _find_runs(data: Array, lowered: Array, edges: Array) -> int:
         count += is_inside != was_inside
         was_inside = is_inside
     edges[u(count)] = len(data)
+    # A capital that only starts a word changes no token, so "The" and "the" are one piece. That
+    # does not hold for I, which is another letter in Turkish.
     for at in range(len(data)):
-        lowered[at] = data[at] | (32 if 65 <= data[at] <= 90 else 0)
+        lowered[at] = data[at]
+    for at in range(len(data) - 2):
+        first = data[at + 1]
+        is_initial = (data[at] == 32) & (first >= 65) & (first <= 90) & (first != 73)
+        lowered[at + 1] = first | 32 * (is_initial & is_small(data[at + 2]))
     return (count + 1) >> 1
 
 

@@ -1,38 +1,72 @@
-"""Splits folded text into *words*, which phrases match, and *forms*, which span several words.
+"""Splits normalized text into tokens of four kinds.
 
-    text            forms               words
+    text            forms               words           variants
     os.path.join    os.path.join        os path join
-    net.err_x       net.err_x err_x     net err x
-    objective-c++   objective-c++ c++   objective c ++
+    objective-c++   objective-c++ c++   objective c ++  objectivec
+    Wi-Fi                               wi fi           wifi
+    AB-1234         ab-1234             ab 1234         ab1234
+    getUser42                           getuser42       get user 42
+    25,000                              25 000          25000
     東京都          東京 京都           東 京 都
 
-Each is a stretch of the text. The rules read UTF-8 bytes, with a class for each byte.
+Phrases match the *words*. A *form* spans several words, and is a term as it stands. A *variant*
+is another way to spell some words, and is stemmed as they are. The fourth kind are the short words
+in *capitals*, which may be acronyms. The rules read UTF-8 bytes, with a class for each byte.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-import regex
 
-from salton.analysis.folding import fold
+from salton.analysis.characters import (
+    CJK,
+    CLASSES,
+    CONTINUES,
+    EMOJI,
+    LETTER,
+    MARK,
+    UNDERSCORE,
+    UNSPACED,
+    character_size,
+    classify,
+    is_capital,
+    is_digit,
+    is_small,
+    learn,
+    skip,
+)
+from salton.analysis.folding import normalized
 from salton.kernels.arrays import Array, Strings, read_only
 from salton.kernels.jit import kernel, loop, step, u, wide
 
 # These words exist only so that phrases can tell C++ from C.
 SIGNS = ("++", "#")
 
-_LETTER, _UNDERSCORE, _MARK, _CJK, _UNSPACED, _OTHER, _CONTINUES = (1 << n for n in range(7))
-_CLASS_PATTERNS = {
-    _CJK: regex.compile(r"(?V1)[[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー〆]&&[\p{L}\p{N}]]"),
-    _UNSPACED: regex.compile(r"(?V1)[[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]&&\p{L}]"),
-    _LETTER: regex.compile(r"[\p{L}\p{N}]"),
-    _MARK: regex.compile(r"\p{M}"),
-    _UNDERSCORE: regex.compile("_"),
-}
-_CLASSES = np.zeros(0x110000, np.uint8)  # A character's class is filled in when it is first met.
-_DOT, _HYPHEN, _COLON, _PLUS, _HASH, _A, _Z = b".-:+#az"
-_FORMS, _WORDS = range(2)
+_DOT, _HYPHEN, _COLON, _PLUS, _HASH, _COMMA, _APOSTROPHE, _AND, _SLASH = b".-:+#,'&/"
+_ZERO, _O, _S = b"0os"
+_FORMS, _WORDS, _VARIANTS, _CAPITALS, _KINDS = range(5)
 _AROUND_WORDS = ".,:;!?\"'()[]{}"
+_FLAG_START = 0x87  # This is the third byte of a regional indicator, and of no pictograph.
+_MAX_ACRONYM = 4
+_MAX_SUBWORDS = 8  # A word with more is a hash or a key.
+_MAX_DOTTED = 10  # A longer name with dots is a path or an address, and is not typed solid.
+_MIN_SERIAL = 3
+_MAX_HYPHENATED = 3
+_MIN_GROUPED_DIGITS = 7  # Fewer, as in 10-12, are two numbers and not a phone number.
+
+
+class Rules(NamedTuple):
+    """Where languages differ."""
+
+    decimal_mark: int  # the byte that makes 1.250 or 1,250 a fraction, or 0
+    splits_digits: bool  # from letters
+
+
+class Split(NamedTuple):
+    forms: list[str]
+    words: list[str]
+    variants: list[str]
+    capitals: list[str]
 
 
 class Tokens(NamedTuple):
@@ -40,171 +74,324 @@ class Tokens(NamedTuple):
     owners: Array  # the text that each is from
 
 
-def _learn(characters: str) -> None:
-    for character in set(characters):
-        if not _CLASSES[ord(character)]:
-            kinds = (kind for kind, pattern in _CLASS_PATTERNS.items() if pattern.match(character))
-            _CLASSES[ord(character)] = next(kinds, _OTHER)
-
-
-_learn("".join(map(chr, range(128))))
+class _Text(NamedTuple):
+    data: Array
+    classes: Array
+    spans: Array  # of each kind: a token's start, its end and its text
+    counts: Array  # of each kind, and then the number of the present text
+    rules: Rules
 
 
 def prepared(text: str) -> str:
-    """Returns a text as `tokenize` takes it. Lower-case ASCII needs no change."""
-    folded = fold(text)
-    if not folded.isascii():
-        _learn(folded)
-    return folded
+    """Returns a text as `tokenize` takes it. ASCII needs no change."""
+    text = normalized(text)
+    if not text.isascii():
+        learn(text)
+    return text
 
 
-def split(text: str) -> tuple[list[str], list[str]]:
-    """Returns the forms and the words of one text."""
-    text = prepared(text)
-    if (word := text.strip(_AROUND_WORDS)).isascii() and word.isalnum():
-        return [], [word]
-    strings = Strings.of([text])
-    data = strings.data.tobytes()
-    forms, words = (spans.tolist() for spans in _spans(*strings, _CLASSES))
-    return [data[a:b].decode() for a, b, _ in forms], [data[a:b].decode() for a, b, _ in words]
+def split(text: str, rules: Rules) -> Split:
+    """Returns the tokens of one prepared text, in lower case."""
+    word = text.strip(_AROUND_WORDS)
+    if word.isascii() and (word.isdigit() or (word.isalpha() and word[1:] == word[1:].lower())):
+        return Split([], [word.lower()], [], [])
+    spelt = _spelt(*Strings.of([text]), CLASSES, *rules).tobytes().decode()
+    return Split._make(map(str.split, spelt.split("\n")[:_KINDS]))
 
 
-def tokenize(texts: Strings) -> tuple[Tokens, Tokens]:
-    """Returns the forms and the words of many prepared texts."""
-    forms, words = (
-        Tokens(Strings(*map(read_only, _gather(texts.data, spans))), spans[:, 2])
-        for spans in _spans(*texts, _CLASSES)
-    )
-    return forms, words
+def tokenize(texts: Strings, rules: Rules) -> list[Tokens]:
+    """Returns the tokens of many prepared texts, by kind in the order of `Split`."""
+    spans, counts = _spans(*texts, CLASSES, *rules)
+    found = (own[:count] for own, count in zip(spans, counts, strict=False))
+    return [
+        Tokens(Strings(*map(read_only, _gather(texts.data, own, kind))), own[:, 2])
+        for kind, own in enumerate(found)
+    ]
 
 
 @kernel
-def _spans(offsets: Array, data: Array, known: Array) -> tuple[Array, Array]:
-    """Returns the start, end and text of each form, and of each word."""
+def _spans(
+    offsets: Array, data: Array, known: Array, decimal_mark: int, splits_digits: bool
+) -> tuple[Array, Array]:
     classes = np.empty(len(data), np.uint8)
-    _classify(data, known, classes)
-    spans, counts = np.empty((2, len(data), 3), np.uint32), np.zeros(3, np.int64)
-    found = spans, counts
-    for text in range(len(offsets) - 1):
-        at, stop, counts[2] = offsets[text], offsets[text + 1], text
+    classify(data, known, classes)
+    # Only the pages that are written take memory.
+    spans, counts = np.empty((_KINDS, 2 * len(data), 3), np.uint32), np.zeros(_KINDS + 1, np.int64)
+    text = _Text(data, classes, spans, counts, Rules(decimal_mark, splits_digits))
+    for number in range(len(offsets) - 1):
+        at, stop, counts[_KINDS] = offsets[number], offsets[number + 1], number
+        first_word = counts[_WORDS]
         while at < stop:
-            if classes[at] & (_LETTER | _UNDERSCORE):
-                at = _identifier(data, classes, at, stop, found)
-            elif classes[at] & (_CJK | _UNSPACED):
-                at = _characters(classes, at, stop, found)
+            if classes[at] & (LETTER | UNDERSCORE):
+                at = _identifier(text, at, stop)
+            elif classes[at] & (CJK | UNSPACED):
+                at = _characters(text, at, stop)
+            elif classes[at] & EMOJI:
+                at = _emoji(text, at, stop)
             else:
                 at += 1
-    return spans[_FORMS, : counts[_FORMS]], spans[_WORDS, : counts[_WORDS]]
-
-
-@step
-def _classify(data: Array, known: Array, classes: Array) -> None:
-    at = 0
-    while at < len(data):
-        size = 1 + (data[at] >= 0xC0) + (data[at] >= 0xE0) + (data[at] >= 0xF0)
-        code = data[at] & (0xFF >> size + (size > 1))
-        for i in range(1, size):
-            code = code << 6 | data[at + i] & 0x3F
-        for i in range(size):
-            classes[at + i] = known[code] | (_CONTINUES if i else 0)
-        at += size
+        if counts[_WORDS] - first_word > 1:
+            _across_words(text, spans[_WORDS, first_word : counts[_WORDS]])
+    return spans, counts
 
 
 @loop
-def _skip(classes: Array, at: int, stop: int, wanted: int) -> int:
-    while at < stop and classes[u(at)] & wanted:
-        at += 1
-    return at
-
-
-@loop
-def _emit(found: tuple[Array, Array], kind: int, start: int, end: int) -> None:
-    spans, counts = found
-    row = spans[kind, counts[kind]]
-    row[0], row[1], row[2] = start, end, counts[2]
-    counts[kind] += 1
+def _emit(text: _Text, kind: int, start: int, end: int) -> None:
+    row = text.spans[kind, text.counts[kind]]
+    row[0], row[1], row[2] = start, end, text.counts[_KINDS]
+    text.counts[kind] += 1
 
 
 @step
-def _identifier(
-    data: Array, classes: Array, start: int, stop: int, found: tuple[Array, Array]
-) -> int:
+def _identifier(text: _Text, start: int, stop: int) -> int:
     """Names joined by . - or ::, and perhaps ++ or # after them. A plain word is the least case."""
-    name, part = wide(_LETTER | _UNDERSCORE | _MARK), wide(_LETTER | _MARK)
-    forms, words = wide(_FORMS), wide(_WORDS)
-    end, is_dotted = _skip(classes, start, stop, name), False
+    data, classes, forms = text.data, text.classes, wide(_FORMS)
+    name, part = wide(LETTER | UNDERSCORE | MARK), wide(LETTER | MARK)
+    end, is_dotted = skip(classes, start, stop, name), False
     while end + 1 < stop:
         after = end + 1 + (data[end] == _COLON)
         joins = data[end] in (_DOT, _HYPHEN) or data[end] == data[end + 1] == _COLON
-        if not (joins and after < stop and classes[after] & (_LETTER | _UNDERSCORE)):
+        if not (joins and after < stop and classes[after] & (LETTER | UNDERSCORE)):
             break
         is_dotted |= data[end] != _HYPHEN
-        end = _skip(classes, after, stop, name)
+        end = skip(classes, after, stop, name)
     signed = end + _sign_size(data, classes, end, stop)
 
     at, parts, last = start, 0, start
     while at < end:
         if classes[at] & part:
-            last, at = at, _skip(classes, at, end, part)
-            _emit(found, words, last, at)
+            last, at = at, skip(classes, at, end, part)
+            _word(text, last, at)
             parts += 1
         else:
             at += 1
     if not parts:
         return end
-    if signed > end or last > start or classes[end - 1] & _UNDERSCORE:
-        _emit(found, forms, start, signed)
+    is_solid = parts > 1 and _is_typed_solid(text, start, end, parts)
+    if is_solid:
+        _emit(text, wide(_VARIANTS), start, end)
+    # In prose a hyphen is a matter of taste. With a form too, such a word would count four times.
+    is_prose = is_solid and not is_dotted and not _has_digit(data, start, end)
+    if signed > end or (last > start and not is_prose) or classes[end - 1] & UNDERSCORE:
+        _emit(text, forms, start, signed)
     member, is_compound = start, False
     for at in range(start, end + 1 if is_dotted else start):
         if at == end or data[at] in (_DOT, _COLON):
             if is_compound:
-                _emit(found, forms, member, at)
+                _emit(text, forms, member, at)
             member, is_compound = at + 1, False
         else:
             is_compound |= not classes[at] & part
     if signed > end:
         if parts > 1:
-            _emit(found, forms, last, signed)
-        _emit(found, words, end, signed)
+            _emit(text, forms, last, signed)
+        _emit(text, wide(_WORDS), end, signed)
     return signed
 
 
 @step
 def _sign_size(data: Array, classes: Array, at: int, stop: int) -> int:
-    if at == stop or not _A <= data[at - 1] <= _Z:
+    if at == stop or not is_small(data[at - 1] | 32):
         return 0
     if at + 1 < stop and data[at] == data[at + 1] == _PLUS:
         return 2
-    return 1 if data[at] == _HASH and not (at + 1 < stop and classes[at + 1] & _LETTER) else 0
+    return 1 if data[at] == _HASH and not (at + 1 < stop and classes[at + 1] & LETTER) else 0
 
 
 @step
-def _characters(classes: Array, start: int, stop: int, found: tuple[Array, Array]) -> int:
+def _is_typed_solid(text: _Text, start: int, end: int, parts: int) -> bool:
+    """Tells whether people also write an identifier without its hyphens and dots."""
+    data = text.data
+    for at in range(start, end):
+        if text.classes[at] & UNDERSCORE or data[at] == _COLON:
+            return False
+        if data[at] == _DOT or data[at] == _HYPHEN:
+            is_in_number = is_digit(data[at - 1]) and is_digit(data[at + 1])
+            if data[at] == _DOT and (is_in_number or end - start > _MAX_DOTTED):
+                return False
+            if is_in_number and end - start - (parts - 1) < _MIN_GROUPED_DIGITS:
+                return False
+    return parts <= _MAX_HYPHENATED or end - start <= _MAX_DOTTED or _has_digit(data, start, end)
+
+
+@step
+def _has_digit(data: Array, start: int, end: int) -> bool:
+    while start < end and not is_digit(data[start]):
+        start += 1
+    return start < end
+
+
+@step
+def _word(text: _Text, start: int, end: int) -> None:
+    """Emit a word, and the subwords that its capitals and digits mark."""
+    _emit(text, wide(_WORDS), start, end)
+    data, before, subwords = text.data, text.counts[_VARIANTS], 0
+    first, last, is_all_capitals = start, start, is_capital(data[start])
+    for at in range(start + 1, end + 1):
+        if at == end or _starts_subword(text, at, end):
+            if at - first > 1:
+                _emit(text, wide(_VARIANTS), first, at)
+            first, last, subwords = at, first, subwords + 1
+        is_all_capitals &= at == end or is_capital(data[at])
+    if not 1 < subwords <= _MAX_SUBWORDS:
+        text.counts[_VARIANTS] = before
+    elif subwords == 2 and is_digit(data[last]) and is_small(data[last - 1]):
+        # In ticket4410 only the number tells it from the next ticket, and in word7 not even that.
+        text.counts[_VARIANTS] = before
+        if end - last >= _MIN_SERIAL:
+            _emit(text, wide(_VARIANTS), last, end)
+    if is_all_capitals and 1 < end - start <= _MAX_ACRONYM:
+        _emit(text, wide(_CAPITALS), start, end)
+
+
+@step
+def _starts_subword(text: _Text, at: int, end: int) -> bool:
+    data = text.data
+    if is_digit(data[at]) != is_digit(data[at - 1]):
+        return text.rules.splits_digits
+    if not is_capital(data[at]):
+        return False
+    if not is_capital(data[at - 1]) or at + 1 == end:
+        return is_small(data[at - 1])
+    # XMLParser has two subwords, but PDFs has one.
+    return is_small(data[at + 1]) and (
+        data[at + 1] != _S or (at + 2 < end and is_small(data[at + 2]))
+    )
+
+
+@step
+def _across_words(text: _Text, words: Array) -> None:
+    """Emit what spans words that one mark joins: O'Keefe, AT&T, I/O, 7,45 and 25,000."""
+    data = text.data
+    for i in range(len(words) - 1):
+        start, middle, end = wide(words[i, 0]), wide(words[i, 1]), wide(words[i + 1, 1])
+        left, right, mark = middle - start, end - middle - 1, _mark_after(text, words, i)
+        if mark == _APOSTROPHE and right > 1:
+            is_name = is_capital(data[middle + 1]) or (left == 1 and data[start] | 32 == _O)
+            if is_name:
+                _emit(text, wide(_VARIANTS), start, end)
+        elif (mark == _AND and max(left, right) <= _MAX_ACRONYM) or (
+            mark == _SLASH and max(left, right) <= 2
+        ):
+            _emit(text, wide(_FORMS), start, end)
+        if _digits_at(data, start, middle) == left and not (
+            i and _is_in_number(text, words, i - 1)
+        ):
+            _number(text, words, i)
+
+
+@step
+def _mark_after(text: _Text, words: Array, i: int) -> int:
+    """Returns the one byte between a word and the next, or 0."""
+    if i + 1 == len(words) or words[i + 1, 0] != words[i, 1] + 1:
+        return 0
+    are_names = text.classes[words[i, 0]] & text.classes[words[i + 1, 0]] & LETTER
+    return wide(text.data[words[i, 1]]) if are_names else 0
+
+
+@step
+def _is_in_number(text: _Text, words: Array, i: int) -> bool:
+    """Tells whether the mark after a word separates the digits of one number."""
+    end, mark = wide(words[i, 1]), _mark_after(text, words, i)
+    is_separator = (mark == _COMMA) | (mark == _DOT) | (mark == _APOSTROPHE)
+    return is_separator and is_digit(text.data[end - 1]) and is_digit(text.data[end + 1])
+
+
+@step
+def _digits_at(data: Array, start: int, stop: int) -> int:
+    at = start
+    while at < stop and is_digit(data[at]):
+        at += 1
+    return at - start
+
+
+@step
+def _number(text: _Text, words: Array, first: int) -> None:
+    """Emit a number without its thousands separators, or one with a decimal comma as a form."""
+    data, start, separator = text.data, wide(words[first, 0]), _mark_after(text, words, first)
+    last, end, group = first, wide(words[first, 1]), 0
+    may_be_grouped = end - start <= 3 and data[start] != _ZERO
+    while _is_in_number(text, words, last) and data[end] == separator:
+        last += 1
+        may_be_grouped &= group != 1 and group <= 3  # India's groups have two digits.
+        group = _digits_at(data, end + 1, wide(words[last, 1]))
+        end += 1 + group
+    if may_be_grouped and group == 3 and (last > first + 1 or separator != text.rules.decimal_mark):
+        _emit(text, wide(_VARIANTS), start, end)
+    elif last == first + 1 and separator == _COMMA:
+        _emit(text, wide(_FORMS), start, end)
+
+
+@step
+def _characters(text: _Text, start: int, stop: int) -> int:
     """In scripts without spaces, each character is a word and each pair a form.
 
     In Thai and its neighbours a character keeps its marks, and the whole run is a form too.
     """
-    script = classes[start]
-    within = wide(_CONTINUES | (_MARK if script == _UNSPACED else 0))
+    classes, script = text.classes, text.classes[start]
+    within = wide(CONTINUES | (MARK if script == UNSPACED else 0))
     at, previous, count = start, start, 0
     while at < stop and classes[at] == script:
-        end = _skip(classes, at + 1, stop, within)
-        _emit(found, wide(_WORDS), at, end)
+        end = skip(classes, at + 1, stop, within)
+        _emit(text, wide(_WORDS), at, end)
         if count:
-            _emit(found, wide(_FORMS), previous, end)
+            _emit(text, wide(_FORMS), previous, end)
         previous, at, count = at, end, count + 1
-    if script == _UNSPACED and count > 2:
-        _emit(found, wide(_FORMS), start, at)
+    if script == UNSPACED and count > 2:
+        _emit(text, wide(_FORMS), start, at)
+    return at
+
+
+@step
+def _emoji(text: _Text, start: int, stop: int) -> int:
+    """An emoji is a form, so that it does not break a phrase. A flag is two characters."""
+    end = start + character_size(text.data[start])
+    if _is_half_a_flag(text, start) and end < stop and _is_half_a_flag(text, end):
+        end += 4
+    _emit(text, wide(_FORMS), start, end)
+    return end
+
+
+@step
+def _is_half_a_flag(text: _Text, at: int) -> bool:
+    is_wide_emoji = text.classes[at] == EMOJI and character_size(text.data[at]) == 4
+    return bool(is_wide_emoji and text.data[at + 2] == _FLAG_START)
+
+
+@loop
+def _copy(data: Array, span: Array, kind: int, into: Array, at: int) -> int:
+    """Write a token in lower case: a variant without its marks, and a form with a decimal point."""
+    for i in range(span[0], span[1]):
+        byte = data[u(i)] | 32 * is_capital(data[u(i)])
+        into[u(at)] = _DOT if byte == _COMMA else byte
+        at += kind != _VARIANTS or byte >= _ZERO
     return at
 
 
 @kernel
-def _gather(data: Array, spans: Array) -> tuple[Array, Array]:
-    offsets = np.zeros(len(spans) + 1, np.int64)
+def _gather(data: Array, spans: Array, kind: int) -> tuple[Array, Array]:
+    offsets, room = np.zeros(len(spans) + 1, np.int64), 0
+    for span in spans:
+        room += wide(span[1]) - span[0]
+    gathered = np.empty(room, np.uint8)
     for i in range(len(spans)):
-        offsets[i + 1] = offsets[i] + spans[i, 1] - spans[i, 0]
-    gathered = np.empty(offsets[-1], np.uint8)
-    for i in range(len(spans)):
-        for j in range(offsets[i + 1] - offsets[i]):
-            gathered[u(offsets[i] + j)] = data[u(spans[i, 0] + j)]
-    return offsets, gathered
+        offsets[i + 1] = _copy(data, spans[i], kind, gathered, offsets[i])
+    return offsets, gathered[: offsets[-1]]
+
+
+@kernel
+def _spelt(
+    offsets: Array, data: Array, known: Array, decimal_mark: int, splits_digits: bool
+) -> Array:
+    """Returns a line for each kind, with a space after each token."""
+    (spans, counts), room = _spans(offsets, data, known, decimal_mark, splits_digits), _KINDS
+    for kind in range(_KINDS):
+        for span in spans[kind, : counts[kind]]:
+            room += wide(span[1]) - span[0] + 1
+    lines, at = np.empty(room, np.uint8), 0
+    for kind in range(_KINDS):
+        for span in spans[kind, : counts[kind]]:
+            at = _copy(data, span, kind, lines, at) + 1
+            lines[at - 1] = 32
+        lines[at], at = 10, at + 1
+    return lines[:at]

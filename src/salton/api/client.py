@@ -24,9 +24,10 @@ from salton.types.explanation import Explanation
 from salton.types.labels import Labels
 from salton.types.options import options_from, texts_of
 from salton.types.pairs import Pairs
-from salton.types.request import MAX_BATCH_HITS, MAX_BATCH_QUERIES, SearchRequest
+from salton.types.request import MAX_BATCH_HITS, MAX_BATCH_QUERIES, SearchRequest, SuggestRequest
 from salton.types.results import Results
 from salton.types.space import DEFAULT_RECALL, Vectors, VectorSpace
+from salton.types.synonyms import checked_synonyms
 from salton.types.weights import checked_weights
 
 _CONNECT_SECONDS = 10
@@ -115,6 +116,10 @@ class Client:
         body = {"query": _text(query), "id": as_id(id), "vector": _spelt(vector)}
         return Explanation.from_dict(self._call("POST", "/explain", body | _options(options)))
 
+    def suggest(self, text: str, k: int | None = None, **options: Any) -> list[str]:
+        body = {"text": _text(*texts_of([text])), **_options(options | {"k": k}, SuggestRequest)}
+        return list(self._call("POST", "/suggest", body)["suggestions"])
+
     def similar(self, id: str, **options: Any) -> Results:
         body = {"id": as_id(id), **_options(options)}
         return _results(self._call("POST", "/similar", body | _SNIPPETS), options)
@@ -191,6 +196,9 @@ class Client:
     def set_searchable(self, searchable: Mapping[str, float] | None) -> None:
         weights = None if searchable is None else checked_weights("searchable", searchable)
         self._call("POST", "/searchable", {"searchable": weights}, is_long=True)
+
+    def set_synonyms(self, groups: Iterable[Iterable[str]] | None) -> None:
+        self._call("POST", "/synonyms", {"synonyms": checked_synonyms(groups)}, is_long=True)
 
     def sync(self, *sources: object, **options: object) -> NoReturn:
         raise AccessError("no request can name a server's files; run salton index beside it")
@@ -282,8 +290,8 @@ def _text(query: object) -> str | None:
     return None if query is None else texts_of([query])[0].encode(errors="replace").decode()  # type: ignore[list-item]
 
 
-def _options(options: dict[str, Any]) -> dict[str, Any]:
-    request = options_from(SearchRequest, options)
+def _options(options: dict[str, Any], kind: type[Any] = SearchRequest) -> dict[str, Any]:
+    request = options_from(kind, options)
     return {
         name: wire.tagged(getattr(request, name)) for name in options if options[name] is not None
     }

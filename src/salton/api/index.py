@@ -36,8 +36,9 @@ from salton.types.options import options_from, texts_of
 from salton.types.pairs import Pairs
 from salton.types.request import PairsRequest, SearchRequest
 from salton.types.results import Results
-from salton.types.space import DEFAULT_MODEL, DEFAULT_RECALL, Vectors, VectorSpace
+from salton.types.space import BY_LANGUAGE, DEFAULT_RECALL, Vectors, VectorSpace, default_model
 from salton.types.sync_report import SyncReport
+from salton.types.synonyms import checked_synonyms
 
 if TYPE_CHECKING:
     from salton.evaluation.evaluating import Evaluation
@@ -144,7 +145,7 @@ class Index:
 
     def reembed(
         self,
-        model: str | os.PathLike[str] | None = DEFAULT_MODEL,
+        model: str | os.PathLike[str] | None = BY_LANGUAGE,
         *,
         progress: Progress | None = None,
         **model_options: Any,
@@ -153,6 +154,8 @@ class Index:
 
         With the model that the index has, the settings that are not given stay as they are.
         """
+        if model == BY_LANGUAGE:
+            model = default_model(self._directory.analyzer.language)
         if (now := self.space) and now.built_in:
             own = self._models.present_name(now)
             if model in (now.model, Path(now.model), own, Path(own)):
@@ -177,6 +180,12 @@ class Index:
             transaction.require_text_in(set(weights or ()) - set(transaction.snapshot.weights))
             transaction.choose_searchable(weights)
 
+    def set_synonyms(self, groups: Iterable[Iterable[str]] | None) -> None:
+        """From now on, each member of a group also finds the others. No segment is rewritten."""
+        checked = checked_synonyms(groups)
+        with self._directory.writing() as transaction:
+            transaction.set_synonyms(checked)
+
     def search(
         self, query: str | None = None, *, vector: Vectors | None = None, **options: Any
     ) -> Results:
@@ -199,6 +208,10 @@ class Index:
         """Returns what `search` gives for each query, using every thread."""
         texts = None if queries is None else texts_of(queries)
         return self._searcher().search(texts, vectors, options)
+
+    def suggest(self, text: str, k: int | None = None, **options: Any) -> list[str]:
+        """Returns the text with likely ends for its last word, best first. See `SuggestRequest`."""
+        return self._searcher().suggest(texts_of([text])[0], options | {"k": k})
 
     def explain(
         self, query: str | None, id: str, *, vector: Vectors | None = None, **options: Any

@@ -28,6 +28,7 @@ def info_of(path: Path, snapshot: Snapshot) -> dict[str, Any]:
             name: list(kinds) for name, kinds in snapshot.fields.items() if name != UNTITLED
         },
         "searchable": dict(snapshot.weights),
+        "synonyms": list(map(list, snapshot.synonyms)),
         "quantized": snapshot.is_quantized(snapshot.space),
         "sources": list(ledger.roots),
         "ids_are_row_numbers": any(f.is_numbered and not f.prefix for f in ledger.files.values()),

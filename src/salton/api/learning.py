@@ -32,4 +32,4 @@ def learning_target(
         return PlannedQueries(made.mode, made.request, reranker, made.vectors, list(made.skipped))
 
     corpus = SearchTarget(search, snapshot.get, partial(info_of, path, snapshot), labels)
-    return LearningTarget(corpus, plan, searcher.search, save)
+    return LearningTarget(corpus, plan, searcher.search, searcher.fused_parts, save)

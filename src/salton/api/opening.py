@@ -20,7 +20,7 @@ from salton.index.searchable import Searchable, checked_searchable
 from salton.index.sharding import MAX_SHARDS
 from salton.runtime.workers import Progress, Workers
 from salton.store.relocation import Bearing
-from salton.types.space import DEFAULT_MODEL, DEFAULT_RECALL, DEFAULT_RERANKER
+from salton.types.space import BY_LANGUAGE, DEFAULT_RECALL, DEFAULT_RERANKER, default_model
 
 DEFAULT_TIMEOUT = 60.0
 
@@ -28,7 +28,7 @@ DEFAULT_TIMEOUT = 60.0
 def create(
     path: str | os.PathLike[str] | None = None,
     *,
-    model: str | os.PathLike[str] | None = DEFAULT_MODEL,
+    model: str | os.PathLike[str] | None = BY_LANGUAGE,
     language: str = "english",
     searchable: Mapping[str, float] | None = None,
     quantize: bool | None = None,
@@ -42,10 +42,11 @@ def create(
 ) -> Index:
     """Make an index in a new or empty folder. Without a path, it lasts until it is closed.
 
-    `model` is a name on the Hugging Face Hub, a folder, or None. `searchable` gives each field to
-    search its weight. `quantize` keeps vectors in 8 bits, which by default a built-in model's are.
-    `shards` splits the documents by id, for a cluster. `approximate` is True, or the recall for
-    `Index.approximate`. For `model_options`, see `ModelOptions`; for the rest, `open`.
+    `model` is a name on the Hugging Face Hub, a folder, or None; the default one depends on
+    `language`. `searchable` gives each field to search its weight. `quantize` keeps vectors in 8
+    bits, which by default a built-in model's are. `shards` splits the documents by id, for a
+    cluster. `approximate` is True, or the recall for `Index.approximate`. For `model_options`, see
+    `ModelOptions`; for the rest, `open`.
     """
     analysis = Analysis.of(language)
     _check_settings(threads, timeout)
@@ -61,7 +62,11 @@ def create(
         require_vacant(Path(path))
     manifest = Manifest(
         analysis,
-        space_for(model, model_options, device),
+        space_for(
+            default_model(analysis.language) if model == BY_LANGUAGE else model,
+            model_options,
+            device,
+        ),
         shards=shards or 0,
         recall=recall,
         searchable=fields,

@@ -11,7 +11,7 @@ from salton.types.space import Vectors
 def warm_up(index: Index, rerank: bool) -> None:
     run_every_kernel()
     space = index.space
-    index.search("warm up", mode="bm25").to_dict()
+    index.search("warm up", mode="bm25", prefix=True).to_dict()
     if space and space.built_in:
         index.embed(["warm up"], "query")
     if space:
@@ -30,5 +30,8 @@ def run_every_kernel() -> None:
                 options = {"mode": mode, "where": where, "facets": ["n"], "explain": True}
                 index.search('"warm-up" AND (round OR r*)', vector=vector, **options).to_dict()
         index.similar("0")
+        for typed in ("round", "warmup ruond", '"warm up" round wa', "round warn-u", "the"):
+            index.search(typed, prefix=True, facets=["n"])
+        index.search("round")
         index.add(rows[:1], Vectors(np.eye(3)[:1], "none"))  # TF-IDF follows a commit.
         index.search("round", mode="tfidf")

@@ -25,6 +25,7 @@ def salton() -> None:
 
 
 salton.add_command(searching.search)
+salton.add_command(searching.suggest)
 salton.add_command(searching.similar)
 salton.add_command(searching.pairs)
 salton.add_command(indexing.index)
@@ -41,6 +42,7 @@ salton.add_command(maintenance.verify)
 salton.add_command(maintenance.compact)
 salton.add_command(maintenance.approximate)
 salton.add_command(maintenance.searchable)
+salton.add_command(maintenance.synonyms)
 salton.add_command(maintenance.unlearn)
 salton.add_command(caching.cache)
 

@@ -9,6 +9,7 @@ import os
 import shutil
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -84,7 +85,8 @@ def _synced_in(
     runtime: dict[str, Any] = settings.runtime | {"timeout": float("inf")}
     path = home / _KEYWORDS
     if needs_vectors:
-        model = settings.chosen_model, sorted(settings.model_options.items()), runtime["device"]
+        name = replace(settings, language=settings.language or "english").chosen_model
+        model = name, sorted(settings.model_options.items()), runtime["device"]
         path = home / _name(*model)
     if not (path / MANIFEST).exists():
         with suppress(StorageError):  # Another search may have just made it.

@@ -44,7 +44,9 @@ ray_flag = click.option(
     "--ray", metavar="ADDRESS", help="Run on Ray: auto, HOST:PORT, or local to start one here."
 )
 device_flag = click.option("--device", default="cpu", help="Where the model runs: cpu, cuda, …")
-model_flag = click.option("--model", help="A name on the Hugging Face Hub, a folder, or none.")
+model_flag = click.option(
+    "--model", help="A name on the Hugging Face Hub, a folder, or none. Default: by --language."
+)
 
 
 def weights_in(given: Sequence[str]) -> dict[str, float] | None:
@@ -91,6 +93,12 @@ def flags_of(options: Any, without: Collection[str] = ()) -> Callable[[Command],
                 command = weights_flag(f"--{flag}", schema["description"])(command)
                 continue
             shown = f" Default: {schema['default']}." if "default" in schema else ""
+            if kind == "boolean" and getattr(options, name) is None:
+                switch = click.option(
+                    f"--{flag}/--no-{flag}", default=None, help=schema["description"]
+                )
+                command = switch(command)
+                continue
             command = click.option(
                 f"-{flag}" if flag == "k" else f"--{flag}",
                 type=click.Choice(schema["enum"]) if "enum" in schema else _NUMBERS.get(kind),

@@ -14,7 +14,7 @@ from salton.cli import flags
 from salton.cli.terminal import printable, progress_bar, say
 from salton.errors import InputError, LockTimeoutError, SourceError
 from salton.types.file_names import LOCK, MANIFEST
-from salton.types.space import DEFAULT_MODEL, ModelOptions
+from salton.types.space import BY_LANGUAGE, ModelOptions, default_model
 
 if TYPE_CHECKING:
     from salton import Index, SyncReport
@@ -45,7 +45,9 @@ class Settings:
     def chosen_model(self) -> str | None:
         if self.model and Path(self.model).is_dir():
             return str(Path(self.model).resolve())
-        return None if self.model == "none" else self.model or DEFAULT_MODEL
+        if self.language and self.model is None:
+            return default_model(self.language)
+        return None if self.model == "none" else self.model or BY_LANGUAGE
 
     def create(self, path: Path) -> "Index":
         fixed: dict[str, Any] = {"model": self.chosen_model, "language": self.language or "english"}
@@ -62,7 +64,7 @@ class Settings:
         """A flag that the index cannot honour is an error."""
         index = salton.open(path, **self.runtime)
         wanted = dict(self.model_options)
-        wanted |= {"model": self.chosen_model} if self.model else {}
+        wanted |= {"model": self.chosen_model} if self.model not in (None, BY_LANGUAGE) else {}
         for name, value in wanted.items():
             own = getattr(index.space, name, None)
             if name == "model" and index.space:
@@ -228,4 +230,5 @@ def reembed(path: Path, **given: Any) -> None:
                 raise InputError("this would replace your own vectors; to do so, name a --model")
             settings = replace(settings, model=opened.space.model)
         reembedded(opened, settings)
-        click.echo(printable(f"{len(opened):,} documents, model {settings.chosen_model or 'none'}"))
+        model = opened.space.model if opened.space else "none"
+        click.echo(printable(f"{len(opened):,} documents, model {model}"))

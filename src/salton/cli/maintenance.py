@@ -1,6 +1,8 @@
 """The commands that inspect or tidy an index."""
 
+import json
 from pathlib import Path
+from typing import IO
 
 import click
 
@@ -8,6 +10,7 @@ import salton
 from salton.cli import flags
 from salton.cli.output import show_json
 from salton.cli.terminal import printable
+from salton.errors import InputError
 from salton.types.space import DEFAULT_RECALL
 from salton.types.weights import in_words
 
@@ -51,6 +54,7 @@ def info(path: Path, as_json: bool) -> None:
         in_words(facts["searchable"]),
         "yes" if facts["quantized"] else "no",
     )
+    facts["synonyms"] = len(facts["synonyms"])
     facts["learned"] = [
         f"{name} ({_spelt(each.get('settings') or each.get('target'))})"
         for name, each in facts["learned"].items()
@@ -127,6 +131,44 @@ def searchable(path: Path, fields: tuple[str, ...], default: bool, timeout: floa
         if fields or default:
             index.set_searchable(flags.weights_in(fields))
         click.echo(printable(in_words(index.info()["searchable"])))
+
+
+@click.command()
+@flags.index_argument
+@click.argument("groups", metavar="[GROUP]...", nargs=-1)
+@click.option(
+    "--file", type=click.File("rb"), help="A JSON list of lists, or - for standard input."
+)
+@click.option("--clear", is_flag=True, help="Remove them all.")
+@flags.json_flag
+@flags.timeout_flag
+def synonyms(
+    path: Path,
+    groups: tuple[str, ...],
+    file: IO[bytes] | None,
+    clear: bool,
+    as_json: bool,
+    timeout: float,
+) -> None:
+    """Show an index's synonyms, or replace them all. Commas separate a group's members.
+
+    \b
+      salton synonyms shop.salton "sofa, couch" "tv, television set"
+    """
+    if bool(groups) + bool(file) + clear > 1:
+        raise click.UsageError("give groups, --file or --clear, but only one of them.")
+    try:
+        given = json.load(file) if file else [group.split(",") for group in groups]
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"--file is not JSON: {error}") from None
+    with salton.open(path, timeout=timeout) as index:
+        if groups or file or clear:
+            index.set_synonyms(given)
+        kept = index.info()["synonyms"]
+    if as_json:
+        show_json(kept)
+    for group in () if as_json else kept:
+        click.echo(printable(", ".join(group)))
 
 
 @click.command()

@@ -44,6 +44,8 @@ def results_printer(as_json: bool, as_csv: bool) -> Callable[[Results, int], Non
             show_json(results.to_dict())
         else:
             (_show_csv if as_csv else _show_table)(results, first_rank)
+        if results.corrected:
+            say(f"searched for: {results.corrected}; --no-typos searches for it as typed")
         if results.approximate:
             say("approximate: a better document may have been missed; --exact scans all")
         for note in results.notes:

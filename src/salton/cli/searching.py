@@ -1,4 +1,4 @@
-"""The `salton search`, `similar` and `pairs` commands."""
+"""The `salton search`, `suggest`, `similar` and `pairs` commands."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,13 @@ from salton.cli.indexing import Settings
 from salton.errors import InputError, listing
 from salton.types.file_names import MANIFEST
 from salton.types.options import options_from
-from salton.types.request import VECTOR_MODES, PairsRequest, SearchRequest
+from salton.types.request import (
+    REWRITING,
+    VECTOR_MODES,
+    PairsRequest,
+    SearchRequest,
+    SuggestRequest,
+)
 from salton.types.space import ModelOptions
 
 if TYPE_CHECKING:
@@ -58,8 +64,31 @@ def search(
 
 @click.command()
 @click.argument("source", metavar="SOURCE_OR_INDEX")
+@click.argument("text")
+@flags.flags_of(SuggestRequest)
+@flags.param_flag
+@flags.json_flag
+@flags.source_flags
+@flags.language_flag
+def suggest(source: str, text: str, as_json: bool, **given: Any) -> None:
+    """List likely ends for the last word of a text, from the documents' own words.
+
+    \b
+      salton suggest tickets.csv "reset my passw"
+    """
+    options = flags.take(SuggestRequest, given)
+    with _opened(source, given | {"model": None}, "bm25") as index:
+        found = index.suggest(text, **options)
+    if as_json:
+        output.show_json({"suggestions": found})
+    for suggestion in () if as_json else found:
+        click.echo(output.tidy(suggestion))
+
+
+@click.command()
+@click.argument("source", metavar="SOURCE_OR_INDEX")
 @click.argument("document", metavar="ID")
-@flags.flags_of(SearchRequest, without=("rerank", "abstain"))
+@flags.flags_of(SearchRequest, without=("rerank", "abstain", *REWRITING))
 @flags.param_flag
 @flags.json_flag
 @flags.csv_flag

@@ -9,7 +9,7 @@ class View(NamedTuple):
     """One commit of the whole index."""
 
     stamp: bytes
-    manifest: Manifest | None  # None if the folder has an older format, which each process converts
+    manifest: Manifest | None  # None if the folder needs converting, which each process then does
 
 
 class StaleView(Exception):

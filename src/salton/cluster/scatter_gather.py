@@ -9,7 +9,6 @@ import numpy as np
 
 from salton.analysis.analyzer import Analyzer
 from salton.cluster.messages import ShardCall, View
-from salton.index.manifest import FORMAT
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
 from salton.kernels.top_k import Ranking, Rankings
@@ -24,7 +23,7 @@ Send = Callable[[Mapping[int, tuple[View, ShardCall]]], dict[int, Any]]
 
 
 class DistributedScorers(Scorers):
-    """This maps the whole snapshot, but reads only ids and the documents that it returns."""
+    """This maps the whole snapshot, in which it rewrites queries and reads its candidates."""
 
     is_local = False
 
@@ -37,9 +36,7 @@ class DistributedScorers(Scorers):
         self.bases: dict[int, int] = {}
         for base, reader in zip(snapshot.bases, snapshot.readers, strict=False):
             self.bases.setdefault(reader.segment.shard, base)
-        self._view = View(
-            snapshot.stamp, snapshot.manifest() if snapshot.format == FORMAT else None
-        )
+        self._view = View(snapshot.stamp, None if snapshot.is_copy else snapshot.manifest())
 
     def scorer(self, mode: str, queries: Sequence[Any], request: SearchRequest) -> Scorer:
         return _DistributedScorer(self, mode, queries, request)
@@ -71,27 +68,27 @@ class _DistributedScorer:
         merged = (Rankings.join(own) for own in zip(*by_shard, strict=True))
         return Rankings.join([Ranking(own.docs, own.scores).best(ids, k) for own in merged])
 
-    def count_matches(
-        self, query: int, fields: Sequence[str], or_embedded: bool = False
-    ) -> MatchCounts:
-        call = self._call(slice(query, query + 1), "count_matches", 0, fields, or_embedded)
-        counted = self._shards.ask_all(call).values()
+    def count_matches(self, query: int, fields: Sequence[str], also: Array) -> MatchCounts:
+        (shards, bases), one = (
+            zip(*self._shards.bases.items(), strict=True),
+            slice(query, query + 1),
+        )
+        owners = np.searchsorted(bases, also, "right") - 1
+        calls = {
+            shard: self._call(one, "count_matches", 0, fields, also[owners == at] - bases[at])
+            for at, shard in enumerate(shards)
+        }
+        counted = self._shards.ask(calls).values()
         sums = {f: sum((Counter(own.facets[f]) for own in counted), Counter()) for f in fields}
         return MatchCounts(sum(t.total for t in counted), {f: most_first(sums[f]) for f in fields})
 
-    def scores(self, query: int, docs: Array, presence: float = 0.0) -> Array:
+    def scores(self, query: int, docs: Array) -> Array:
         if self._mode == "dense":  # These need no statistics, and the vectors are mapped here.
             return self._shards.vector_index().best_passages(self._queries[query], docs).cosines
-        shards, bases = zip(*self._shards.bases.items(), strict=True)
-        owners, scores = np.searchsorted(bases, docs, "right") - 1, np.empty(len(docs))
-        one = slice(query, query + 1)
-        calls = {
-            shards[at]: self._call(one, "scores", 0, docs[owners == at] - bases[at], presence)
-            for at in np.unique(owners).tolist()
-        }
-        for shard, own in self._shards.ask(calls).items():
-            scores[owners == shards.index(shard)] = own
-        return scores
+        return self._by_owner(query, "scores", docs)
+
+    def shares(self, query: int, docs: Array, presence: float) -> Array:
+        return self._by_owner(query, "shares", docs, presence)
 
     def ceiling(self, query: int) -> float:
         shard = next(iter(self._shards.bases))
@@ -104,6 +101,18 @@ class _DistributedScorer:
         at = bisect_right(bases, doc) - 1
         call = self._call(slice(query, query + 1), "breakdown", 0, doc - bases[at])
         return self._shards.ask({shards[at]: call})[shards[at]]  # type: ignore[no-any-return]
+
+    def _by_owner(self, query: int, method: str, docs: Array, *arguments: Any) -> Array:
+        """Asks each shard about its own documents, and puts the answers' columns in their order."""
+        shards, bases = zip(*self._shards.bases.items(), strict=True)
+        owners, one = np.searchsorted(bases, docs, "right") - 1, slice(query, query + 1)
+        calls = {
+            shards[at]: self._call(one, method, 0, docs[owners == at] - bases[at], *arguments)
+            for at in np.unique(owners).tolist() or [0]
+        }
+        answers = self._shards.ask(calls)
+        columns = np.concatenate([answers[shard] for shard in calls], axis=-1)
+        return np.ascontiguousarray(columns[..., np.argsort(np.argsort(owners, kind="stable"))])
 
     def _call(self, queries: slice, method: str, *arguments: Any) -> ShardCall:
         return ShardCall(method, arguments, (self._mode, self._queries[queries], self._request))

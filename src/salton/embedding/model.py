@@ -15,7 +15,7 @@ from salton.errors import InputError, ModelError
 from salton.kernels.arrays import Array
 from salton.kernels.unit_vectors import in_space
 from salton.runtime.workers import Workers
-from salton.types.space import DEFAULT_MODEL, ModelOptions, VectorSpace
+from salton.types.space import DEFAULT_MODEL, MULTILINGUAL_MODEL, ModelOptions, VectorSpace
 
 
 class Network(Protocol):
@@ -37,8 +37,8 @@ def resolve_space(model: str, options: ModelOptions, device: str) -> VectorSpace
             "length, and Salton ranks by cosine; choose a model that was trained for that"
         )
     runs_on_onnx = model_config.is_plain_bert and device == "cpu"
-    # int8 is measured to rank as well for the default model. Others may not bear it.
-    is_measured = name == DEFAULT_MODEL and runs_on_onnx
+    # int8 is measured to rank as well for the default models. Others may not bear it.
+    is_measured = name in (DEFAULT_MODEL, MULTILINGUAL_MODEL) and runs_on_onnx
     precision = options.precision or ("int8" if is_measured else "float32")
     if precision == "int8" and not runs_on_onnx:
         raise InputError("int8 is for BERT-family models on the CPU; use precision float32")

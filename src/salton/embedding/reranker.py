@@ -18,6 +18,7 @@ from salton.types.space import DEFAULT_RERANKER
 _HEADS = (("pooler.dense", "classifier"), ("classifier.dense", "classifier.out_proj"))
 _JOINING_TOKENS = 4
 _PASSAGE_TOKENS = 192
+_FLUENCY_POWER = 2
 
 
 class Reranker:
@@ -47,6 +48,10 @@ class Reranker:
 
     def cuts(self, query: str) -> bool:
         return self._splitter.fit("", query, self.query_tokens)[1]
+
+    def trust(self, query: str) -> float:
+        """Returns less than 1 where the model may not know the query's language."""
+        return float(self._splitter.fluency(query) ** _FLUENCY_POWER)
 
     def __call__(self, query: str, documents: list[Document], spans: Array) -> tuple[Array, Array]:
         """Returns each document's logit, and the span of its text that was read."""

@@ -82,6 +82,7 @@ NOT_FOR_CALIBRATE = (*NOT_FOR_EVAL, "min_score", "abstain")
 NOT_FOR_TUNE = (
     *NOT_FOR_CALIBRATE,
     *("k", "rerank", "diversity", "depth", "weighting", "max_features", "query_terms_only"),
+    "part_weights",
 )
 
 

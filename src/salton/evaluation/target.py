@@ -53,4 +53,8 @@ class LearningTarget(NamedTuple):
     corpus: SearchTarget
     plan: Callable[[Sequence[str], Vectors | None, Mapping[str, Any]], PlannedQueries]
     search_many: BatchSearch
+    # This gives each query's candidates in hybrid, and a row of the score's parts for each.
+    fused_parts: Callable[
+        [Sequence[str], Vectors | None, Mapping[str, Any]], list[tuple[list[str], Array]]
+    ]
     save: Callable[[str, object], None]

@@ -10,7 +10,7 @@ from pathlib import Path
 from salton.analysis.analyzer import Analyzer
 from salton.errors import DamagedIndexError, StorageError
 from salton.index.graphs import Graph
-from salton.index.manifest import FORMAT, Manifest, read_manifest, replace_manifest
+from salton.index.manifest import Manifest, read_manifest, replace_manifest
 from salton.index.migration import converted, temporary_copy
 from salton.index.sharding import folder_of
 from salton.index.snapshot import Snapshot, load_snapshot, open_snapshot
@@ -76,7 +76,7 @@ class Directory:
         snapshot = self._snapshot
         if read_stamp(self._manifest) != snapshot.stamp:
             snapshot = self._load(snapshot)
-            if snapshot.analysis != self._snapshot.analysis:
+            if snapshot.analysis.language != self._snapshot.analysis.language:
                 raise StorageError(f"{self.path} was replaced by another index; open it again")
             self._snapshot = snapshot
         return snapshot
@@ -93,7 +93,7 @@ class Directory:
 
     def _load(self, earlier: Snapshot | None, action: str = "open") -> Snapshot:
         def open_manifest(manifest: Manifest, stamp: bytes) -> Snapshot:
-            if manifest.format == FORMAT:
+            if manifest.is_current:
                 return open_snapshot(self.path, manifest, stamp, earlier)
             return self._open_older(manifest, stamp)
 
@@ -114,12 +114,12 @@ class Directory:
 
     @contextmanager
     def _locked(self) -> Iterator[Lease]:
-        """Takes the writer's lock, and brings the folder to the present format."""
+        """Takes the writer's lock, and brings the folder to the present format and analysis."""
         with ExitStack() as stack:
             with reporting("write to", self.path):
                 lease = stack.enter_context(self._lock.held())
                 manifest, stamp = read_manifest(self.path)
-                if manifest.format < FORMAT:
+                if not manifest.is_current:
                     self._migrate(manifest, stamp, lease)
             yield lease
 
@@ -171,7 +171,7 @@ class Directory:
     def _commit(self, transaction: Transaction, lease: Lease) -> None:
         base = transaction.base
         self._require(lease, base.stamp)
-        if base.format != FORMAT:  # An older backup was copied in just as the lock was taken.
+        if base.is_copy:  # An older backup was copied in just as the lock was taken.
             raise replaced(self.path)
         snapshot = transaction.finish()
         with transaction.around_commit(base, snapshot), reporting("commit to", self.path):

@@ -17,6 +17,7 @@ from salton.store.relocation import Bearing
 from salton.store.stamped_json import read_stamped, replace_stamped
 from salton.types.file_names import MANIFEST
 from salton.types.space import VectorSpace
+from salton.types.synonyms import Synonyms
 
 FORMAT = 2
 
@@ -43,7 +44,13 @@ class Manifest:
     bearings: Mapping[str, Bearing] = field(default_factory=dict)  # of sources, and a model folder
     searchable: Searchable = field(default_factory=Searchable)
     quantize: bool | None = None  # whether vectors are kept in 8 bits, if the user has said
+    synonyms: Synonyms = ()
     format: int = FORMAT
+
+    @property
+    def is_current(self) -> bool:
+        """If not, the index is converted before it is used."""
+        return self.format == FORMAT and self.analysis.is_current
 
     def of_shard(self, shard: int) -> "Manifest":
         """Returns the manifest for a shard's own folder. It changes only when the shard does."""
@@ -61,6 +68,7 @@ class Manifest:
             bearings={path: bearing.from_shard() for path, bearing in self.bearings.items()},
             searchable=self.searchable,
             quantize=self.quantize,
+            synonyms=self.synonyms,
             format=self.format,
         )
 

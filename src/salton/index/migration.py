@@ -1,7 +1,8 @@
-"""Converts an index of format 1. No other code knows that format.
+"""Converts an index of format 1, or one whose terms came from another analysis.
 
-Its segments held uncompressed text, and postings of title and text alone. Each becomes one new
-segment with the same documents and passages in the same order, so deletions and graphs stay valid.
+Each segment becomes one new segment with the same documents and passages in the same order, so
+deletions and graphs stay valid. No other code knows format 1, whose segments held uncompressed
+text, and postings of title and text alone.
 """
 
 import json
@@ -15,7 +16,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from salton.analysis.analyzer import Analyzer
+from salton.analysis.analyzer import Analysis, Analyzer
 from salton.index.manifest import FORMAT, Manifest, SegmentFiles
 from salton.index.rows import OWN_COLUMNS
 from salton.index.segment import Segment, SegmentWriter, stored_column
@@ -46,17 +47,23 @@ def converted(
         (open_file(folder_of(folder, manifest.shards, shard), own.segment), shard)
         for own, shard in placed
     ]
-    analyzer, is_quantized = Analyzer(manifest.analysis), manifest.space and manifest.space.built_in
+    analysis, is_format_1 = Analysis.of(manifest.analysis.language), manifest.format == 1
+    analyzer, is_quantized = Analyzer(analysis), manifest.space and manifest.space.built_in
 
     def convert(old: tuple[ArrayFile, int]) -> tuple[FileId, Segment]:
         file, shard = old
         writer = SegmentWriter(
-            destination(shard), shard, analyzer, DEFAULT_WEIGHTS, bool(is_quantized)
+            destination(shard), shard, analyzer, manifest.searchable.weights, bool(is_quantized)
         )
-        return file.id, writer.write(_table_of(file))
+        if is_format_1:
+            return file.id, writer.write(_table_of(file))
+        return file.id, writer.reinverted(Segment(file, shard))
 
     segments, done = {}, 0
-    total = sum(len(file.unchecked("id_order")) for file, _ in files)
+    total = sum(
+        len(file.unchecked("id_order")) if is_format_1 else Segment(file, shard).size
+        for file, shard in files
+    )
     report = progress or _logged(folder)
     report(done, total)
     for old, segment in workers.stream(convert, files):
@@ -66,6 +73,7 @@ def converted(
     migrated = replace(
         manifest,
         format=FORMAT,
+        analysis=analysis,
         segments=tuple(SegmentFiles(segments[s].file.id, own) for s, own in manifest.segments),
         graphs=tuple(graph.renamed(names) for graph in manifest.graphs),
         learned={name: _with_weights(name, value) for name, value in manifest.learned.items()},
@@ -84,7 +92,7 @@ def temporary_copy(
     """Converts an index without touching it. The copies last as long as they are mapped."""
     with tempfile.TemporaryDirectory(".salton", ignore_cleanup_errors=True) as scratch:
         snapshot = converted(folder, manifest, stamp, lambda _: Path(scratch), workers, progress)
-    return replace(snapshot, format=manifest.format)
+    return replace(snapshot, format=manifest.format, is_copy=True)
 
 
 def _table_of(file: ArrayFile) -> pa.Table:
@@ -105,7 +113,7 @@ def _with_weights(name: str, learned: dict[str, object]) -> dict[str, object]:
     identity = learned.get("identity")
     if not isinstance(identity, dict) or name.startswith(calibration_name("dense", False)):
         return learned
-    return learned | {"identity": identity | {"weights": DEFAULT_WEIGHTS}}
+    return learned | {"identity": {"weights": DEFAULT_WEIGHTS} | identity}
 
 
 def _bearings(folder: Path, manifest: Manifest) -> dict[str, Bearing]:

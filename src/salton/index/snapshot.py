@@ -28,6 +28,7 @@ from salton.types.documents import Document
 from salton.types.file_names import MANIFEST
 from salton.types.location import FILE, FILE_COLUMN, HEADINGS, take_location
 from salton.types.space import VectorSpace
+from salton.types.synonyms import Synonyms
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +52,9 @@ class Snapshot:
     moves: Moves = field(default_factory=dict)
     searchable: Searchable = field(default_factory=Searchable)
     quantize: bool | None = None
-    # That of the folder. If it is an older one, the segments are temporary copies in this one.
-    format: int = FORMAT
+    synonyms: Synonyms = ()
+    format: int = FORMAT  # that of the folder
+    is_copy: bool = False  # If so, the folder needs converting, and the segments are temporary.
 
     @cached_property
     def bases(self) -> list[int]:
@@ -236,6 +238,7 @@ class Snapshot:
             bearings=self.bearings,
             searchable=self.searchable,
             quantize=self.quantize,
+            synonyms=self.synonyms,
         )
 
 
@@ -306,6 +309,7 @@ def open_snapshot(
         moves=find_moves(folder, manifest.bearings),
         searchable=manifest.searchable,
         quantize=manifest.quantize,
+        synonyms=manifest.synonyms,
     )
 
 

@@ -28,6 +28,7 @@ from salton.store.array_file import write_arrays
 from salton.store.relocation import Bearing, Moves, relocated_column
 from salton.types.location import FILE, FILE_COLUMN
 from salton.types.space import VectorSpace
+from salton.types.synonyms import Synonyms
 from salton.types.weights import Weights
 
 # Given the readers and the new segments, this returns the readers less what is now stale.
@@ -132,6 +133,12 @@ class Transaction:
         learned = {**self.snapshot.learned, name: value}
         kept = {name: value for name, value in learned.items() if value is not None}
         self.snapshot = replace(self.snapshot, learned=json.loads(json.dumps(kept)))
+
+    def set_synonyms(self, groups: Synonyms) -> None:
+        for member in (own for group in groups for own in group if not self._analyzer.words(own)):
+            raise InputError(f"the synonym {member!r} has no letter or digit to search for")
+        if groups != self.snapshot.synonyms:
+            self.snapshot = replace(self.snapshot, synonyms=groups)
 
     def set_recall(self, recall: float | None) -> None:
         if recall != self.snapshot.recall:

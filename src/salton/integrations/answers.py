@@ -90,6 +90,8 @@ class Answers:
             "score_name": results.score_name,
             "score_meaning": f"from {low:g} to {high:g}, higher is better; not a confidence",
         }
+        if results.corrected:
+            outline["corrected"] = clipped(results.corrected, self._share)
         if results.reason:
             outline["reason"] = clipped(results.reason, self._share)
         if results.abstained:

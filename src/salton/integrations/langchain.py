@@ -12,7 +12,7 @@ from salton.integrations.metadata import filter_for, metadata_of, row_of
 from salton.types.hits import Hit
 from salton.types.request import VECTOR_MODES
 from salton.types.results import Results
-from salton.types.space import DEFAULT_MODEL, Vectors
+from salton.types.space import BY_LANGUAGE, Vectors
 
 try:
     from langchain_core.documents import Document
@@ -56,7 +56,7 @@ class SaltonVectorStore(VectorStore):
         **kwargs: Any,
     ) -> Self:
         """Adds the texts to `index`, or else to a temporary one."""
-        index = index or create(model=DEFAULT_MODEL if embedding is None else None)
+        index = index or create(model=BY_LANGUAGE if embedding is None else None)
         store = cls(index, embedding, **kwargs)
         store.add_texts(texts, metadatas, ids=ids)
         return store
@@ -212,7 +212,8 @@ def _document_of(hit: Hit, **more: object) -> Document:
 def _scoring_of(hit: Hit, results: Results) -> dict[str, Any]:
     scoring = {"_score": hit.score, "_score_name": results.score_name}
     chance = {} if hit.probability is None else {"_probability": hit.probability}
-    return scoring | chance | {"_passage": hit.passage._asdict()}
+    corrected = {"_corrected": results.corrected} if results.corrected else {}
+    return scoring | chance | corrected | {"_passage": hit.passage._asdict()}
 
 
 def _with_where(options: dict[str, Any]) -> dict[str, Any]:

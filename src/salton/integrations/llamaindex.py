@@ -1,6 +1,7 @@
 """An index as a LlamaIndex retriever."""
 
 import asyncio
+import logging
 from typing import Any
 
 from salton.api.protocol import SearchIndex
@@ -45,7 +46,10 @@ class SaltonRetriever(BaseRetriever):
         if (model := self._embed_model) and query_bundle.embedding_strs and len(self._index):
             values = model.get_agg_embedding_from_queries(query_bundle.embedding_strs)
             vector = Vectors(values, model.model_name)
-        return list(map(_node_of, self._index.search(query, vector=vector, **self._options)))
+        results = self._index.search(query, vector=vector, **self._options)
+        if results.corrected:  # A node's metadata must not vary with the query, so it is logged.
+            logging.getLogger("salton").info("salton: searched for %r", results.corrected)
+        return list(map(_node_of, results))
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         return await asyncio.to_thread(self._retrieve, query_bundle)

@@ -28,7 +28,11 @@ _WITHHELD = {*_SCORING, "params", "explain"}
 _MAX_ERROR_BYTES = 2000
 _MAX_FIELD_BYTES = 1200
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
-_QUERY = 'Words or a question. In boolean mode: AND, OR, NOT, (), "phrases", prefix*, field:word.'
+_QUERY = (
+    'Words or a question; documents with a "quoted phrase" come first. If a word was corrected, '
+    'the answer has what was searched for. In boolean mode: AND, OR, NOT, (), "phrases", prefix*, '
+    "field:word."
+)
 _FETCH = (
     "Read a document that search found. A long text comes a page at a time; begin at a hit's "
     "snippet_start to read on from its match."

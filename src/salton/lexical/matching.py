@@ -6,9 +6,9 @@ from salton.index.inverted.layout import SEGMENT, is_live
 from salton.index.inverted.postings import POSTINGS, code_at, code_in, open_postings, open_term
 from salton.kernels.arrays import Array, Record
 from salton.kernels.elias_fano import SPARE, read_all
-from salton.kernels.jit import kernel, loop, new_record, u, wide
+from salton.kernels.jit import float64_at, kernel, loop, new_record, u, wide
 from salton.lexical.similarities import FORMULA
-from salton.lexical.terms import weigh_query
+from salton.lexical.terms import counts_of, weigh_query
 from salton.lexical.weighting import WEIGHTING, count_of
 
 
@@ -65,10 +65,11 @@ def add_squares(
         segment, docs = segments[number], np.empty(segments[number].size + SPARE, np.uint32)
         for entry in query.entries[query.starts[number] : query.starts[number + 1]]:
             term = query.terms[entry.term]
+            counts = counts_of(weightings[number], term)
             for is_coded in range(2 * (term.factor > 0)):
                 open_postings(segment, entry, is_coded, cursor)
                 for i in range(read_all(cursor, docs)):
-                    x = count_of(weightings[number], code_at(cursor, i)) * is_live(segment, docs[i])
+                    x = float64_at(counts + 8 * code_at(cursor, i)) * is_live(segment, docs[i])
                     squares[u(segment.base + docs[i])] += (x * term.idf) ** 2
     return (query.is_checked,)
 

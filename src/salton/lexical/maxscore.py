@@ -14,12 +14,12 @@ from salton.index.inverted.layout import SEGMENT, is_live
 from salton.index.inverted.postings import open_postings
 from salton.kernels.arrays import Array, Record, record_type
 from salton.kernels.elias_fano import MAX_BLOCK, SPARE, rewind, seek
-from salton.kernels.jit import kernel, loop, set_int64, step, u, wide
+from salton.kernels.jit import float64_at, kernel, loop, set_int64, step, u, wide
 from salton.kernels.sorted_sets import sort
 from salton.kernels.top_k import append, best_of
 from salton.lexical.similarities import FORMULA, OVERLAP
-from salton.lexical.terms import Query, fixed, score_of, weigh_query, weight_of
-from salton.lexical.weighting import WEIGHTING, count_of, length_of
+from salton.lexical.terms import Query, counts_of, fixed, score_of, weigh_query, weight_of
+from salton.lexical.weighting import WEIGHTING, length_of
 from salton.lexical.windows import (
     LIST,
     NO_DOCUMENT,
@@ -104,7 +104,8 @@ def top_documents(
 @step
 def _bound(formula: Record, query: Query, term: Record, x: float) -> float:
     """Returns the most that a term adds where its count is up to x."""
-    weight = weight_of(x, x * term.min_length, formula.alpha, query.beta, formula.gamma)
+    length = 0.0 if term.counts else x * term.min_length  # A union's count is no part of a length.
+    weight = weight_of(x, length, formula.alpha, query.beta, formula.gamma)
     return weight * term.factor * query.scale * (1 + _SLACK)  # type: ignore[no-any-return]
 
 
@@ -123,7 +124,7 @@ def _begin(
     for weighting in weightings:
         max_count = max(max_count, weighting.max_count)
     for term in query.terms:
-        ceiling += _bound(formula, query, term, max_count) + 1
+        ceiling += _bound(formula, query, term, max(max_count, term.max_count)) + 1
     holder = np.zeros(1, _PROGRESS)
     progress = holder[0]
     floor = least / (1 + least) if formula.form == OVERLAP else least
@@ -150,7 +151,8 @@ def _open_lists(
         term.counted = 0
         for is_coded in range(2):
             size, own = entry.coded if is_coded else entry.plain, lists[count]
-            x = weighting.max_count if is_coded else count_of(weighting, wide(0))
+            own.counts, most = counts_of(weighting, term), term.max_count or weighting.max_count
+            x = most if is_coded else float64_at(own.counts)
             own.factor, own.bound = term.factor * query.scale, _bound(formula, query, term, x)
             if size and own.bound:
                 open_postings(segment, entry, is_coded, own.cursor)

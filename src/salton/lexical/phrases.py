@@ -1,6 +1,7 @@
 """Matches phrases by their words' positions, which count through a whole segment."""
 
 from collections.abc import Collection as Fields
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,24 +12,30 @@ from salton.index.inverted.postings import POSTINGS, has_positions, open_positio
 from salton.kernels.arrays import Array, Record, read_only
 from salton.kernels.elias_fano import END, SPARE, advance, read_all, seek
 from salton.kernels.jit import byte_at, kernel, lowest_one, new_record, u, wide
-from salton.lexical.statistics import Collection, spelt
+from salton.lexical.statistics import Collection, prefixed, spelt
 from salton.lexical.terms import string_end
 
 
 def documents_with_phrase(
-    collection: Collection, words: list[str], is_prefix: bool, fields: Fields[str]
+    collection: Collection,
+    words: Sequence[str],
+    is_prefix: bool,
+    fields: Fields[str],
+    after: Sequence[str] = (),
 ) -> Array:
-    """Returns the live documents that have these words in a row, in one of the fields."""
+    """Returns the live documents that have these words in a row, in one of the fields.
+
+    Given `after`, one of those words must come just before.
+    """
     searchable, wanted, others = collection.snapshot.weights, [], []
     if len(fields) < len(searchable):
         wanted, others = list(fields), [field for field in searchable if field not in fields]
         if not wanted:
             return read_only(np.empty(0, np.uint32))
-    whole, prefix = (words[:-1], words[-1].encode()) if is_prefix else (words, b"")
-    strings = spelt([whole, [*map(marker_of, wanted)], [*map(marker_of, others)]])
-    prefixed = np.frombuffer(prefix + b"\xff" + bytes(8), np.uint8)
+    whole, prefix = (words[:-1], words[-1]) if is_prefix else (words, "")
+    strings = spelt([whole, [*map(marker_of, wanted)], [*map(marker_of, others)], after])
     searched = len(collection.snapshot.readers)
-    return read_only(*collection.run(_documents, searched, strings, prefixed, len(prefix)))
+    return read_only(*collection.run(_documents, searched, strings, *prefixed(prefix)))
 
 
 def terms_of_prefix(collection: Collection, analyzer: Analyzer, prefix: str) -> list[str]:
@@ -50,27 +57,33 @@ def _documents(
     segment_rows: Array, searched: int, strings: Array, prefix: Array, prefix_size: int
 ) -> tuple[bool, Array]:
     segments = segment_rows.view(SEGMENT)
-    last = segments[searched - 1]
-    docs, count, is_checked = np.empty(last.base + last.size + 1, np.uint32), 0, True
+    docs, count, is_checked = np.empty(0, np.uint32), 0, True
     for segment in segments[:searched]:
         words, has_all, address = _look_up(segment, wide(strings.ctypes.data))
         if not has_all:
             continue
         wanted, _, address = _look_up(segment, address)
-        others, _, _ = _look_up(segment, address)
+        others, _, address = _look_up(segment, address)
+        openers, has_openers = _look_up(segment, address)[0], byte_at(address) != 0
         first = stop = 0
         if prefix_size:
             first, stop = prefix_range(segment, wide(prefix.ctypes.data), prefix_size)
         endings, ends = read_entries(segment, first, stop), new_record(ENTRY)
         read_entry(segment, wide(0), ends)  # The first key is the marker of documents.
         is_checked &= has_positions(segment, ends)
-        for entries in (words, wanted, others, endings):
+        for entries in (words, wanted, others, openers, endings):
             for entry in entries:
                 is_checked &= has_positions(segment, entry)
         if is_checked:
             positions = _matches(segment, words, endings, prefix_size > 0)
+            if has_openers:
+                positions = _following(segment, positions, openers)
             if len(others):
                 positions = _in_fields(segment, positions, wanted, others)
+            # Room for every document would be mapped and unmapped anew by each call.
+            docs, earlier = np.empty(count + min(len(positions), segment.size) + 1, np.uint32), docs
+            for i in range(count):
+                docs[i] = earlier[i]
             count = _append_documents(segment, positions, ends, docs, count)
     return is_checked, docs[:count]
 
@@ -91,7 +104,7 @@ def _look_up(segment: Record, address: int) -> tuple[Array, bool, int]:
 
 @kernel
 def _matches(segment: Record, words: Array, endings: Array, has_prefix: bool) -> Array:
-    """Returns a position in each match. A match is the words, and then one of any `endings`."""
+    """Returns where each match starts. A match is the words, and then one of any `endings`."""
     cursor = new_record(POSTINGS)
     # The positions of a prefix are a bitmap, which puts them in order.
     bitmap, room = np.zeros((segment.position_count // 64 + 1) * has_prefix, np.int64), 0
@@ -124,7 +137,24 @@ def _matches(segment: Record, words: Array, endings: Array, has_prefix: bool) ->
                 else:
                     kept += bitmap[u(other >> 6)] >> (other & 63) & 1
         count = kept
+    for i in range(count):
+        positions[i] -= rarest
     return positions[:count]
+
+
+@kernel
+def _following(segment: Record, positions: Array, words: Array) -> Array:
+    """Keeps the positions that come just after any of some words."""
+    cursors, kept = np.empty(len(words), POSTINGS), 0
+    for i in range(len(words)):
+        open_positions(segment, words[i], cursors[i])
+    for position in positions:
+        follows, before = False, wide(position) - 1
+        for cursor in cursors:
+            follows |= seek(cursor, before) == before
+        positions[u(kept)] = position
+        kept += follows
+    return positions[:kept]
 
 
 @kernel

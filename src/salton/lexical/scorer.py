@@ -1,7 +1,9 @@
 """Jaccard, TF-IDF cosine and BM25 over one snapshot."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from salton.lexical.norms import BOUNDS, Norms, bounds_of
 from salton.lexical.scoring import describe, score_documents
 from salton.lexical.similarities import OVERLAP, SUM, Similarity, TfIdf, formula_of
 from salton.lexical.statistics import Collection, spelt
-from salton.lexical.terms import weight_of
+from salton.lexical.terms import UNION_COUNTS, Union, weight_of
 from salton.lexical.weighting import Weighting, weighting_of
 from salton.types.explanation import TermShare
 from salton.types.weights import Weights, in_words
@@ -22,6 +24,7 @@ from salton.types.weights import Weights, in_words
 _NO_NORMS = np.empty(0)
 _SPARE_CANDIDATES = 16
 _DEEPER = 8
+_MAX_ROWS = 1000
 
 
 class LexicalIndex:
@@ -35,7 +38,7 @@ class LexicalIndex:
         weights: Weights,
         weightings: Sequence[Weighting] | None = None,
     ) -> None:
-        self._collection, self._ids = collection, ids
+        self.collection, self._ids = collection, ids
         self._similarity, self.weights = similarity, weights
         self._mean_length = collection.mean_length(weights)
         self._formula = formula_of(similarity, self._mean_length or 1, collection.whole.count)
@@ -46,12 +49,21 @@ class LexicalIndex:
     ) -> Rankings:
         """Documents that score under `least` may be left out."""
         terms = self._spelt(queries)
-        return Rankings(
-            *self._run(top_documents, terms, len(queries), k, least, allowed, self._ids)
-        )
+        return Rankings(*self.run(top_documents, terms, len(queries), k, least, allowed, self._ids))
 
-    def scores(self, terms: list[str], docs: Array, presence: float) -> Array:
-        return self._scores([terms], docs.astype(np.int64), np.array([len(docs)]), presence)
+    def scores(self, terms: list[str], docs: Array) -> Array:
+        return self._scores([terms], docs.astype(np.int64), np.array([len(docs)]), 0.0)
+
+    def scores_by_term(self, terms: list[str], docs: Array, presence: float) -> Array:
+        """Returns a row for each distinct term. In a very long query, the last row has the rest."""
+        queries = [[term] * count for term, count in Counter(terms).items()]
+        if len(queries) > _MAX_ROWS:
+            queries[_MAX_ROWS:] = [[*chain(*queries[_MAX_ROWS:])]]
+        order, ends = np.argsort(docs), len(docs) * np.arange(1, len(queries) + 1)
+        each = np.tile(docs[order].astype(np.int64), len(queries))
+        rows = np.empty((len(queries), len(docs)))
+        rows[:, order] = self._scores(queries, each, ends, presence).reshape(rows.shape)
+        return rows
 
     def best_among(
         self, queries: Sequence[list[str]], docs: Array, ends: Array, k: int
@@ -62,41 +74,45 @@ class LexicalIndex:
         )
 
     def documents_with_all(self, terms: list[str]) -> Array:
-        return read_only(*self._run(documents_with_all, self._spelt([terms])))
+        return read_only(*self.run(documents_with_all, self._spelt([terms])))
 
     def matches(self, terms: list[str]) -> Array:
         """Returns a mask of the documents that score above 0."""
-        mask = np.zeros(self._collection.snapshot.bases[-1], np.bool_)
-        self._run(add_squares, self._spelt([terms]), mask)
+        mask = np.zeros(self.collection.snapshot.bases[-1], np.bool_)
+        self.run(add_squares, self._spelt([terms]), mask)
         return mask
 
     def ceiling(self, terms: list[str]) -> float:
         """For BM25 this is the sum of idf. A term that no document has counts as the rarest."""
         if self._similarity.form != SUM:
             return 1.0
-        described = self._run(describe, self._spelt([terms]), 0)[0]
+        typed = [term for term in terms if not isinstance(term, Union) or term.boost == 1]
+        described = self.run(describe, self._spelt([typed]), 0)[0]
         return float(described["repeats"] @ described["idf"])
 
     def shares(self, terms: list[str], doc: int) -> tuple[str, list[TermShare]]:
         """Returns the formula in words, and what each term adds, from the postings that rank."""
-        segment, _ = self._collection.snapshot.place(doc)
+        segment, _ = self.collection.snapshot.place(doc)
         counts = self._weightings[
-            [r.segment for r in self._collection.snapshot.readers].index(segment)
+            [r.segment for r in self.collection.snapshot.readers].index(segment)
         ].counts
-        described, beta, codes, length = self._run(describe, spelt([sorted(terms)]), doc)
+        described, beta, codes, length = self.run(describe, spelt([sorted(terms)]), doc)
         factors = dict.fromkeys(terms, 0.0) | self._factors(terms)
         length = self._true_length(doc, length)
-        xs = [float(counts[code]) if code >= 0 else 0.0 for code in codes.tolist()]
+        tables = (UNION_COUNTS if own["counts"] else counts for own in described)
+        xs = [
+            float(own[code]) if code >= 0 else 0.0 for own, code in zip(tables, codes, strict=True)
+        ]
         union = beta + length - np.count_nonzero(xs)
         alpha, _, gamma = self._similarity.constants(self._mean_length or 1)
         shares = {}
         for term, own, code, x in zip(sorted(factors), described, codes.tolist(), xs, strict=True):
             share = factors[term] * weight_of.py_func(x, length, alpha, beta, gamma)  # type: ignore[attr-defined]
-            fields = segment.inverted.counts_of(code) if code >= 0 else {}
+            fields = segment.inverted.counts_of(code) if code >= 0 and not own["counts"] else {}
             fields = {field: count for field, count in fields.items() if self.weights[field]}
-            tf = sum(self.weights[field] * count for field, count in fields.items())
+            tf = sum(self.weights[field] * count for field, count in fields.items()) or x
             shares[term] = TermShare(
-                term=term,
+                term=term.label if isinstance(term, Union) else term,
                 query_tf=int(own["repeats"]),
                 tf=int(tf) if tf == int(tf) else tf,
                 df=int(own["df"]),
@@ -109,7 +125,7 @@ class LexicalIndex:
 
     def _factors(self, terms: list[str]) -> dict[str, float]:
         """Returns w for each of the terms that count."""
-        described = self._run(describe, self._spelt([terms]), 0)[0]
+        described = self.run(describe, self._spelt([terms]), 0)[0]
         return dict(
             zip(sorted(set(self._counted(terms))), described["factor"].tolist(), strict=True)
         )
@@ -117,7 +133,7 @@ class LexicalIndex:
     def _scores(
         self, queries: Sequence[list[str]], docs: Array, ends: Array, presence: float
     ) -> Array:
-        found = self._run(
+        found = self.run(
             score_documents, self._spelt(queries), docs, ends, self._norms(docs), presence
         )
         return found[0]  # type: ignore[no-any-return]
@@ -140,15 +156,16 @@ class LexicalIndex:
         return [
             (segment := reader.segment).cache.get(key)
             or segment.cache.keep(key, weighting_of(segment, similarity, weights))
-            for reader in self._collection.snapshot.readers
+            for reader in self.collection.snapshot.readers
         ]
 
     def _use(self, weightings: Sequence[Weighting]) -> None:
         self._weightings = weightings  # They hold the arrays whose addresses the rows have.
         self._rows = np.frombuffer(b"".join([own.row for own in weightings]), np.int64)
 
-    def _run(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
-        return self._collection.run(kernel, self._rows, self._formula, *arguments)
+    def run(self, kernel: Callable[..., Any], *arguments: Any) -> Any:
+        """Calls a kernel with the segments, their weightings and the formula."""
+        return self.collection.run(kernel, self._rows, self._formula, *arguments)
 
 
 class CosineIndex(LexicalIndex):
@@ -174,7 +191,7 @@ class CosineIndex(LexicalIndex):
         self._norms_of: Callable[[Array], Array] = partial(norms.of, collection)
         if only is not None:
             squares, bases = np.zeros(collection.snapshot.bases[-1]), collection.snapshot.bases
-            self._run(add_squares, self._spelt([only]), squares)
+            self.run(add_squares, self._spelt([only]), squares)
             own = zip(
                 self._weightings, np.split(np.sqrt(squares, squares), bases[1:-1]), strict=True
             )

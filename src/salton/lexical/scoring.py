@@ -6,11 +6,11 @@ from salton.index.inverted.layout import SEGMENT
 from salton.index.inverted.postings import POSTINGS, code_at, code_in, open_postings, open_term
 from salton.kernels.arrays import Array, Record
 from salton.kernels.elias_fano import seek
-from salton.kernels.jit import kernel, loop, new_record, u, wide
+from salton.kernels.jit import float64_at, kernel, loop, new_record, u, wide
 from salton.kernels.sorted_sets import gallop, sort
 from salton.lexical.similarities import COSINE, FORMULA
-from salton.lexical.terms import Query, fixed, score_of, weigh_query, weight_of
-from salton.lexical.weighting import WEIGHTING, count_of, length_of
+from salton.lexical.terms import Query, counts_of, fixed, score_of, weigh_query, weight_of
+from salton.lexical.weighting import WEIGHTING, length_of
 
 _PLACE_BITS = 28
 _PLACE_MASK = (1 << _PLACE_BITS) - 1
@@ -38,7 +38,7 @@ def score_documents(
     for end in ends:
         query = weigh_query(segments, len(weightings), formula, address)
         address, is_checked = query.end, is_checked and query.is_checked
-        chosen, places = _in_order(docs[first:end])
+        chosen, places = in_order(docs[first:end])
         sums, at = np.zeros(len(chosen), np.int64), 0
         for number in range(len(weightings) * is_checked):
             segment, weighting, start = segments[number], weightings[number], at
@@ -62,7 +62,7 @@ def score_documents(
 
 
 @kernel
-def _in_order(docs: Array) -> tuple[Array, Array]:
+def in_order(docs: Array) -> tuple[Array, Array]:
     """Returns the documents in ascending order, and each one's place among those given."""
     chosen, places, is_sorted = np.empty(len(docs), np.int64), np.empty(len(docs), np.int64), True
     for i in range(len(docs)):
@@ -92,7 +92,7 @@ def _add(
         if doc != docs[u(i)]:
             i = gallop(docs, i + 1, len(docs), doc)
             continue
-        x = count_of(weighting, code_at(cursor, cursor.index))
+        x = float64_at(counts_of(weighting, term) + 8 * code_at(cursor, cursor.index))
         if x:
             weight = weight_of(x, lengths[u(i)], formula.alpha, query.beta, formula.gamma)
             sums[u(i)] += fixed((weight + presence) * factor)

@@ -19,6 +19,12 @@ def spelt(queries: Sequence[Sequence[str]]) -> Array:
     return np.frombuffer((text + _SPARE).encode(), np.uint8)
 
 
+def prefixed(prefix: str) -> tuple[Array, int]:
+    """Returns a prefix as `prefix_range` takes it, and its size."""
+    encoded = prefix.encode()
+    return np.frombuffer(encoded + b"\xff" + bytes(8), np.uint8), len(encoded)
+
+
 class Collection:
     """`snapshot` is searched. If it is one shard, `whole` has the others too.
 

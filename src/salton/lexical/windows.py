@@ -22,7 +22,7 @@ from salton.kernels.jit import (
     wide,
 )
 from salton.lexical.terms import SUM_BITS, weight_of
-from salton.lexical.weighting import count_of, length_of
+from salton.lexical.weighting import length_of
 
 WIDTH = 16384
 NO_DOCUMENT = 0xFFFFFFFF
@@ -31,7 +31,7 @@ NO_DOCUMENT = 0xFFFFFFFF
 # the most that a posting adds, are in fixed point.
 LIST = np.dtype(
     [("cursor", POSTINGS), ("factor", "f8"), ("bound", "f8")]
-    + [(name, "i8") for name in ("term", "docs", "shares", "first", "at")]
+    + [(name, "i8") for name in ("term", "counts", "docs", "shares", "first", "at")]
 )
 # The window covers the documents from `start` to `stop`. A sum of 0 is stored as `zero` or less. A
 # document is marked once its sum reaches `cut`; the last marks have a bit for each word of marks.
@@ -79,7 +79,7 @@ def _bounded(x: float, length: float, constants: tuple[float, ...]) -> float:
 @step
 def share_of(window: Record, weighting: Record, own: Record, index: int, doc: int) -> int:
     """Returns what the posting at an index of a list adds."""
-    x = count_of(weighting, code_at(own.cursor, index))
+    x = float64_at(own.counts + 8 * code_at(own.cursor, index))
     return wide(_share(window, own, x, length_of(weighting, doc)))
 
 
@@ -106,11 +106,11 @@ def _next_block(own: Record) -> int:
 def _score_block(window: Record, weighting: Record, own: Record, count: int) -> None:
     """Each step has a loop of its own, so that loads overlap and the divisions are vectorised.
 
-    It spells out `length_of` and `count_of`, so that their operands stay in registers.
+    It spells out `length_of`, so that its operands stay in registers.
     """
     docs, lengths, shares = own.docs, window.lengths, array_at(own.shares, count, np.float64)
     width, codes = int64_at(weighting.length_codes), weighting.length_codes + 8 * HEADER_WORDS
-    table, counts, code_width = weighting.lengths, weighting.counts, own.cursor.code_width
+    table, counts, code_width = weighting.lengths, own.counts, own.cursor.code_width
     for i in range(count):
         code = uint32_at(codes + uint32_at(docs + 4 * i) * (width >> 3)) & (1 << width) - 1
         lengths[i] = float64_at(table + 8 * code)

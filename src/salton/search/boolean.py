@@ -1,6 +1,7 @@
 """Finds the documents that satisfy a Boolean query, and the terms by which BM25 orders them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,8 +11,7 @@ from salton.kernels.arrays import Array, read_only
 from salton.kernels.sorted_sets import keep, union
 from salton.lexical.phrases import documents_with_phrase, terms_of_prefix
 from salton.lexical.scorer import LexicalIndex
-from salton.lexical.statistics import Collection
-from salton.query.boolean_parser import Group, Text, parse, syntax_error
+from salton.query.boolean_parser import Group, Node, Text, parse, syntax_error
 from salton.query.columns import require_searchable
 from salton.runtime.budget import spend
 
@@ -25,25 +25,25 @@ class BooleanMatcher:
 
     def __init__(
         self,
-        collection: Collection,
         analyzer: Analyzer,
         lexical: LexicalIndex,
         of_field: Callable[[str], LexicalIndex],
         query: str,
+        synonyms: Callable[[str], Sequence[str]] | None = None,
     ) -> None:
         """`of_field` gives an index in which only one field has weight."""
         self._query, self._analyzer, self._lexical = query, analyzer, lexical
-        self._collection, self._of_field = collection, of_field
+        self._collection, self._of_field = lexical.collection, of_field
         self.terms: list[str] = []  # These are the terms that are not negated.
         # A query may repeat a phrase or a prefix any number of times, at no further cost.
         self._found: dict[tuple[str | None, ...], Array] = {}
         self._expanded: set[str] = set()
-        tree = parse(query)
+        tree = _with_synonyms(parse(query), synonyms) if synonyms else parse(query)
         if isinstance(tree, Text):
             tree = Group("AND", [tree])
         docs, is_complement = self._group(tree, is_scored=True)
         if is_complement:
-            live = collection.snapshot.live_mask()
+            live = self._collection.snapshot.live_mask()
             live[docs] = False
             docs = read_only(np.flatnonzero(live).astype(np.uint32))
         self.docs = docs
@@ -64,11 +64,11 @@ class BooleanMatcher:
                 docs, is_complement = self._group(operand, is_scored)
             elif operand.is_word and (own := self._analyzer.terms_of_word(operand.text)):
                 if is_scored:
-                    self.terms += own
-                if operand.field is None and not is_or:
-                    terms.append(own[0])  # These are matched at once, below.
+                    self.terms += self._analyzer.terms_of_piece(operand.text)
+                if operand.field is None and not is_or and len(own) == 1:
+                    terms += own  # These are matched at once, below.
                     continue
-                docs, is_complement = self._term(own[0], self._field(operand)), False
+                docs, is_complement = self._any_term(own, self._field(operand)), False
             else:
                 docs, is_complement = self._phrase(operand, is_scored), False
             (required if is_complement == is_or else excluded)[id(docs)] = docs
@@ -85,10 +85,10 @@ class BooleanMatcher:
             docs = keep(docs, other, present=False)
         return docs, is_or ^ is_not
 
-    def _term(self, term: str, field: str | None) -> Array:
-        if (key := (field, term)) not in self._found:
+    def _any_term(self, terms: list[str], field: str | None) -> Array:
+        if (key := (field, " ".join(terms))) not in self._found:
             lexical = self._lexical if field is None else self._of_field(field)
-            self._found[key] = lexical.documents_with_all([term])
+            self._found[key] = union([lexical.documents_with_all([term]) for term in terms])
         return self._found[key]
 
     def _field(self, node: Text) -> str | None:
@@ -119,3 +119,11 @@ class BooleanMatcher:
                 self._collection, words, node.is_prefix, fields
             )
         return self._found[key]
+
+
+def _with_synonyms(node: Node, synonyms: Callable[[str], Sequence[str]]) -> Node:
+    if isinstance(node, Group):
+        return Group(node.operator, [_with_synonyms(own, synonyms) for own in node.operands])
+    others = () if node.is_prefix else synonyms(node.text)
+    alike = [replace(node, text=text, is_word=" " not in text) for text in others]
+    return Group("OR", [node, *alike]) if alike else node

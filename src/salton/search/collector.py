@@ -2,21 +2,19 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from salton.errors import listing
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
 from salton.kernels.ids import ids_of
 from salton.kernels.top_k import Ranking, Rankings
 from salton.runtime.budget import spend
-from salton.search.evidence import calibration_for, evidence_of
+from salton.search.evidence import calibration_for, evidence_of, probabilities_of
 from salton.search.explaining import explain_hit
 from salton.search.fetching import HitDocuments, OpenResults, StoredPage
+from salton.search.no_hits import why_no_hits
 from salton.search.paging import at_least
 from salton.search.pipeline import Pipeline
 from salton.search.planner import Plan
-from salton.search.retrievers import MatchCounts, counts_of_mask, mask_of, ranking_of
+from salton.search.retrievers import NO_DOCUMENTS, MatchCounts, counts_of_mask, mask_of, ranking_of
 from salton.types.explanation import Explanation
 from salton.types.hits import SentPage
 from salton.types.results import Results
@@ -57,7 +55,7 @@ def collect(
         crowding = pipeline.paging.notes(query) if pipeline.paging else ()
         truncation = plan.truncations.get(query, ())
         page = StoredPage(
-            text,
+            plan.queries[query],
             documents,
             start,
             spans and spans[start:end],
@@ -74,7 +72,7 @@ def collect(
             ids[start:end],
             scores[start:end],
             page,
-            None if end > start else verdict.refusal or _why_no_hits(pipeline, query),
+            None if end > start else verdict.refusal or why_no_hits(pipeline, query),
             notes + crowding + truncation,
             total,
             facets or None,
@@ -82,6 +80,7 @@ def collect(
             bool(truncation),
             verdict.refusal is not None,
             verdict.evidence,
+            plan.queries[query].corrected,
         )
         found.append(results)
         start = end
@@ -115,15 +114,15 @@ def _calibrate(
     calibration, notes = calibration_for(pipeline.scorers.snapshot, pipeline.plan)
     if not (calibration or with_evidence):
         return rankings, None, notes
-    unfiltered, abstains = pipeline.unfiltered(), pipeline.plan.request.abstain
+    plain, abstains = pipeline.plain(), pipeline.plan.request.abstain
     pages, verdicts = [], []
     for query, page in enumerate(rankings.split()):
-        evidence = evidence_of(pipeline, unfiltered, query, page.docs)
+        evidence = evidence_of(pipeline, plain, query, page.docs)
         if calibration is None:
             pages.append(page)
             verdicts.append(_Verdict(evidence))
             continue
-        chances = calibration.probabilities(evidence)
+        chances = probabilities_of(calibration, evidence, pipeline.plan.queries[query])
         kept = chances >= (calibration.cutoff if abstains else 0)
         refusal = calibration.refusal(chances) if abstains and not kept.any() else None
         pages.append(Ranking(page.docs[kept], page.scores[kept]))
@@ -142,40 +141,6 @@ def _count(pipeline: Pipeline, query: int) -> MatchCounts:
     spend()
     request, snapshot = pipeline.plan.request, pipeline.scorers.snapshot
     if request.min_score is None and pipeline.plan.excluded is None:
-        return pipeline.retriever.count_matches(query, request.facets)
+        return pipeline.retriever.count_matches(query, request.facets, NO_DOCUMENTS)
     matches = at_least(ranking_of(pipeline.retriever, query, snapshot.count), request.min_score)
     return counts_of_mask(snapshot, mask_of(snapshot, matches.docs), request.facets)
-
-
-def _why_no_hits(pipeline: Pipeline, query: int) -> str:
-    plan, request, scorers = pipeline.plan, pipeline.plan.request, pipeline.scorers
-
-    def has_hits(pipeline: Pipeline) -> bool:
-        return bool(np.size(ranking_of(pipeline.retriever, query, 1).docs))
-
-    if (request.offset or request.min_score is not None) and has_hits(pipeline):
-        limits = {"offset": request.offset or None, "min_score": request.min_score}
-        named = " and ".join(f"{k} {v}" for k, v in limits.items() if v is not None)
-        return f"there are matches, but none is left after {named}"
-    if request.where is not None:
-        if not scorers.any_passes(request):
-            return "no document passes the filter"
-        if has_hits(pipeline.unfiltered()):
-            return "documents match the query, but none of them passes the filter"
-    if plan.excluded is not None:
-        return "no other document is like it"
-    if plan.mode == "boolean":
-        return "no document satisfies the query"
-    if plan.mode == "dense":
-        return "no document has text to embed"
-    if not scorers.analyzer.terms(plan.texts[query]):
-        return "the query has no terms: it is only stop words or punctuation"
-    if plan.mode == "tfidf" and (request.max_features or request.weighting == "textbook"):
-        return "no term of the query has any weight under these TF-IDF settings"
-    if not (fields := scorers.fields(request)):
-        return "every searchable field has a weight of 0"
-    if not any(map(scorers.snapshot.lengths.get, fields)):
-        return f"no document has any terms in the searchable fields, {listing(fields)}"
-    if len(fields) < len(scorers.snapshot.weights):
-        return f"no document has any term of the query in the fields with weight, {listing(fields)}"
-    return "no document has any term of the query"

@@ -17,18 +17,17 @@ from salton.kernels.arrays import Array
 from salton.search.pipeline import Pipeline
 from salton.search.planner import Plan
 from salton.search.retrievers import ranking_of
+from salton.search.rewriting.query import Query
 from salton.types.learned import CEILING, Calibration, calibration_name, identity_of
 
 _CONTEXT = 10
 
 
-def evidence_of(
-    pipeline: Pipeline, unfiltered: Pipeline, query: int, docs: Array
-) -> dict[str, Array]:
+def evidence_of(pipeline: Pipeline, plain: Pipeline, query: int, docs: Array) -> dict[str, Array]:
     """Returns each kind of evidence by its name, as a number for each document."""
     mode, evidence = pipeline.plan.mode, {}
     for side in ("bm25", "dense") if mode == "hybrid" else (mode,):
-        scorer = unfiltered.scorer(side)
+        scorer = plain.scorer(side)
         ceiling = scorer.ceiling(query) or 1.0
         best = np.zeros(_CONTEXT)
         found = ranking_of(scorer, query, min(_CONTEXT, pipeline.scorers.snapshot.count)).scores
@@ -46,8 +45,13 @@ def evidence_of(
             evidence[f"{side} in full"] = np.log1p(own * ceiling)
             evidence[CEILING] = np.full(len(docs), ceiling)
     if pipeline.reranked:
-        evidence["cross-encoder"] = pipeline.reranked.scores(query, docs)
+        evidence["cross-encoder"] = pipeline.reranked.logits(query, docs)
     return evidence
+
+
+def probabilities_of(calibration: Calibration, evidence: dict[str, Array], query: Query) -> Array:
+    """A hit of a corrected query is relevant only if the correction is right."""
+    return calibration.probabilities(evidence) * (query.confidence or 1)
 
 
 def calibration_for(snapshot: Snapshot, plan: Plan) -> tuple[Calibration | None, tuple[str, ...]]:

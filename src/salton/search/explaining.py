@@ -6,12 +6,9 @@ import numpy as np
 
 from salton.search.paging import Paging
 from salton.search.pipeline import Pipeline
-from salton.search.retrievers import ScoreBreakdown, ranking_of
+from salton.search.retrievers import ScoreBreakdown, place_in
 from salton.types.explanation import BestPassage, Explanation
 from salton.types.results import SCORES
-
-_FIRST_DEPTH = 128
-_DEEPER = 16
 
 
 def explain_hit(pipeline: Pipeline, query: int, doc: int, rank: int, score: float) -> Explanation:
@@ -33,20 +30,15 @@ def explain_document(pipeline: Pipeline, doc: int) -> Explanation:
     if breakdown.absence:
         return _explanation(pipeline, 0, doc, breakdown, breakdown.score, None, breakdown.absence)
 
-    snapshot, depth = pipeline.scorers.snapshot, _FIRST_DEPTH
-    while (
-        doc not in (ranking := ranking_of(pipeline.retriever, 0, min(depth, snapshot.count))).docs
-    ):
-        depth *= _DEEPER
-    place = int(np.flatnonzero(ranking.docs == doc)[0])
-    score = float(ranking.scores[place])
+    snapshot = pipeline.scorers.snapshot
+    place, score = place_in(pipeline.retriever, 0, doc, snapshot.count)
     grouping = replace(request, offset=0, k=place + 1, min_score=None)
-    listed = Paging(snapshot, pipeline.plan.mode, grouping).pages(pipeline.retriever).docs.tolist()
+    listed = Paging(snapshot, grouping).pages(pipeline.retriever).docs.tolist()
     rank = listed.index(doc) + 1 if doc in listed else None
     reason: str | None = None
     if rank is None:
-        rule = f"distinct {request.distinct!r} or " * bool(request.distinct) + "per_file"
-        rule = rule if snapshot.has_sections else f"distinct {request.distinct!r}"
+        rules = {f"distinct {request.distinct!r}": request.distinct, "per_file": request.per_file}
+        rule = " or ".join(name for name, value in rules.items() if value)
         reason = f"it would have rank {place + 1:,}, but {rule} keeps a better hit in its place"
     elif request.min_score is not None and score < request.min_score:
         rank, reason = None, f"its score is under min_score {request.min_score:g}"
@@ -72,7 +64,7 @@ def _explanation(
         start, end = span
         cosine = (
             None
-            if pipeline.reranked
+            if pipeline.reranked and pipeline.reranked.span(query, doc)
             else float(pipeline.candidates.best_passages(query, docs).cosines[0])
         )
         passage = BestPassage(start, end, document.text[start:end], cosine)
@@ -89,4 +81,5 @@ def _explanation(
         passage,
         rank,
         reason,
+        plan.queries[query].corrected,
     )

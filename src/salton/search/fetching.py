@@ -7,6 +7,7 @@ from salton.errors import DamagedIndexError
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
 from salton.search.highlighting import Highlighter
+from salton.search.rewriting.query import Query
 from salton.types.documents import Document
 from salton.types.explanation import Explanation
 from salton.types.hits import FieldMatch, Snippet
@@ -73,7 +74,7 @@ class StoredPage:
 
     def __init__(
         self,
-        query: str,
+        query: Query,
         documents: HitDocuments,
         first: int,
         spans: list[list[int]] | None,

@@ -6,6 +6,7 @@ from itertools import islice
 from salton.analysis.analyzer import Analyzer
 from salton.analysis.snippets import snippet_of
 from salton.query.boolean_parser import parse, wanted_texts
+from salton.search.rewriting.query import Query
 from salton.types.documents import Document
 from salton.types.hits import FieldMatch, Snippet
 from salton.types.weights import Weights
@@ -15,22 +16,28 @@ _MAX_PREFIXES = 100
 
 
 class Highlighter:
-    def __init__(self, analyzer: Analyzer, query: str, is_boolean: bool) -> None:
-        self._analyzer, self._terms_of = analyzer, analyzer.terms_of_piece
-        # These are by the folded name of the field that they must be in, or None for any field.
-        self._wanted: dict[str | None, set[str]] = {None: set()}
-        self._prefixes: set[str] = set()
-        if not is_boolean:
-            self._wanted[None].update(analyzer.terms(query))
-            return
-        for node in wanted_texts(parse(query)):
+    def __init__(self, analyzer: Analyzer, query: Query, is_boolean: bool) -> None:
+        self._analyzer = analyzer
+        # These are by the folded name of the field that they must be in, or None for any field. A
+        # prefix ends in a star, and a stop word in a space.
+        self._wanted: dict[str | None, set[str]] = {None: set(query.terms)}
+        for expansion in query.expansions:
+            self._wanted[None].update(expansion.terms, expansion.whole)
+            self._wanted[None].update([f"{expansion.prefix}*"] * bool(expansion.prefix))
+            for word in (word for phrase in expansion.phrases for word in phrase.words):
+                is_alone = all(len(phrase.words) == 1 for phrase in expansion.phrases)
+                self._wanted[None].update(analyzer.terms(word) or [f"{word} "] * is_alone)
+        for node in wanted_texts(parse(query.boolean)) if is_boolean else ():
             wanted = self._wanted.setdefault(
                 node.field.name.casefold() if node.field else None, set()
             )
             wanted.update(analyzer.terms(node.text))
-            if node.is_prefix and len(self._prefixes) < _MAX_PREFIXES:
-                self._prefixes.add(prefix := analyzer.words(node.text)[-1])
-                wanted.add(f"{prefix}*")
+            if node.is_prefix:
+                wanted.add(f"{analyzer.words(node.text)[-1]}*")
+        marked = sorted(
+            {own for wanted in self._wanted.values() for own in wanted if own[-1] in "* "}
+        )
+        self._by_words = marked[:_MAX_PREFIXES]
 
     def snippet(self, text: str, passage: tuple[int, int]) -> Snippet:
         return self._snippet(text, passage, self._wanted_in("text", True))
@@ -55,11 +62,16 @@ class Highlighter:
         return own.union(self._wanted[None]) if has_weight else own
 
     def _snippet(self, text: str, passage: tuple[int, int], wanted: frozenset[str]) -> Snippet:
-        return snippet_of(
-            text, passage, wanted, self._with_prefixes if self._prefixes else self._terms_of
-        )
+        terms_of = self._with_words if self._by_words else self._analyzer.terms_of_piece
+        return snippet_of(text, passage, wanted, terms_of)
 
-    def _with_prefixes(self, piece: str) -> list[str]:
-        words = self._analyzer.words(piece)
-        begun = [f"{p}*" for p in self._prefixes if any(word.startswith(p) for word in words)]
-        return self._terms_of(piece) + begun
+    def _with_words(self, piece: str) -> list[str]:
+        terms = self._analyzer.terms_of_piece(piece)
+        spelt = f" {' '.join(self._analyzer.words_of_piece(piece))} "
+        spelt_terms = f" {' '.join(terms)}"
+        return terms + [
+            own
+            for own in self._by_words
+            if f" {own.removesuffix('*')}" in spelt
+            or (own[-1] == "*" and f" {own[:-1]}" in spelt_terms)
+        ]

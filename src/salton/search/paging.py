@@ -10,7 +10,6 @@ from salton.runtime.budget import spend
 from salton.search.retrievers import ALL, Retriever, ranking_of
 from salton.types.request import SearchRequest
 
-_PER_FILE = 3
 _DEEPER = 8
 
 
@@ -21,13 +20,10 @@ def at_least(ranking: Ranking, min_score: float | None) -> Ranking:
 
 
 class Paging:
-    def __init__(self, snapshot: Snapshot, mode: str, request: SearchRequest) -> None:
+    def __init__(self, snapshot: Snapshot, request: SearchRequest) -> None:
         self._snapshot, self._request = snapshot, request
         self._end = min(request.offset + request.k, snapshot.count)
-        per_file = request.per_file
-        if per_file is None:  # Boolean mode promises every match.
-            per_file = 0 if mode == "boolean" else _PER_FILE
-        self._per_file = per_file if snapshot.has_sections else 0
+        self._per_file = request.per_file if snapshot.has_sections else 0
         self._crowded: set[int] = set()  # These queries lost hits to `per_file`.
 
     def pages(self, retriever: Retriever) -> Rankings:
@@ -40,7 +36,7 @@ class Paging:
                 spend()
                 docs, scores = at_least(ranking, self._request.min_score)
                 is_all = len(docs) < asked or asked == count
-                kept = self._kept(query, docs, is_all)
+                kept = self._kept(query, docs)
                 if is_all or len(kept) >= self._end:
                     break
                 asked = min(_DEEPER * asked, count)
@@ -53,7 +49,7 @@ class Paging:
         note = f"at most {self._per_file} sections of a file are listed; per_file 0 lists all"
         return (note,) if query in self._crowded else ()
 
-    def _kept(self, query: int, docs: Array, is_all: bool) -> Array:
+    def _kept(self, query: int, docs: Array) -> Array:
         kept = np.arange(len(docs))
         if self._request.distinct:
             kept = kept[first_of_each(values_of(self._snapshot, self._request.distinct, docs), 1)]
@@ -61,8 +57,6 @@ class Paging:
             return kept
         self._crowded.discard(query)
         files = files_of_sections(self._snapshot, docs[kept])
-        if is_all and self._request.per_file is None and len(set(files)) == 1:
-            return kept  # There is no other file to crowd out.
         within = first_of_each(files, self._per_file)
         if not within[: self._end].all():
             self._crowded.add(query)

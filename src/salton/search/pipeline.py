@@ -1,22 +1,36 @@
 """Stacks the stages of one search, each a retriever: retrieve, fuse, rerank and diversify."""
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from salton.analysis.identifiers import identifiers_in
 from salton.errors import InputError
 from salton.kernels.arrays import Array
 from salton.kernels.top_k import Rankings
-from salton.search.hybrid import Hybrid, HybridInputs
+from salton.search.hybrid.fusion import DEPTH, Candidates
+from salton.search.hybrid.reading import read
+from salton.search.hybrid.retriever import Hybrid, HybridInputs, near_ones
 from salton.search.paging import Paging
 from salton.search.planner import Plan
-from salton.search.reordering import Diversified, Excluding, Reranked, RerankerScores
-from salton.search.retrievers import ALL, MemoizedScorer, Retriever, Scorer
+from salton.search.promotion.reasons import leaders_of
+from salton.search.promotion.tiers import Leaders, Promoted
+from salton.search.reordering import (
+    Diversified,
+    Excluding,
+    Reranked,
+    RerankerInputs,
+    RerankerScores,
+)
+from salton.search.retrievers import ALL, MemoizedScorer, Retriever, Scorer, ranking_of
+from salton.search.rewriting.corpus import Corpus
 from salton.search.scorers import Scorers
 from salton.types.request import MAX_DIVERSIFIED
 from salton.vectors.stored_vectors import BestPassages
+
+# A unit of the reranker's logit counts this many standard deviations of the earlier score.
+_LOGIT, _LOGIT_IN_HYBRID = 0.35, 0.1
 
 
 class Pipeline:
@@ -27,7 +41,10 @@ class Pipeline:
         self.scorers, self.plan, request = scorers, plan, plan.request
         self.filter_notes = () if request.where is None else scorers.filter_notes(request)
         self._built: dict[str, Scorer] = {}
-        retriever = self._hybrid() if plan.mode == "hybrid" else self.scorer(plan.mode)
+        self._leaders = None if request.is_literal or plan.excluded is not None else self._led()
+        retriever: Retriever = self._hybrid() if plan.mode == "hybrid" else self.scorer(plan.mode)
+        if self._leaders and plan.mode != "hybrid":
+            retriever = Promoted(self.scorer(plan.mode), self._leaders, scorers.ids)
         if plan.excluded is not None:
             retriever = Excluding(retriever, plan.excluded)
         if plan.reranker or request.diversity:
@@ -37,10 +54,10 @@ class Pipeline:
     def scorer(self, mode: str) -> Scorer:
         if (scorer := self._built.get(mode)) is None:
             plan = self.plan
-            queries = plan.vectors if mode == "dense" else plan.texts
+            queries = plan.vectors if mode == "dense" else plan.queries
             scorer = self.scorers.scorer(mode, queries, plan.request)
-            # Explanations and calibration read each scorer's ranking again.
-            if plan.request.explain or self.scorers.snapshot.learned:
+            # Explanations, calibration and closeness read each scorer's ranking again.
+            if plan.request.explain or plan.request.prefix or self.scorers.snapshot.learned:
                 scorer = MemoizedScorer(scorer, len(plan.texts))
             self._built[mode] = scorer
         return scorer
@@ -48,16 +65,16 @@ class Pipeline:
     def pages(self) -> Rankings:
         """Returns the hits that the request asks for, of each query."""
         snapshot, request = self.scorers.snapshot, self.plan.request
-        if request.is_paged or (snapshot.has_sections and request.per_file != 0):
-            self.paging = Paging(snapshot, self.plan.mode, request)
+        if request.is_paged:
+            self.paging = Paging(snapshot, request)
             return self.paging.pages(self.retriever)
         return self.retriever.top(ALL, min(request.k, snapshot.count))
 
     def span(self, query: int, doc: int) -> list[int] | None:
         """Returns the passage of a document that a model scored, or None if no model did."""
         docs = np.array([doc])
-        if self.reranked:
-            return self.reranked.spans(query, docs)[0]
+        if self.reranked and (read := self.reranked.span(query, doc)):
+            return read
         if self.plan.vectors is None:
             return None
         return self.candidates.best_passages(query, docs).spans[0].tolist()  # type: ignore[no-any-return]
@@ -66,10 +83,15 @@ class Pipeline:
         """Returns `span` for every hit of the rankings, in a row."""
         if self.reranked:
             each = enumerate(rankings.split())
-            return [span for query, own in each for span in self.reranked.spans(query, own.docs)]
+            return [self.span(n, doc) or [-1, -1] for n, own in each for doc in own.docs.tolist()]
         if self.plan.vectors is None:
             return None
         return self.scorers.vector_index().spans(self.plan.vectors, rankings)
+
+    def fused_parts(self, query: int) -> tuple[Array, Array]:
+        """Returns a hybrid search's candidates, and a row of PARTS for each."""
+        assert isinstance(self.retriever, Hybrid)
+        return self.retriever.parts(query)
 
     def unfiltered(self) -> "Pipeline":
         if self.plan.request.where is None:
@@ -77,33 +99,60 @@ class Pipeline:
         request = replace(self.plan.request, where=None, params=None)
         return Pipeline(self.scorers, replace(self.plan, request=request))
 
+    def plain(self) -> "Pipeline":
+        """Returns one whose scores are those that a calibration was fitted on."""
+        if self.plan.request.where is None and not self.plan.request.prefix:
+            return self
+        request = replace(self.plan.request, where=None, params=None, prefix=False)
+        return Pipeline(self.scorers, replace(self.plan, request=request))
+
     @property
     def candidates(self) -> "CandidateFetcher":
         return CandidateFetcher(self.scorers, self.plan)
 
+    def _led(self) -> list[Leaders | None] | None:
+        """Returns each query's promoted documents, or None if no query has any."""
+        mode, request = self.plan.mode, self.plan.request
+        if mode == "boolean" or (mode == "hybrid" and request.fusion == "rrf"):
+            return None
+        corpus, scorer = (
+            Corpus(self.scorers, request),
+            self.scorer("bm25" if mode == "hybrid" else mode),
+        )
+        found = [
+            leaders_of(corpus, mode, own, n, scorer) for n, own in enumerate(self.plan.queries)
+        ]
+        return found if any(found) else None
+
     def _hybrid(self) -> Retriever:
-        plan, terms_of = self.plan, self.scorers.analyzer.terms
-        has_identifiers = any(identifiers_in(text, terms_of) for text in plan.texts)
         inputs = HybridInputs(
-            identifiers=self.scorer("identifiers") if has_identifiers else None,
             keywords=self.scorer("bm25"),
             meaning=self.scorer("dense"),
-            best_passages=self.candidates.best_passages,
+            leaders=self._leaders or [None] * len(self.plan.texts),
+            candidates=self.candidates.for_fusion,
+            near=self.candidates.near,
         )
-        return Hybrid(inputs, len(plan.texts), self.scorers.ids, plan.request)
+        return Hybrid(inputs, self.scorers.ids, self.plan.request)
 
     def _reordered(self, retriever: Retriever) -> Retriever:
         request, ids, queries = self.plan.request, self.scorers.ids, len(self.plan.texts)
-        depth = min(request.reordered, self.scorers.snapshot.count)
+        count = self.scorers.snapshot.count
         if self.plan.reranker:
-            rerank = self.candidates.rerank
-            retriever = self.reranked = Reranked(retriever, queries, depth, ids, rerank)
+            weight = _LOGIT_IN_HYBRID if self.plan.mode == "hybrid" else _LOGIT
+            tiers = partial(_tiers, self._leaders)
+            inputs = RerankerInputs(self.candidates.rerank, tiers, weight, count, not request.depth)
+            depth = min(request.reranked, count)
+            retriever = self.reranked = Reranked(retriever, queries, depth, ids, inputs)
         if request.diversity:
-            if depth > MAX_DIVERSIFIED:
+            if (depth := min(request.diversified, count)) > MAX_DIVERSIFIED:
                 raise InputError(f"diversity reorders at most {MAX_DIVERSIFIED:,} hits; lower k")
             likeness = self.candidates.likeness
             retriever = Diversified(retriever, queries, depth, ids, likeness, request.diversity)
         return retriever
+
+
+def _tiers(leaders: list[Leaders | None] | None, query: int, docs: Array) -> Array:
+    return own.tiers(docs) if leaders and (own := leaders[query]) else np.zeros(len(docs))
 
 
 class CandidateFetcher(NamedTuple):
@@ -119,14 +168,29 @@ class CandidateFetcher(NamedTuple):
         assert self.plan.vectors is not None
         return self.scorers.vector_index().best_passages(self.plan.vectors[query], docs)
 
+    def for_fusion(self, query: int, docs: Array, shares: Array) -> Candidates:
+        plan, best, scorers = self.plan, self.best_passages(query, docs), self.scorers
+        assert plan.vectors is not None
+        fields, text = scorers.fields(plan.request), plan.queries[query].text
+        reader = partial(read, text, scorers.snapshot, fields, docs, best.spans)
+        vector, fluency = plan.vectors[query], plan.fluency(text) if plan.fluency else 1.0
+        return Candidates(shares, best.cosines, best.vectors, vector, fluency, reader)
+
+    def near(self, query: int) -> Array:
+        """Returns the documents that match by meaning. No filter changes which they are."""
+        assert self.plan.vectors is not None
+        request = replace(self.plan.request, where=None, params=None)
+        scorer = self.scorers.scorer("dense", self.plan.vectors, request)
+        return near_ones(ranking_of(scorer, query, DEPTH), self.scorers.snapshot.count)
+
     def rerank(self, query: int, docs: Array) -> RerankerScores:
         plan, spans = self.plan, np.full((len(docs), 2), -1)
         assert plan.reranker
         if plan.vectors is not None:
             spans = self.best_passages(query, docs).spans
         documents = list(map(self.scorers.snapshot.document, docs.tolist()))
-        scores, read = plan.reranker(plan.texts[query], documents, spans)
-        return RerankerScores(scores, read)
+        text = plan.queries[query].text
+        return RerankerScores(*plan.reranker(text, documents, spans), plan.reranker.trust(text))
 
     def likeness(self, query: int, docs: Array) -> Array:
         """Returns the cosine of each pair's best passages, or without vectors their Jaccard."""

@@ -1,16 +1,17 @@
 """Turns a caller's queries and options into a plan for searching one snapshot."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from salton.analysis.analyzer import Analyzer
 from salton.embedding.loader import ModelLoader
 from salton.errors import InputError
-from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
 from salton.kernels.unit_vectors import given_rows, in_space
 from salton.query.columns import require_searchable
+from salton.search.rewriting.query import Query
+from salton.search.rewriting.rewriter import Rewriter
+from salton.search.scorers import Scorers
 from salton.types.documents import Document
 from salton.types.learned import tuned_settings
 from salton.types.request import (
@@ -25,6 +26,8 @@ from salton.types.space import Vectors
 class Reranker(Protocol):
     identity: str
 
+    def trust(self, query: str) -> float: ...
+
     def __call__(self, query: str, documents: list[Document], spans: Array) -> tuple[Array, Array]:
         """Given each document's best passage, or -1s, returns its score and the span it read."""
 
@@ -33,13 +36,15 @@ class Reranker(Protocol):
 class Plan:
     """Some queries, with all that is needed to run them. Queries are known by their position."""
 
-    texts: Sequence[str]
+    texts: Sequence[str]  # as they were given
+    queries: Sequence[Query]
     mode: str
     request: SearchRequest
     vectors: Array | None = None  # a row for each query, in the modes that use them
     reranker: Reranker | None = None
     skipped: dict[int, str] = field(default_factory=dict)  # why a query needs no search
     truncations: dict[int, tuple[str, ...]] = field(default_factory=dict)  # notes on cut queries
+    fluency: Callable[[str], float] | None = None  # of the index's model, if the mode uses it
     excluded: int | None = None  # the document that `similar` starts from
 
     def select(self, queries: list[int]) -> "Plan":
@@ -48,6 +53,7 @@ class Plan:
         return replace(
             self,
             texts=[self.texts[query] for query in queries],
+            queries=[self.queries[query] for query in queries],
             vectors=None if self.vectors is None else self.vectors[queries],
             skipped={},
             truncations={at: cut[query] for at, query in enumerate(queries) if query in cut},
@@ -55,8 +61,9 @@ class Plan:
 
 
 class QueryPlanner:
-    def __init__(self, snapshot: Snapshot, analyzer: Analyzer, models: ModelLoader) -> None:
-        self._snapshot, self._analyzer, self._models = snapshot, analyzer, models
+    def __init__(self, scorers: Scorers, models: ModelLoader) -> None:
+        self._snapshot = snapshot = scorers.snapshot
+        self._scorers, self._analyzer, self._models = scorers, scorers.analyzer, models
         self._space = vars(snapshot.space) if snapshot.space else None
         self._text_mode = "hybrid" if snapshot.space and snapshot.space.built_in else "bm25"
 
@@ -102,11 +109,20 @@ class QueryPlanner:
             elif given is None and (not text or text.isspace()):
                 skipped[query] = "the query is empty"
 
+        embeds = given is None and mode in VECTOR_MODES and len(skipped) < len(texts)
+        has_model = embeds or (mode == self._text_mode == "hybrid" and len(skipped) < len(texts))
+        splitter = self._models.model(self._snapshot.space).splitter if has_model else None
+        rewriter = Rewriter(self._scorers, mode, request, splitter.knows if splitter else None)
+        queries = [
+            Query(text, []) if query in skipped else rewriter.rewrite(text)
+            for query, text in enumerate(texts)
+        ]
         truncations: dict[int, tuple[str, ...]] = {}
-        if given is None and mode in VECTOR_MODES and len(skipped) < len(texts):
-            vectors = self._embed(texts, skipped, truncations)
+        if embeds:
+            vectors = self._embed([*map(rewriter.for_models, queries)], skipped, truncations)
         reranker = self._reranker(texts, skipped, truncations) if request.rerank else None
-        return Plan(texts, mode, request, vectors, reranker, skipped, truncations)
+        fluency = splitter.fluency if splitter else None
+        return Plan(texts, queries, mode, request, vectors, reranker, skipped, truncations, fluency)
 
     def _embed(
         self, texts: Sequence[str], skipped: dict[int, str], truncations: dict[int, tuple[str, ...]]

@@ -8,21 +8,34 @@ import numpy as np
 from salton.kernels.arrays import Array
 from salton.kernels.ids import ids_of
 from salton.kernels.top_k import Ranking, Rankings
-from salton.search.retrievers import MatchCounts, Retriever, ScoreBreakdown
+from salton.search.retrievers import MatchCounts, Retriever, ScoreBreakdown, place_in, ranking_of
 from salton.types.explanation import ScorePart
+from salton.types.request import REORDERED
+
+# Scores that are nearly equal are not stretched apart.
+_MIN_SPREAD = 0.02
 
 
 class RerankerScores(NamedTuple):
-    scores: Array
+    logits: Array
     spans: Array  # what was read of each document's text
+    trust: float  # It is under 1 where the model does not know the language.
+
+
+class RerankerInputs(NamedTuple):
+    rerank: Callable[[int, Array], RerankerScores]  # for a query's number, and documents
+    tiers: Callable[[int, Array], Array]
+    weight: float  # of a logit
+    documents: int  # in the index
+    keeps_rest: bool  # whether the documents that are not reranked follow those that are
 
 
 class _Reading(NamedTuple):
     """What the reranker made of one document."""
 
-    earlier_rank: int
-    score: float
+    logit: float
     span: list[int]
+    parts: list[ScorePart]
 
 
 class Excluding:
@@ -55,10 +68,8 @@ class _Reordered:
                 self._rankings[number] = Ranking(docs, scores).best(self._ids, len(docs))
         return Rankings.join([self._rankings[number].head(k) for number in numbers])
 
-    def count_matches(
-        self, query: int, fields: Sequence[str], or_embedded: bool = False
-    ) -> MatchCounts:
-        return self._first.count_matches(query, fields, or_embedded)
+    def count_matches(self, query: int, fields: Sequence[str], also: Array) -> MatchCounts:
+        return self._first.count_matches(query, fields, also)
 
     def breakdown(self, query: int, doc: int) -> ScoreBreakdown:
         breakdown = self._first.breakdown(query, doc)
@@ -77,43 +88,87 @@ class _Reordered:
 
 
 class Reranked(_Reordered):
+    """Adds a cross-encoder's logit to the earlier score, which is in standard deviations."""
+
     def __init__(
-        self,
-        first: Retriever,
-        queries: int,
-        depth: int,
-        ids: Array,
-        reranker: Callable[[int, Array], RerankerScores],
+        self, first: Retriever, queries: int, depth: int, ids: Array, inputs: RerankerInputs
     ) -> None:
         super().__init__(first, queries, depth, ids)
-        self._reranker = reranker
+        self._inputs = inputs
         self._read: dict[tuple[int, int], _Reading] = {}  # The key is a query and a document.
 
-    def spans(self, query: int, docs: Array) -> list[list[int]]:
-        return [self._read[query, doc].span for doc in docs.tolist()]
+    def top(self, queries: slice, k: int) -> Rankings:
+        reordered = super().top(queries, k)
+        if k <= self._depth or not self._inputs.keeps_rest:
+            return reordered
+        rankings = []
+        for own, (docs, _) in zip(
+            reordered.split(), self._first.top(queries, k).split(), strict=True
+        ):
+            rest = docs[~np.isin(docs, own.docs)][: k - len(own.docs)]
+            scores = _following(own, len(own.docs) + 1 + np.arange(len(rest)))
+            rankings.append(Ranking(np.append(own.docs, rest), np.append(own.scores, scores)))
+        return Rankings.join(rankings)
 
-    def scores(self, query: int, docs: Array) -> Array:
-        return np.array([self._read[query, doc].score for doc in docs.tolist()])
+    def breakdown(self, query: int, doc: int) -> ScoreBreakdown:
+        reordered = ranking_of(self, query, self._depth)
+        if doc in reordered.docs or not self._inputs.keeps_rest:
+            return super().breakdown(query, doc)
+        breakdown = self._first.breakdown(query, doc)
+        if breakdown.absence or not breakdown.passes:
+            return breakdown
+        rank, score = place_in(self, query, doc, self._inputs.documents)
+        return breakdown._replace(
+            formula=f"it is not in the best {self._depth:,} that are reranked, and follows them",
+            parts=[ScorePart("rank", score, f"before reranking: rank {rank + 1:,}")],
+        )
+
+    def span(self, query: int, doc: int) -> list[int] | None:
+        """Returns what the reranker read of a document, if it read any."""
+        return self._read[query, doc].span if (query, doc) in self._read else None
+
+    def logits(self, query: int, docs: Array) -> Array:
+        """A document that was not read gets the lowest."""
+        read = {doc: own.logit for (number, doc), own in self._read.items() if number == query}
+        lowest = min(read.values(), default=0)
+        return np.array([read.get(doc, lowest) for doc in docs.tolist()])
 
     def _rescored(self, query: int, docs: Array, scores: Array) -> Array:
-        reranked = self._reranker(query, docs)
-        each = zip(
-            docs.tolist(),
-            reranked.scores.tolist(),
-            reranked.spans.tolist(),
-            strict=True,
-        )
-        for rank, (doc, score, span) in enumerate(each, 1):
-            self._read[query, doc] = _Reading(rank, score, span)
-        return reranked.scores
+        logits, spans, trust = self._inputs.rerank(query, docs)
+        # Promoted documents stay first. Their lifts are taken out, and others are put on after.
+        falls = np.append(0, np.diff(self._inputs.tiers(query, docs)) != 0)
+        own = scores - np.cumsum(np.append(0, np.diff(scores)) * falls)
+        # A few scores say little of their spread, so they count for less.
+        spread = max(own.std(), _MIN_SPREAD * own.max()) * max(1, REORDERED / len(docs)) ** 0.5
+        earlier = (own - own.min()) / (spread or 1)
+        weight = self._inputs.weight * trust
+        judged = weight * logits
+        lifts = (falls.sum() - np.cumsum(falls)) * (1 + np.ptp(earlier + judged))
+        for at, doc in enumerate(docs.tolist()):
+            before = f"before reranking: rank {at + 1}, score {scores[at]:.4f}"
+            parts = [
+                ScorePart("earlier score", float(earlier[at]), before),
+                ScorePart(
+                    "cross-encoder", float(judged[at]), f"logit {logits[at]:.4f} × {weight:.4f}"
+                ),
+            ]
+            parts += [ScorePart("promotion", float(lifts[at]), "it came first before")] * bool(
+                lifts[at]
+            )
+            self._read[query, doc] = _Reading(float(logits[at]), spans[at].tolist(), parts)
+        return np.asarray(earlier + judged + lifts)
 
     def _reexplained(self, query: int, doc: int, breakdown: ScoreBreakdown) -> ScoreBreakdown:
-        rank, score, _ = self._read[query, doc]
-        before = f"before reranking: rank {rank}, score {breakdown.score:.4f}"
         return breakdown._replace(
-            formula="a cross-encoder read the query and the best passage together",
-            parts=[ScorePart("cross-encoder", score, before)],
+            formula="its earlier score in standard deviations, and a cross-encoder's logit for "
+            "the query and the best passage together",
+            parts=self._read[query, doc].parts,
         )
+
+
+def _following(reordered: Ranking, ranks: Array) -> Array:
+    """Returns falling scores that are all under those of a ranking."""
+    return np.asarray(reordered.scores.min(initial=0) - 1 + len(reordered.docs) / ranks)
 
 
 class Diversified(_Reordered):

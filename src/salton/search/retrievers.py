@@ -19,6 +19,8 @@ from salton.vectors.scorer import VectorIndex
 from salton.vectors.stored_vectors import COSINES
 
 ALL = slice(None)
+NO_DOCUMENTS = np.empty(0, np.int64)
+_FIRST_DEPTH, _DEEPER = 128, 16
 _BYTES_PER_SHARE = 200  # Each term of an explanation takes about this much in JSON.
 
 
@@ -48,10 +50,8 @@ class Retriever(Protocol):
         A shorter list is a prefix of a longer one.
         """
 
-    def count_matches(
-        self, query: int, fields: Sequence[str], or_embedded: bool = False
-    ) -> MatchCounts:
-        """Count what `top` could return; with `or_embedded`, every document with a vector too."""
+    def count_matches(self, query: int, fields: Sequence[str], also: Array) -> MatchCounts:
+        """Counts the query's matches, and `also` some documents, as far as they pass the filter."""
 
     def breakdown(self, query: int, doc: int) -> ScoreBreakdown: ...
 
@@ -59,8 +59,11 @@ class Retriever(Protocol):
 class Scorer(Retriever, Protocol):
     """A retriever that scores each document by itself."""
 
-    def scores(self, query: int, docs: Array, presence: float = 0.0) -> Array:
-        """Scores documents, whatever the filter. In BM25, each term adds `presence` · idf more."""
+    def scores(self, query: int, docs: Array) -> Array:
+        """Scores documents, whatever the filter."""
+
+    def shares(self, query: int, docs: Array, presence: float) -> Array:
+        """Returns a row of BM25 scores for each term, which adds `presence` · idf more."""
 
     def ceiling(self, query: int) -> float:
         """Returns a bound that no document's score can pass."""
@@ -68,6 +71,15 @@ class Scorer(Retriever, Protocol):
 
 def ranking_of(retriever: Retriever, query: int, k: int) -> Ranking:
     return retriever.top(slice(query, query + 1), k).split()[0]
+
+
+def place_in(retriever: Retriever, query: int, doc: int, documents: int) -> tuple[int, float]:
+    """Returns the place from 0, and the score, of a document that some k would return."""
+    depth = _FIRST_DEPTH
+    while doc not in (ranking := ranking_of(retriever, query, min(depth, documents))).docs:
+        depth *= _DEEPER
+    place = int(np.flatnonzero(ranking.docs == doc)[0])
+    return place, float(ranking.scores[place])
 
 
 @dataclass(slots=True)
@@ -81,10 +93,8 @@ class Scope:
     def passes(self, doc: int) -> bool:
         return not len(self.allowed) or bool(self.allowed[doc])
 
-    def count_matches(
-        self, matches: Array, fields: Sequence[str], or_embedded: bool
-    ) -> MatchCounts:
-        matches = matches | self.vector_index().matches() if or_embedded else matches
+    def count_matches(self, matches: Array, fields: Sequence[str], also: Array) -> MatchCounts:
+        matches = matches | mask_of(self.snapshot, also) if len(also) else matches
         return counts_of_mask(
             self.snapshot, matches & self.allowed if len(self.allowed) else matches, fields
         )
@@ -108,15 +118,14 @@ class TermScorer:
     def top(self, queries: slice, k: int) -> Rankings:
         return self._lexical.top(self._terms[queries], k, self._scope.allowed)
 
-    def count_matches(
-        self, query: int, fields: Sequence[str], or_embedded: bool = False
-    ) -> MatchCounts:
-        return self._scope.count_matches(
-            self._lexical.matches(self._terms[query]), fields, or_embedded
-        )
+    def count_matches(self, query: int, fields: Sequence[str], also: Array) -> MatchCounts:
+        return self._scope.count_matches(self._lexical.matches(self._terms[query]), fields, also)
 
-    def scores(self, query: int, docs: Array, presence: float = 0.0) -> Array:
-        return self._lexical.scores(self._terms[query], docs, presence)
+    def scores(self, query: int, docs: Array) -> Array:
+        return self._lexical.scores(self._terms[query], docs)
+
+    def shares(self, query: int, docs: Array, presence: float) -> Array:
+        return self._lexical.scores_by_term(self._terms[query], docs, presence)
 
     def ceiling(self, query: int) -> float:
         return self._lexical.ceiling(self._terms[query])
@@ -141,13 +150,14 @@ class VectorScorer:
     def top(self, queries: slice, k: int) -> Rankings:
         return self._dense.top(self._vectors[queries], k, self._scope.allowed, self._exact)
 
-    def count_matches(
-        self, query: int, fields: Sequence[str], or_embedded: bool = False
-    ) -> MatchCounts:
-        return self._scope.count_matches(self._dense.matches(), fields, False)
+    def count_matches(self, query: int, fields: Sequence[str], also: Array) -> MatchCounts:
+        return self._scope.count_matches(self._dense.matches(), fields, also)
 
-    def scores(self, query: int, docs: Array, presence: float = 0.0) -> Array:
+    def scores(self, query: int, docs: Array) -> Array:
         return self._dense.best_passages(self._vectors[query], docs, COSINES).cosines
+
+    def shares(self, query: int, docs: Array, presence: float) -> Array:
+        return np.empty((0, len(docs)))
 
     def ceiling(self, query: int) -> float:
         return 1.0
@@ -178,9 +188,7 @@ class BooleanScorer(TermScorer):
         )
         return self._lexical.best_among(self._terms[queries], docs, ends, k)
 
-    def count_matches(
-        self, query: int, fields: Sequence[str], or_embedded: bool = False
-    ) -> MatchCounts:
+    def count_matches(self, query: int, fields: Sequence[str], also: Array) -> MatchCounts:
         docs, snapshot = self._matches[query], self._scope.snapshot
         if not fields:
             return MatchCounts(len(docs), {})
@@ -198,7 +206,7 @@ class MemoizedScorer:
     def __init__(self, scorer: Scorer, queries: int) -> None:
         self._top, self._numbers = scorer.top, range(queries)
         self.count_matches, self.breakdown = scorer.count_matches, scorer.breakdown
-        self.scores, self.ceiling = scorer.scores, scorer.ceiling
+        self.scores, self.shares, self.ceiling = scorer.scores, scorer.shares, scorer.ceiling
         self._depths: dict[int, int] = {}
         self._rankings: dict[int, Ranking] = {}
 

@@ -5,14 +5,18 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 from salton.analysis.analyzer import Analyzer
-from salton.analysis.identifiers import identifiers_in
 from salton.index.segment_reader import EVERYTHING
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
+from salton.lexical.lexicon import Lexicon
 from salton.lexical.norms import Norms
+from salton.lexical.proximity import Proximity
 from salton.lexical.scorer import CosineIndex, LexicalIndex
 from salton.lexical.similarities import BM25, Jaccard, TfIdf
 from salton.lexical.statistics import Collection
+from salton.lexical.synonyms import Thesaurus
+from salton.lexical.terms import Union
+from salton.lexical.unions import Expansion, union_of
 from salton.runtime.cache import Cache, Latest, bytes_of
 from salton.runtime.workers import Workers
 from salton.search.boolean import BooleanMatcher
@@ -23,6 +27,7 @@ from salton.vectors.scorer import VectorIndex
 
 _MAX_LEXICAL_INDEXES = 8
 _MAX_NORMS = 4
+_TITLE_WHILE_TYPING = 3
 
 
 class Scorers:
@@ -41,6 +46,7 @@ class Scorers:
         self.ids, self._whole = snapshot.id_table(), whole
         self._lexical_indexes = Latest[Hashable, LexicalIndex](_MAX_LEXICAL_INDEXES)
         self._norms: Latest[Hashable, Norms] = earlier._norms if earlier else Latest(_MAX_NORMS)
+        self._thesaurus: Thesaurus | None = earlier._thesaurus if earlier else None
         for key, norms in list(self._norms.items()):
             if norms.is_far_from(whole or snapshot):
                 self._norms.pop(key, None)
@@ -49,25 +55,55 @@ class Scorers:
         self._everything = Scope(snapshot, EVERYTHING, self.vector_index)
 
     def scorer(self, mode: str, queries: Any, request: SearchRequest) -> Scorer:
-        """`mode` is "identifiers" or any mode but hybrid. `queries` are texts or vectors."""
-        analyzer, scope = self.analyzer, self._everything
+        """`mode` is any but hybrid. Each query is a vector in dense, and otherwise a `Query`."""
+        scope = self._everything
         if request.where is not None:
             scope = Scope(self.snapshot, self.allowed(request), self.vector_index)
         if mode == "dense":
             return VectorScorer(scope, queries, request.exact)
         if mode == "tfidf" and request.query_terms_only:
-            (terms,) = map(analyzer.terms, queries)
+            ((_, terms, *_),) = queries
             return TermScorer(scope, self._cosine_index(request, terms), [terms])
         lexical = self.lexical_index(mode, request)
         if mode == "boolean":
+            synonyms = self.thesaurus.of_whole if request.synonyms else None
             matchers = [
-                BooleanMatcher(self._collection, analyzer, lexical, self._of_field, query)
-                for query in queries
+                BooleanMatcher(self.analyzer, lexical, self._of_field, own.boolean, synonyms)
+                for own in queries
             ]
             return BooleanScorer(scope, lexical, matchers)
-        if mode == "identifiers":
-            return TermScorer(scope, lexical, [identifiers_in(q, analyzer.terms) for q in queries])
-        return TermScorer(scope, lexical, list(map(analyzer.terms, queries)))
+        each = [
+            own.terms + [self.union(e, request) for e in own.expansions]
+            if own.expansions
+            else own.terms
+            for own in queries
+        ]
+        return TermScorer(scope, lexical, each)
+
+    def union(self, expansion: Expansion, request: SearchRequest) -> Union:
+        lexical = self.lexical_index("bm25", request)
+        if (union := self._unions.get(key := (expansion, *lexical.weights.values()))) is None:
+            df = self._of_whole.union(expansion, request).df if self._whole else None
+            union = self._unions.keep(key, union_of(lexical, expansion, df))
+        return union
+
+    def has_synonyms(self, word: str) -> bool:
+        return bool(self.snapshot.synonyms and self.thesaurus.of_whole(word))
+
+    @cached_property
+    def thesaurus(self) -> Thesaurus:
+        groups = (self._whole or self.snapshot).synonyms
+        if self._thesaurus is None or self._thesaurus.groups != groups:
+            self._thesaurus = Thesaurus(groups, self.analyzer)
+        return self._thesaurus
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        return Lexicon(self._collection)
+
+    @cached_property
+    def proximity(self) -> Proximity:
+        return Proximity(self._collection)
 
     def allowed(self, request: SearchRequest) -> Array:
         """Returns a mask of the documents that pass the request's filter."""
@@ -92,13 +128,20 @@ class Scorers:
     def any_passes(self, request: SearchRequest) -> bool:
         return bool(self.allowed(request).any())
 
+    def weights(self, request: SearchRequest) -> Weights:
+        """While a query is typed, the title counts for more, unless the request weighs it."""
+        weights = self.snapshot.weights
+        if request.prefix and "title" in weights and request.mode in (None, "hybrid", "bm25"):
+            weights = weights | {"title": weights["title"] * _TITLE_WHILE_TYPING}
+        return request.field_weights(weights)
+
     def fields(self, request: SearchRequest) -> list[str]:
         """Returns the fields that have any weight in a search."""
-        return [field for field, weight in self._weights(request).items() if weight]
+        return [field for field, weight in self.weights(request).items() if weight]
 
     def lexical_index(self, mode: str, request: SearchRequest) -> LexicalIndex:
         # A tuple is the key because a dataclass is several times as slow to make and to hash.
-        key: tuple[Any, ...] = BM25, request.k1, request.b
+        key: tuple[Any, ...] = BM25, request.k1, request.b, request.prefix
         if mode == "tfidf":
             key = TfIdf, request.weighting, request.max_features
         elif mode == "jaccard":
@@ -109,7 +152,7 @@ class Scorers:
         if mode == "tfidf":
             return self._lexical_indexes.keep(key, self._cosine_index(request))
         similarity = Jaccard() if mode == "jaccard" else BM25(request.k1, request.b)
-        lexical = LexicalIndex(self._collection, self.ids, similarity, self._weights(request))
+        lexical = LexicalIndex(self._collection, self.ids, similarity, self.weights(request))
         return self._lexical_indexes.keep(key, lexical)
 
     @cached_property
@@ -120,15 +163,20 @@ class Scorers:
     def _filters(self) -> Cache[Hashable, Array]:
         return Cache(bytes_of)
 
-    def _weights(self, request: SearchRequest) -> Weights:
-        return request.field_weights(self.snapshot.weights)
+    @cached_property
+    def _unions(self) -> Cache[Hashable, Union]:
+        return Cache(bytes_of)
+
+    @cached_property
+    def _of_whole(self) -> "Scorers":
+        return Scorers(self._collection.whole, self.analyzer, self.workers)
 
     def _of_field(self, field: str) -> LexicalIndex:
         weights = dict.fromkeys(self.snapshot.weights, 0.0) | {field: 1.0}
         return self.lexical_index("bm25", SearchRequest(weights=weights))
 
     def _cosine_index(self, request: SearchRequest, only: list[str] | None = None) -> CosineIndex:
-        similarity, weights = TfIdf(request.weighting, request.max_features), self._weights(request)
+        similarity, weights = TfIdf(request.weighting, request.max_features), self.weights(request)
         key = similarity, *weights.items()
         norms = self._norms.get_or_compute(key, partial(Norms, similarity, weights))
         return CosineIndex(self._collection, self.ids, similarity, weights, norms, only)

@@ -8,15 +8,20 @@ import numpy as np
 
 from salton.embedding.loader import ModelLoader
 from salton.errors import InputError
+from salton.kernels.arrays import Array
+from salton.kernels.ids import ids_of
 from salton.search.collector import collect, no_hits
-from salton.search.evidence import calibration_for, evidence_of
+from salton.search.evidence import calibration_for, evidence_of, probabilities_of
 from salton.search.explaining import explain_document
 from salton.search.fetching import OpenResults
 from salton.search.pipeline import Pipeline
 from salton.search.planner import Plan, QueryPlanner
+from salton.search.rewriting.query import Query
+from salton.search.rewriting.rewriter import Rewriter
 from salton.search.scorers import Scorers
 from salton.types.explanation import Explanation
-from salton.types.request import VECTOR_MODES
+from salton.types.options import options_from
+from salton.types.request import REWRITING, VECTOR_MODES, SearchRequest, SuggestRequest
 from salton.types.results import Results
 from salton.types.space import Vectors
 
@@ -28,7 +33,7 @@ _MAX_HITS_IN_GROUP = 1 << 20
 class Searcher:
     def __init__(self, scorers: Scorers, models: ModelLoader, open_results: OpenResults) -> None:
         self.snapshot, self.scorers = scorers.snapshot, scorers
-        self.planner = QueryPlanner(scorers.snapshot, scorers.analyzer, models)
+        self.planner = QueryPlanner(scorers, models)
         self._open_results = open_results
 
     def search(
@@ -44,21 +49,44 @@ class Searcher:
             return self._run_in_groups(plan, with_evidence)
         return collect(Pipeline(self.scorers, plan), self._open_results, with_evidence)
 
+    def fused_parts(
+        self, texts: Sequence[str], vectors: Vectors | None, options: Mapping[str, Any]
+    ) -> list[tuple[list[str], Array]]:
+        """Returns each query's candidates in hybrid, and the parts of their scores."""
+        plan = self.planner.plan(texts, vectors, options)
+
+        def run(query: int) -> tuple[list[str], Array]:
+            docs, parts = Pipeline(self.scorers, plan.select([query])).fused_parts(0)
+            return ids_of(self.scorers.ids, docs), parts
+
+        return self.scorers.workers.map(run, range(len(texts)))
+
     def similar(self, id: str, options: Mapping[str, Any]) -> Results:
         """The document is the query: its terms, and the mean of its passages' vectors."""
         doc, space, vectors = self._find(id), self.snapshot.space, None
         mode, request = self.planner.request(options, "dense" if space else "tfidf")
         if mode == "boolean" or request.rerank or request.abstain:
             raise InputError("similar takes neither the Boolean mode, nor rerank, nor abstain")
+        for name in (name for name in REWRITING if getattr(request, name)):
+            raise InputError(f"{name} is for a typed query, and similar starts from a document")
         if mode in VECTOR_MODES:
             if space is None:
                 raise InputError("this index has no vectors; use a keyword mode, or reembed it")
             vectors = self.scorers.vector_index().document_vectors(np.array([doc]))
         text = self.snapshot.text(doc, self.scorers.fields(request))
-        plan = Plan([text], mode, request, vectors, excluded=doc)
+        query = Query(text, self.scorers.analyzer.terms(text))
+        plan = Plan([text], [query], mode, request, vectors, excluded=doc)
         if vectors is not None and not vectors.any():
             return no_hits(self.snapshot, plan, 0, "the document has no text to embed")
         return collect(Pipeline(self.scorers, plan), self._open_results)[0]
+
+    def suggest(self, text: str, options: Mapping[str, Any]) -> list[str]:
+        asked = options_from(SuggestRequest, options)
+        request = SearchRequest(where=asked.where, params=asked.params, typos=asked.typos)
+        if not self.snapshot.count:
+            return []
+        self.scorers.allowed(request)  # A faulty filter is refused, whatever the text.
+        return Rewriter(self.scorers, "bm25", request).suggestions(text, asked.k)
 
     def explain(
         self, text: str | None, vector: Vectors | None, id: str, options: Mapping[str, Any]
@@ -75,8 +103,10 @@ class Searcher:
         calibration, _ = calibration_for(self.snapshot, plan)
         explanation = explain_document(pipeline, doc)
         if calibration and plan.request.abstain and not explanation.reason:
-            evidence = evidence_of(pipeline, pipeline.unfiltered(), 0, np.array([doc]))
-            if (chance := calibration.probabilities(evidence)[0]) < calibration.cutoff:
+            evidence = evidence_of(pipeline, pipeline.plain(), 0, np.array([doc]))
+            if (
+                chance := probabilities_of(calibration, evidence, plan.queries[0])[0]
+            ) < calibration.cutoff:
                 reason = f"its probability, {chance:.3f}, is under {calibration.cutoff:.3f}"
                 return replace(explanation, reason=reason)
         return explanation

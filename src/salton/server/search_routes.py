@@ -8,7 +8,7 @@ from salton.server.bodies import IDS, MAX_PAIRS, TEXT, TEXTS, VECTORS
 from salton.server.operation import RequestContext, at, limited
 from salton.server.refusals import Refusal
 from salton.types.options import options_from
-from salton.types.request import PairsRequest, SearchRequest, checked_request
+from salton.types.request import PairsRequest, SearchRequest, SuggestRequest, checked_request
 
 _MAX_PAIRED_DOCUMENTS = 50_000
 
@@ -44,6 +44,13 @@ def facets(context: RequestContext, query: Any, vector: Any) -> Any:
         query, options["mode"] = "a OR NOT a", "boolean"  # This query is true of every document.
     found = context.index.search(query, vector=vector, **options).to_dict(context.encode)
     return {"total": found["total"], "facets": found["facets"]}
+
+
+@at("POST", "/suggest", members={"text": TEXT}, required=("text",), options=(SuggestRequest,))
+def suggest(context: RequestContext, text: str) -> Any:
+    """The text with likely ends for its last word, best first."""
+    limited({"where": options_from(SuggestRequest, context.options).where})
+    return {"suggestions": context.index.suggest(text, **context.options)}
 
 
 @at("POST", "/similar", members={"id": str}, required=("id",), options=(SearchRequest,))

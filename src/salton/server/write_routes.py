@@ -61,3 +61,10 @@ def searchable(context: RequestContext, searchable: Any) -> Any:
     """Search these fields with these weights from now on; without any, the default ones."""
     context.index.set_searchable(searchable)
     return {}
+
+
+@at("POST", "/synonyms", members={"synonyms": list[list[str]]}, writes=True, is_slow=True)
+def synonyms(context: RequestContext, synonyms: Any) -> Any:
+    """Replace the groups of words and phrases that find each other; without any, remove them."""
+    context.index.set_synonyms(synonyms)
+    return {}

@@ -51,6 +51,7 @@ class Explanation:
     passage: BestPassage | None
     rank: int | None  # counts from 1; None if no k would return the document
     reason: str | None  # why the search does not return it
+    corrected: str | None = None  # what was searched for, if not the query as it was typed
 
     def to_dict(self) -> dict[str, Any]:
         members = asdict(self)
@@ -68,6 +69,7 @@ class Explanation:
     def __str__(self) -> str:
         place = f"rank {self.rank:,}" if self.rank else "not ranked"
         lines = [f"{self.id}: {self.score_name} {self.score:.4f}, {place}"]
+        lines += [f"searched for: {self.corrected}"] if self.corrected else []
         lines += [f"not returned: {self.reason}"] if self.reason else []
         return "\n".join([*lines, *self.arithmetic()])
 

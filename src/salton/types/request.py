@@ -3,13 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Literal
 
+from salton.errors import InputError, suggest
 from salton.types.options import option, options_from
 from salton.types.weights import checked_weights
 
 MODES = ("hybrid", "bm25", "tfidf", "jaccard", "dense", "boolean")
 VECTOR_MODES = ("dense", "hybrid")
+PARTS = (
+    *("keywords", "rare terms", "meaning", "contrast", "spelling", "codes", "feedback"),
+    "neighbours",
+)
+REWRITING = ("prefix", "typos", "synonyms", "quotes")
 WEIGHTINGS = ("sublinear", "raw", "binary", "textbook")
 MAX_QUERY_CHARACTERS = 10_000_000
 REORDERED = 30
@@ -19,8 +25,9 @@ MAX_DIVERSIFIED = 2000
 MAX_BATCH_QUERIES = 1000
 MAX_BATCH_HITS = 100_000
 _RERANKING_COST = 20
+_IN_FREE_TEXT = "Default: on in hybrid, and where no mode is named."
 _SCORING = {
-    "hybrid": ("k1", "b", "dense_weight", "feedback", "fusion"),
+    "hybrid": ("k1", "b", "dense_weight", "feedback", "part_weights", "fusion"),
     "bm25": ("k1", "b"),
     "boolean": ("k1", "b"),
     "tfidf": ("weighting", "max_features", "query_terms_only"),
@@ -45,9 +52,11 @@ class SearchRequest:
     params: Mapping[str, Any] | Sequence[Any] | None = None  # for :name or ? in `where`
     facets: tuple[str, ...] = option((), "Count the matches by each value of this field.")
     distinct: str | None = option(None, "At most one hit for each value of this field.")
-    per_file: int | None = option(
-        None, "The most sections of one file, or 0 for no limit. Default: 3.", ge=0
-    )
+    per_file: int = option(0, "The most sections of one file. Default: 0, for no limit.", ge=0)
+    prefix: bool = option(False, "The last word may be unfinished, as while it is typed.")
+    typos: bool | None = option(None, f"Correct the words that no document has. {_IN_FREE_TEXT}")
+    synonyms: bool | None = option(None, f"Search for the index's synonyms too. {_IN_FREE_TEXT}")
+    quotes: bool | None = option(None, f"Put documents with a quoted phrase first. {_IN_FREE_TEXT}")
     weights: Mapping[str, float] | None = option(
         None, "A searchable field's weight in this search. 0 leaves the field out."
     )
@@ -62,16 +71,19 @@ class SearchRequest:
     feedback: float = option(
         1.0, "Hybrid: how much likeness to the best hits counts.", ge=0, le=100
     )
+    part_weights: Mapping[str, float] | None = option(
+        None, "Hybrid: a factor on a part of the score, by its name in an explanation."
+    )
     fusion: str = option(
         "scores", "Hybrid: fuse the scores, or the reciprocal ranks.", choices=("scores", "rrf")
     )
-    rerank: bool = option(False, "Order the best hits by a cross-encoder.")
+    rerank: bool = option(False, "Add a cross-encoder's judgement to the best hits' scores.")
     diversity: float = option(
         0.0, "How much likeness to a better hit counts against one (MMR).", ge=0, le=1
     )
     depth: int | None = option(
         None,
-        f"How many hits rerank and diversity reorder. Default: {REORDERED}, or all that are asked.",
+        f"How many hits rerank and diversity reorder. Default: {REORDERED}, or k for diversity.",
         ge=1,
     )
     exact: bool = option(False, "Scan every vector, even where the index is approximate.")
@@ -82,19 +94,43 @@ class SearchRequest:
     def __post_init__(self) -> None:
         if self.weights is not None:
             checked_weights("weights", self.weights)
+        for name in checked_weights("part_weights", self.part_weights) if self.part_weights else ():
+            if name not in PARTS:
+                raise InputError(
+                    f"the hybrid score has no part {name!r:.60}; {suggest(name, PARTS)}"
+                )
 
     @cached_property
     def is_paged(self) -> bool:
-        return bool(self.offset or self.distinct or self.min_score is not None)
+        return bool(self.offset or self.distinct or self.per_file or self.min_score is not None)
+
+    @cached_property
+    def is_free_text(self) -> bool:
+        """If not, the mode scores the words as they are given, unless it is asked for more."""
+        return self.mode in (None, "hybrid")
+
+    @cached_property
+    def is_literal(self) -> bool:
+        return not (self.is_free_text or any(getattr(self, name) for name in REWRITING))
+
+    def does(self, option: Literal["typos", "synonyms", "quotes"]) -> bool:
+        wanted: bool | None = getattr(self, option)
+        return self.is_free_text if wanted is None else wanted
 
     @property
-    def reordered(self) -> int:
+    def reranked(self) -> int:
+        """It does not follow k, so that every page and interface sees one ranking."""
+        return self.depth or REORDERED
+
+    @property
+    def diversified(self) -> int:
         return self.depth or max(REORDERED, self.offset + self.k)
 
     @property
     def cost(self) -> int:
         """The work of a search in hits, where a reranked hit counts as many."""
-        reordering = self.reordered * (_RERANKING_COST * self.rerank + (self.diversity > 0))
+        reordering = self.reranked * _RERANKING_COST * self.rerank
+        reordering += self.diversified * (self.diversity > 0)
         return max(self.offset + self.k, reordering)
 
     def field_weights(self, defaults: Mapping[str, float]) -> dict[str, float]:
@@ -110,6 +146,14 @@ class SearchRequest:
         """Returns the options that decide which documents come first in a mode."""
         names = [*_SCORING[mode], "diversity", *(["depth"] * (self.rerank or self.diversity > 0))]
         return {name: getattr(self, name) for name in names}
+
+
+@dataclass(frozen=True)
+class SuggestRequest:
+    k: int = option(5, "The most suggestions to return.", ge=1, le=1000)
+    where: str | None = option(None, "Take words only from the documents that pass this filter.")
+    params: Mapping[str, Any] | Sequence[Any] | None = None
+    typos: bool | None = option(None, "Correct the words that no document has. Default: on.")
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ SCORES = {
     "dense": ("cosine", (-1.0, 1.0)),
     "hybrid": ("fused score", (0.0, math.inf)),
     "rrf": ("reciprocal rank fusion", (0.0, 2 / 61)),
-    "rerank": ("cross-encoder logit", (-math.inf, math.inf)),
+    "rerank": ("reranked score", (-math.inf, math.inf)),
     "diversity": ("marginal relevance", (-1.0, 1.0)),
 }
 
@@ -43,8 +43,10 @@ class Results(Tabular, Sequence[Hit]):
         query_truncated: bool = False,
         abstained: bool = False,
         evidence: Mapping[str, Any] | None = None,
+        corrected: str | None = None,
     ) -> None:
         self.query = query
+        self.corrected = corrected  # It is what was searched for, if a word was corrected.
         self.mode = mode
         self._score_kind = score_kind
         self.ids = ids
@@ -111,6 +113,7 @@ class Results(Tabular, Sequence[Hit]):
         }
         return {
             "query": self.query,
+            "corrected": self.corrected,
             "mode": self.mode,
             "score_name": self.score_name,
             "score_range": [end if math.isfinite(end) else None for end in self.score_range],
@@ -146,6 +149,7 @@ class Results(Tabular, Sequence[Hit]):
             approximate=members["approximate"],
             query_truncated=members["query_truncated"],
             abstained=members["abstained"],
+            corrected=members["corrected"],
         )
 
     def _columns(self, rows: slice, in_full: bool) -> dict[str, list[Any]]:
@@ -165,4 +169,5 @@ class Results(Tabular, Sequence[Hit]):
     def _caption(self) -> str:
         mode = self.mode + ", approximate" * self.approximate
         what = f"{mode}; score: {self.score_name}, not a confidence"
-        return "; ".join([self.reason or what, *self.notes])
+        searched = [f"searched for {self.corrected!r}"] if self.corrected else []
+        return "; ".join([*searched, self.reason or what, *self.notes])

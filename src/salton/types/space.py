@@ -8,8 +8,15 @@ from salton.errors import InputError, VectorSpaceError
 from salton.types.options import option
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
+BY_LANGUAGE = "default"  # As a model's name, this stands for one of those two.
 DEFAULT_RECALL = 0.95
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+
+
+def default_model(language: str) -> str:
+    is_english = language.lower() in ("english", "porter", "none")
+    return DEFAULT_MODEL if is_english else MULTILINGUAL_MODEL
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ class ModelOptions:
     revision: str | None = option(None, "Branch, tag or commit of a hub model.")
     precision: str | None = option(
         None,
-        "Default: int8 for the default model on a CPU, otherwise float32.",
+        "Default: int8 for the default models on a CPU, otherwise float32.",
         choices=("int8", "float32"),
     )
     query_prompt: str | None = option(None, "Text put before each query. Default: the model's.")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from salton.evaluation.inputs.judgements import Judgements
+from salton.evaluation.learning.part_weights import Example, fitted_factors
 from salton.evaluation.metrics import Metric
 from salton.evaluation.options import WHOLE_RUN, TuneOptions
 from salton.evaluation.target import LearningTarget
@@ -18,7 +19,12 @@ class WeightOf(NamedTuple):
     field: str
 
 
-Setting = str | WeightOf  # A string is an option's name.
+class FactorOf(NamedTuple):
+    part: str
+    of: str = "hybrid"  # It keeps this from being equal to the weight of a field of the same name.
+
+
+Setting = str | WeightOf | FactorOf  # A string is an option's name.
 Settings = dict[Setting, Any]
 
 
@@ -27,7 +33,9 @@ def options_of(settings: Settings, usual: Weights) -> dict[str, Any]:
     options = {name: value for name, value in settings.items() if isinstance(name, str)}
     weights = {name.field: value for name, value in settings.items() if isinstance(name, WeightOf)}
     weights = {field: weight for field, weight in weights.items() if weight != usual.get(field)}
-    return options | ({"weights": weights} if weights else {})
+    factors = {name.part: value for name, value in settings.items() if isinstance(name, FactorOf)}
+    mappings = {"weights": weights, "part_weights": factors}
+    return options | {name: mapping for name, mapping in mappings.items() if mapping}
 
 
 class Trials:
@@ -53,9 +61,11 @@ class Trials:
         if plan.vectors is not None and (space := index.corpus.info()["model"]):
             self._vectors = Vectors(plan.vectors[self._active], space["model"])
         self._labels = [judgements.qrels[query] for query in queries]
-        self._search = {**search, "mode": self.mode, "k": self.depth}
+        # An earlier tuning's factors must not lie under the ones that are tried.
+        self._search = {**search, "k": self.depth, "part_weights": {}}
         self._index, self._metric, self._options = index, metric, options
         self._known: dict[frozenset[tuple[Setting, Any]], tuple[Array, float]] = {}
+        self._examples: dict[frozenset[tuple[Setting, Any]], dict[int, Example]] = {}
 
     def scores(self, settings: Settings) -> Array:
         """Returns the metric, for each query."""
@@ -65,8 +75,26 @@ class Trials:
         """Returns the share of the hits that have no label."""
         return self._tried(settings)[1]
 
+    def learnt(self, settings: Settings, among: Array) -> Settings:
+        """Returns the settings with factors for the hybrid's parts, fitted to some queries."""
+        if (key := frozenset(settings.items())) not in self._examples:
+            options = self._search | options_of(settings, {})
+            found = self._index.fused_parts(self._texts, self._vectors, options)
+            self._examples[key] = {
+                number: Example(parts, self._grades(number, ids))
+                for number, (ids, parts) in zip(self._active, found, strict=True)
+            }
+        examples = [own for number, own in self._examples[key].items() if among[number]]
+        return settings | {
+            FactorOf(part): factor for part, factor in fitted_factors(examples).items()
+        }
+
     def __len__(self) -> int:
         return len(self._known)
+
+    def _grades(self, query: int, ids: list[str]) -> Array:
+        grades = np.array([self._labels[query].get(id, 0) for id in ids], np.float64)
+        return np.asarray(grades * (grades >= self._options.relevance_level))
 
     def _tried(self, settings: Settings) -> tuple[Array, float]:
         if (key := frozenset(settings.items())) not in self._known:

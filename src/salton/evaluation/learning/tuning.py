@@ -87,11 +87,18 @@ def tune(index: LearningTarget, queries: Any, qrels: Any, given: Mapping[str, An
         **{WeightOf(field): float(w) for field, w in given_weights.items()},
     }
 
+    learns = mode == "hybrid" and not unread
+
+    def pick(among: Array) -> Settings:
+        tried = [_best(trials, start, stages, among)]
+        tried += [trials.learnt(own, among) for own in (start, *tried) if learns]
+        return max(tried, key=lambda own: trials.scores(own)[among].mean())
+
     folds, held_out, picks = folds_of(texts, options.folds), np.zeros(len(counted)), []
     for fold in range(options.folds):
-        picks.append(_best(trials, start, stages, folds != fold))
+        picks.append(pick(folds != fold))
         held_out[folds == fold] = trials.scores(picks[-1])[folds == fold]
-    chosen = _best(trials, start, stages, np.ones(len(counted), np.bool_))
+    chosen = pick(np.ones(len(counted), np.bool_))
     best, gain = options_of(chosen, usual), paired_difference(held_out, trials.scores(plain))
     gains = best != defaults and gain["difference"] > 0 and gain["p"] < LEVEL
     saved = gains and not options.dry_run
@@ -116,7 +123,7 @@ def tune(index: LearningTarget, queries: Any, qrels: Any, given: Mapping[str, An
         default_score=float(trials.scores(plain).mean()),
         held_out_score=float(held_out.mean()),
         gain=gain,
-        folds=[options_of(pick, usual) for pick in picks],
+        folds=[options_of(own, usual) for own in picks],
         tried=len(trials),
         unjudged=trials.unjudged(chosen),
         about=about_of(

@@ -40,7 +40,7 @@ class TuningReport(PlainReport):
             [
                 name,
                 *(str(own[each]) for each in self.defaults),
-                spelt(own.get("weights", {})) or "usual",
+                spelt({**own.get("weights", {}), **own.get("part_weights", {})}) or "usual",
             ]
             for name, own in picks.items()
         ]

@@ -195,6 +195,20 @@ def prefix_range(segment: Record, prefix: int, size: int) -> tuple[int, int]:
     return first, rank_in(segment, block_for(segment, prefix, size + 1), prefix, size + 1)[0]
 
 
+@loop
+def key_at(segment: Record, rank: int, key: Array) -> int:
+    """Write as much of a key as fits, its shared bytes at least. Returns that size."""
+    at, size = _keys_of(segment, rank // BLOCK_KEYS)[0], 0
+    for _ in range(rank % BLOCK_KEYS + 1):
+        header, at = varint_at(at)
+        shared, suffix = header & _MAX_SHARED, header >> _SHARED_BITS
+        size = min(shared + suffix, len(key))
+        for i in range(shared, size):
+            key[u(i)] = byte_at(at + i - shared)
+        at += suffix
+    return size
+
+
 @kernel
 def read_entries(segment: Record, first: int, stop: int) -> Array:
     """Returns the entries of a range of ranks."""

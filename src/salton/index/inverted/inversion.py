@@ -1,23 +1,19 @@
 """Inverts texts into the dictionary, postings and positions of a segment."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from salton.analysis.analyzer import Analyzer
 from salton.analysis.scanner import Batch, scan
-from salton.analysis.tokens import prepared, tokenize
 from salton.index.inverted.layout import DOCUMENT_MARKER, Inverted, marker_of
 from salton.index.inverted.patterns import NO_PARENT, PatternSet, extended, tally
-from salton.index.inverted.sorting import sorted_keys
-from salton.kernels.arrays import TEXT, Array, Strings, starts_of
+from salton.index.inverted.pieces import analyze_pieces
+from salton.kernels.arrays import Array, Strings, starts_of
 from salton.kernels.jit import kernel, loop, prefetch, step, u, wide
 
 _BLOCK = 512
-_TURN = 4096
 _AHEAD = 16  # What a term's postings touch is prefetched this many terms ahead.
 _FIRST_PATTERNS = 1 << 15
 
@@ -52,7 +48,8 @@ def invert(batches: Sequence[Batch], fields: list[str], analyzer: Analyzer) -> I
     """`fields` are the names that the batches number, in sorted order."""
     pieces, stream = scan(batches, len(fields))
     markers = [DOCUMENT_MARKER, *map(marker_of, fields)]
-    keys, piece_words, piece_terms = _analyze(pieces, markers, analyzer)
+    keys, words, terms = analyze_pieces(pieces, markers, analyzer)
+    piece_words, piece_terms = (_Lists.group(*own, len(pieces)) for own in (words, terms))
     occurrences = np.zeros(len(pieces), np.int64)
     tally(stream, occurrences)
 
@@ -89,46 +86,6 @@ def invert(batches: Sequence[Batch], fields: list[str], analyzer: Analyzer) -> I
         length_patterns=lengths.patterns(),
         distinct=vectors.distinct,
     )
-
-
-def _analyze(
-    pieces: pa.Array, markers: list[str], analyzer: Analyzer
-) -> tuple[pa.Array, _Lists, _Lists]:
-    """Returns the sorted keys, each piece's words, and each piece's terms.
-
-    The first pieces are the markers. Among terms, those are numbered after the keys.
-    """
-    is_ascii = pc.string_is_ascii(pieces).to_numpy(False)
-    plain, others = np.flatnonzero(is_ascii), np.flatnonzero(~is_ascii)
-    folded = _in_turns(lambda some: prepared("\n".join(some)).split("\n"), pieces.take(others))
-    order = np.concatenate([plain, others])
-    forms, words = tokenize(Strings.from_arrow(pa.concat_arrays([pieces.take(plain), *folded])))
-    coded = words.strings.to_arrow().dictionary_encode()
-    distinct, word_of = coded.dictionary, coded.indices.to_numpy()
-    stems = pa.concat_arrays([distinct[:0], *_in_turns(analyzer.stems, distinct)])
-    is_changed = pc.not_equal(stems, distinct).to_numpy(False)
-    parts = pa.array(markers, TEXT), distinct, stems.filter(is_changed), forms.strings.to_arrow()
-    keys, numbers = sorted_keys(pa.concat_arrays(parts))
-    marker_keys, word_keys, changed_keys, form_keys = np.split(
-        numbers, np.cumsum([len(part) for part in parts[:-1]])
-    )
-    stem_keys = word_keys.copy()
-    stem_keys[is_changed] = np.where(changed_keys, changed_keys, -1)  # A stop word's stem is "".
-    marks = np.arange(len(markers))
-    owners = np.concatenate([marks, order[words.owners], order[forms.owners]])
-    word_members = np.concatenate([marker_keys, word_keys[word_of]])
-    term_members = np.concatenate([len(keys) + marks, stem_keys[word_of], form_keys])
-    return (
-        keys,
-        _Lists.group(owners[: len(word_members)], word_members, len(pieces)),
-        _Lists.group(owners, term_members, len(pieces)),
-    )
-
-
-def _in_turns(convert: Callable[[list[str]], list[str]], strings: pa.Array) -> list[pa.Array]:
-    """Works on a few at a time, so that other segments' threads get Python's lock in between."""
-    starts = range(0, len(strings), _TURN)
-    return [pa.array(convert(strings[at : at + _TURN].to_pylist()), TEXT) for at in starts]
 
 
 @kernel

@@ -1,10 +1,10 @@
-"""Reads a key's postings and positions. The caller has had them checked, by `has_postings`."""
+"""A key's postings and positions. A reader has had them checked, by `has_postings`."""
 
 import numpy as np
 
 from salton.index.inverted.layout import DOCUMENT_BITS, is_checked, postings_size
 from salton.kernels.arrays import Array, Record, record_type
-from salton.kernels.bits import bit_at, bits_at
+from salton.kernels.bits import bit_at, bits_at, write_bits
 from salton.kernels.elias_fano import (
     CURSOR_FIELDS,
     MAX_BLOCK,
@@ -16,6 +16,7 @@ from salton.kernels.elias_fano import (
     seek,
     size_of,
     start,
+    write_list,
 )
 from salton.kernels.jit import (
     array_at,
@@ -34,6 +35,15 @@ _BLOCK = np.dtype([("docs", "u4", MAX_BLOCK + SPARE)])
 _DOCUMENT_MASK = (1 << DOCUMENT_BITS) - 1
 _MIN_TALLIED = 8  # A shorter list is counted about as fast as its tally is found.
 _SEEK_COST = 24  # A seek takes about as long as reading this many postings.
+
+
+@loop
+def write_postings(words: Array, entry: Record, lists: Array, documents: int) -> None:
+    """`lists` has three rows: the plain list, the coded list, and its codes."""
+    bit = write_list(words, entry.postings, lists[0, : entry.plain], documents)
+    bit = write_list(words, bit, lists[1, : entry.coded], documents)
+    for i in range(entry.coded):
+        write_bits(words, bit + i * entry.code_width, wide(lists[2, i]))
 
 
 @step

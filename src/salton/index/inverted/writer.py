@@ -7,11 +7,12 @@ from salton.errors import InputError
 from salton.index.inverted.dictionary import write_dictionary
 from salton.index.inverted.layout import ENTRY, Inverted, postings_size
 from salton.index.inverted.patterns import by_frequency, field_totals
+from salton.index.inverted.postings import write_postings
 from salton.index.inverted.reader import Summary
 from salton.kernels.arrays import Array
-from salton.kernels.bits import bit_length, pack, write_bits
+from salton.kernels.bits import bit_length, pack
 from salton.kernels.elias_fano import MAX_UNIVERSE, size_of, write_list
-from salton.kernels.jit import kernel, u, wide
+from salton.kernels.jit import kernel, u
 
 
 def inverted_arrays(inverted: Inverted) -> dict[str, Array]:
@@ -69,10 +70,7 @@ def _write_postings(
             plain_docs[u(plain)] = coded_docs[u(coded)] = docs[u(at)]
             own_codes[u(coded)] = code = code_of[codes[u(at)]]
             plain, coded = plain + (code == 0), coded + (code != 0)
-        bit = write_list(words, entry.postings, plain_docs[:plain], documents)
-        bit = write_list(words, bit, coded_docs[:coded], documents)
-        for i in range(coded):
-            write_bits(words, bit + i * entry.code_width, wide(own_codes[i]))
+        write_postings(words, entry, lists, documents)
     return words
 
 

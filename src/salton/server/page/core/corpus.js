@@ -34,6 +34,9 @@ export const offeredModes = () =>
 
 export const modeIn = (state) => offeredModes().find((m) => m === state.mode) ?? offeredModes()[0];
 
+/** The default mode goes unnamed, since a named one takes the words as they are typed. */
+export const namedMode = (state) => (modeIn(state) === offeredModes()[0] ? null : modeIn(state));
+
 /** A system is a mode, or a mode reranked, spelt as evaluation takes it. */
 export function offeredSystems(view) {
   const modes = offeredModes().filter((mode) => view === "compare" || mode !== "boolean");

@@ -30,4 +30,4 @@ export async function checkWhere(where, signal) {
 }
 
 /** What every search for the state has in common. */
-export const scopeOf = (state) => ({ ...filterOf(state), ...(state.sections && { per_file: 0 }) });
+export const scopeOf = (state) => ({ ...filterOf(state), ...(state.typed && { typos: false }) });

@@ -10,7 +10,7 @@ const BLANK = {
   facets: [], // pairs of a field and a value
   rerank: false,
   abstain: false,
-  sections: false, // whether to list every section of a file
+  typed: false, // whether to search for the query as typed, without corrections
   like: "",
   page: 1,
   doc: "",
@@ -32,6 +32,7 @@ export function watchState(listener) {
 /** A link to the present state with some changes. Most changes go back to the first page. */
 export function link(changes) {
   const next = { ...state, doc: "", page: "doc" in changes ? state.page : 1, ...changes };
+  if ("q" in changes) next.typed = false;
   const params = new URLSearchParams();
   for (const [name, blank] of Object.entries(BLANK)) {
     const value = next[name];
@@ -77,7 +78,7 @@ function read() {
     facets: params.getAll("facet").map(facetIn).filter(Boolean),
     rerank: text("rerank") === "true",
     abstain: text("abstain") === "true",
-    sections: text("sections") === "true",
+    typed: text("typed") === "true",
     like: text("like"),
     page: Math.max(1, parseInt(text("page"), 10) || 1),
     doc: text("doc"),

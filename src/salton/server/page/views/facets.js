@@ -1,7 +1,7 @@
 // Counts by each value of a field, to tick.
 
 import { latestOnly, post } from "../core/api.js";
-import { modeIn, shortPath, usesVectors } from "../core/corpus.js";
+import { modeIn, namedMode, shortPath } from "../core/corpus.js";
 import { byId, el, fill } from "../core/dom.js";
 import { facetFields } from "../core/facet-fields.js";
 import { filterOf } from "../core/filter.js";
@@ -29,10 +29,11 @@ export function toggleFacet(field, value) {
 }
 
 export async function showFacets() {
-  // A search by vectors ranks every document, so its counts do not depend on the query.
-  const mode = modeIn(state);
-  const hasMatches = state.view === "search" && state.q.trim() && !state.like && !usesVectors(mode);
-  const matching = hasMatches ? { query: state.q, mode } : {};
+  // A dense search ranks every document, so its counts do not depend on the query.
+  const isDense = modeIn(state) === "dense";
+  const hasMatches = state.view === "search" && state.q.trim() && !state.like && !isDense;
+  const typed = state.typed && { typos: false };
+  const matching = hasMatches ? { query: state.q, mode: namedMode(state), ...typed } : {};
   const { where, facets } = state;
   const key = JSON.stringify([matching, where, facets]);
   if (key === drawnFor) return;

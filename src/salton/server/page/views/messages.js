@@ -1,7 +1,7 @@
 // What stands in for hits, or goes with them.
 
 import { el } from "../core/dom.js";
-import { sentence } from "../core/format.js";
+import { quoted, sentence } from "../core/format.js";
 import { codePoints, marked } from "../core/marking.js";
 import { link, state } from "../core/state.js";
 
@@ -14,16 +14,14 @@ const HEADINGS = {
 export const message = (heading, ...body) => el("div.message", {}, el("h2", {}, heading), body);
 
 export function notesOf(notes) {
-  const item = (note) => {
-    // The server's cure for this one is an option that the page has a link for.
-    const [fact, cure] = note.split("; per_file");
-    const all = cure !== undefined && [
-      " ",
-      el("a", { href: link({ sections: true }) }, "List all"),
-    ];
-    return el("li", {}, sentence(fact), all);
-  };
-  return notes.length > 0 && el("ul.notes", {}, notes.map(item));
+  const items = notes.map((note) => el("li", {}, sentence(note)));
+  return notes.length > 0 && el("ul.notes", {}, items);
+}
+
+export function correctionOf({ query, corrected }) {
+  const typed = el("a", { href: link({ typed: true }) }, el("bdi", {}, quoted(query)));
+  const shown = ["Showing hits for ", el("bdi", {}, quoted(corrected ?? ""))];
+  return corrected !== null && el("p.notes.corrected", {}, shown, ". Search instead for ", typed);
 }
 
 /** Without `retry`, no button is offered. */

@@ -1,19 +1,19 @@
 // One list of hits: for a query, for a document, or for a filter alone.
 
 import { post } from "../core/api.js";
-import { EVERYTHING, isCalibrated, isReranked, modeIn } from "../core/corpus.js";
+import { EVERYTHING, isCalibrated, isReranked, namedMode } from "../core/corpus.js";
 import { el } from "../core/dom.js";
 import { checkWhere, scopeOf } from "../core/filter.js";
 import { counted, fixed, quoted, sentence, whole } from "../core/format.js";
 import { hitList } from "./hits.js";
 import { unanswerableButton } from "./judging.js";
-import { message, notesOf } from "./messages.js";
+import { correctionOf, message, notesOf } from "./messages.js";
 import { titleOf } from "../core/place.js";
 import { link } from "../core/state.js";
 import { welcome } from "./welcome.js";
 
 const PAGE = 10;
-const REORDERED = 50;
+const THINNED = 50;
 
 export async function searchView(state, signal) {
   const query = state.like || !state.q.trim() ? undefined : state.q;
@@ -27,6 +27,7 @@ export async function searchView(state, signal) {
   const found = { ...page, query, isListing };
   return [
     source !== "" && likeHeading(source.documents[0], state),
+    correctionOf(found.results),
     found.hits.length
       ? [summary(found), notesOf(found.results.notes), hitList(found)]
       : nothing(found, state),
@@ -38,13 +39,12 @@ async function pageOf(state, isListing, signal) {
   const offset = (state.page - 1) * PAGE;
   const rerank = isReranked(state);
   const abstain = state.abstain && isCalibrated(state);
-  let asked = { query: state.q, mode: modeIn(state), rerank, abstain };
+  let asked = { query: state.q, mode: namedMode(state), rerank, abstain };
   if (state.like) asked = { id: state.like };
   else if (isListing) asked = EVERYTHING;
-  // Reranking reorders, and abstaining thins, whatever is asked for; so those pages are cut from
-  // one list. Otherwise, one hit more than a page says whether there is another.
-  const paging =
-    asked.rerank || asked.abstain ? { offset: 0, k: REORDERED } : { offset, k: PAGE + 1 };
+  // Abstaining thins whatever is asked for, so those pages are cut from one list. Otherwise, one
+  // hit more than a page says whether there is another.
+  const paging = asked.abstain ? { offset: 0, k: THINNED } : { offset, k: PAGE + 1 };
   const path = state.like ? "similar" : "search";
   const body = { ...asked, ...scopeOf(state), ...paging, highlight: true };
   const results = await post(path, body, signal);

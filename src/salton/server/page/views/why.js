@@ -3,7 +3,7 @@
 import { el } from "../core/dom.js";
 import { counted, fixed } from "../core/format.js";
 
-const MOST_BARS = 8;
+const MOST_BARS = 12;
 
 export function whyOf({ formula, parts, terms, score, score_name }, range) {
   const areTerms = parts.every((part) => terms.some(({ term }) => term === part.name));

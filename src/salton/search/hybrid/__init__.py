@@ -1,0 +1,1 @@
+"""The default ranking of an index with vectors."""

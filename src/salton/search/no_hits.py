@@ -1,0 +1,54 @@
+"""Says why a search found nothing."""
+
+import numpy as np
+
+from salton.errors import listing
+from salton.search.pipeline import Pipeline
+from salton.search.retrievers import ranking_of
+from salton.search.rewriting.corpus import Corpus
+from salton.search.rewriting.correction import corrected
+
+
+def why_no_hits(pipeline: Pipeline, query: int) -> str:
+    plan, cause = pipeline.plan, _cause(pipeline, query)
+    if plan.request.does("typos") or plan.excluded is not None:
+        return cause
+    typed = plan.queries[query]
+    meant = corrected(Corpus(pipeline.scorers, plan.request), typed.text, typed.unfinished)
+    return f"{cause}; did you mean {meant.text!r}?" if meant else cause
+
+
+def _cause(pipeline: Pipeline, query: int) -> str:
+    plan, request, scorers = pipeline.plan, pipeline.plan.request, pipeline.scorers
+
+    def has_hits(pipeline: Pipeline) -> bool:
+        return bool(np.size(ranking_of(pipeline.retriever, query, 1).docs))
+
+    if (request.offset or request.min_score is not None) and has_hits(pipeline):
+        limits = {"offset": request.offset or None, "min_score": request.min_score}
+        named = " and ".join(f"{k} {v}" for k, v in limits.items() if v is not None)
+        return f"there are matches, but none is left after {named}"
+    if request.where is not None:
+        if not scorers.any_passes(request):
+            return "no document passes the filter"
+        if has_hits(pipeline.unfiltered()):
+            return "documents match the query, but none of them passes the filter"
+    if plan.excluded is not None:
+        return "no other document is like it"
+    if plan.mode == "boolean":
+        return "no document satisfies the query"
+    if plan.mode == "dense":
+        return "no document has text to embed"
+    if not (plan.queries[query].terms or plan.queries[query].expansions):
+        if scorers.analyzer.words(plan.texts[query]):
+            return f"the query is only stop words, which {plan.mode} does not score; bm25 does"
+        return "the query has no terms: it is only punctuation"
+    if plan.mode == "tfidf" and (request.max_features or request.weighting == "textbook"):
+        return "no term of the query has any weight under these TF-IDF settings"
+    if not (fields := scorers.fields(request)):
+        return "every searchable field has a weight of 0"
+    if not any(map(scorers.snapshot.lengths.get, fields)):
+        return f"no document has any terms in the searchable fields, {listing(fields)}"
+    if len(fields) < len(scorers.snapshot.weights):
+        return f"no document has any term of the query in the fields with weight, {listing(fields)}"
+    return "no document has any term of the query"

@@ -1,0 +1,1 @@
+"""Puts some documents before all others, whatever they score."""

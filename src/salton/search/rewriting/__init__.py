@@ -1,0 +1,1 @@
+"""Turns the text that a person typed into what is searched for."""

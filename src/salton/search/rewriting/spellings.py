@@ -1,0 +1,160 @@
+"""Finds the other ways in which the documents join or split a query's words."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import groupby, pairwise
+
+from salton.analysis.languages import COMPOUNDING
+from salton.lexical.unions import Expansion, Phrase
+from salton.search.rewriting.corpus import Corpus
+
+# A word that this many documents have is not looked for as two, and a named mode that has such a
+# word looks for no other spelling.
+COMMON = 10
+MAX_WORDS = 32
+OTHER_SPELLING = 0.8
+_IN_A_COMPOUND = 0.5
+_MIN_SPLIT, _MAX_SPLIT = 4, 40
+_MIN_DIGITS = 5
+_MAX_PIECES = 9
+_MAX_SERIAL = 12
+_MAX_TRIES = 64
+_MIN_PART, _MIN_REST = 4, 3
+_LINKS = ("", "s", "n", "e", "en", "es", "er")  # These may join the parts of a compound.
+
+
+def other_spellings(corpus: Corpus, words: list[str]) -> list[Expansion]:
+    """Returns those that some document has, such as "helpdesk" for "help desk"."""
+    if len(words) > MAX_WORDS:
+        return []
+    stems = stems_of(corpus, words)
+    found = joins(corpus, words, stems)
+    frequencies = corpus.lexicon.frequencies(list(stems.values()))
+    for (word, stem), df in zip(stems.items(), frequencies, strict=True):
+        if (df < COMMON or not word.isalpha()) and (phrases := splits(corpus, word)):
+            label = " or ".join(" ".join(phrase.words) for phrase in phrases)
+            found.append(Expansion(label, phrases=phrases, replaces=(stem,), boost=OTHER_SPELLING))
+        found += compounds(corpus, word, stem)
+        found += numbered(corpus, word, stem) if df < COMMON else ()
+    return [expansion for expansion in found if len(corpus.union(expansion).docs)]
+
+
+def joins(corpus: Corpus, words: list[str], stems: dict[str, str]) -> list[Expansion]:
+    """Returns the documents' words that are some neighbours in the query, written as one."""
+    lexicon = corpus.lexicon
+    runs = {"".join(run): run for run in _runs(words, stems)}
+    # Only the last word of a run has an ending to lose.
+    spelt = {"".join(run[:-1]) + stems.get(run[-1], run[-1]): run for run in runs.values()} | runs
+    counted = zip(spelt.items(), lexicon.frequencies(list(spelt)), strict=True)
+    found = []
+    for run, term in {run: term for (term, run), df in counted if df}.items():
+        # A term that is no word comes from a hyphen, and its documents have the typed words too.
+        if term.isdigit() or any(lexicon.word_counts([term, "".join(run)]).documents):
+            replaces = tuple(stems[word] for word in run if word in stems)
+            found.append(Expansion(term, (term,), replaces=replaces, boost=OTHER_SPELLING))
+    return found
+
+
+def splits(corpus: Corpus, word: str) -> tuple[Phrase, ...]:
+    """Returns the phrases of the documents that spell a word when they are joined."""
+    if (
+        not (_MIN_DIGITS if word.isdigit() else _MIN_SPLIT if word.isalpha() else 2)
+        <= len(word)
+        <= _MAX_SPLIT
+    ):
+        return ()
+    if not word.isalpha():
+        return tuple(map(Phrase, _groupings(corpus, word)))
+    pairs = corpus.lexicon.remembered(("halves", word), partial(_halves, corpus, word))
+    return tuple(Phrase(pair) for pair in pairs if len(corpus.with_phrase(pair)))
+
+
+def _halves(corpus: Corpus, word: str) -> list[tuple[str, str]]:
+    unscored = corpus.analyzer.unscored
+    halves = [(word[:at], word[at:]) for at in range(1, len(word))]
+    halves = [pair for pair in halves if all(len(own) > 1 or own in unscored for own in pair)]
+    counts = corpus.lexicon.word_counts([own for pair in halves for own in pair]).documents
+    return [pair for pair, *has in zip(halves, counts[::2], counts[1::2], strict=True) if all(has)]
+
+
+def compounds(corpus: Corpus, word: str, stem: str) -> Iterator[Expansion]:
+    """Yields the compounds that a word is a part of, and the parts of one that is a compound."""
+    if corpus.analyzer.language not in COMPOUNDING or len(stem) < _MIN_PART or not word.isalpha():
+        return
+    wholes = [term for term in corpus.lexicon.terms_containing(stem) if _has_part(term, stem)]
+    if wholes:
+        yield Expansion(f"*{stem}*", tuple(sorted(wholes)), replaces=(stem,), boost=_IN_A_COMPOUND)
+    pairs = [
+        (word[: at - len(link)], word[at:])
+        for at in range(_MIN_PART, min(len(word), _MAX_SPLIT) - _MIN_PART + 1)
+        for link in _LINKS
+        if word.endswith(link, _MIN_PART, at)
+    ]
+    parts = corpus.analyzer.stems([part for pair in pairs for part in pair])
+    df = corpus.lexicon.frequencies([part or " " for part in parts])
+    # This picks the split whose parts are the commonest (Koehn and Knight, 2003).
+    best = max(range(0, len(parts), 2), key=lambda at: df[at] * df[at + 1], default=None)
+    if best is not None and df[best] and df[best + 1]:
+        for part in parts[best : best + 2]:
+            yield Expansion(part, (part,), replaces=(stem,), boost=_IN_A_COMPOUND)
+
+
+def numbered(corpus: Corpus, word: str, stem: str) -> Iterator[Expansion]:
+    """Yields the words that are a word and a number, such as "ridge4410" for "ridge"."""
+    if len(word) >= _MIN_REST and word.isalpha():
+        longer = corpus.lexicon.words_with_prefix(word, len(word.encode()) + _MAX_SERIAL)
+        if terms := sorted(own for own in longer if own[len(word) :].isdigit()):
+            yield Expansion(
+                f"{word} and a number", tuple(terms), replaces=(stem,), boost=_IN_A_COMPOUND
+            )
+
+
+def _has_part(term: str, stem: str) -> bool:
+    before, _, after = term.partition(stem)
+    return (len(before) >= _MIN_REST and not 0 < len(after) < _MIN_REST) or (
+        not before and len(after) > _MIN_REST
+    )
+
+
+def _runs(words: list[str], stems: dict[str, str]) -> Iterator[tuple[str, ...]]:
+    """Yields the neighbours that could be one word: pairs, groups of digits, and a short query."""
+    for pair in pairwise(words):
+        if pair[0] in stems and not (pair[0][-1].isdigit() and pair[1][0].isdigit()):
+            yield pair
+    for has_digits, run in groupby(words, lambda word: not word.isalpha()):
+        if has_digits and len(own := tuple(run)) > 1 and sum(map(len, own)) >= _MIN_DIGITS:
+            yield own
+    if len(words) == 3 and words[0].isalpha() and words[0] in stems:
+        yield tuple(words)
+
+
+def stems_of(corpus: Corpus, words: list[str]) -> dict[str, str]:
+    terms_of = corpus.analyzer.terms_of_word
+    return {word: terms[0] for word in words if (terms := terms_of(word))}
+
+
+def _groupings(corpus: Corpus, word: str) -> list[tuple[str, ...]]:
+    """Returns the ways in which documents write a code or a number in groups."""
+    found: list[tuple[str, ...]] = []
+    open_ones: list[tuple[str, ...]] = [()]
+    for _ in range(_MAX_TRIES):
+        if not open_ones:
+            break
+        start = sum(map(len, begun := open_ones.pop()))
+        pieces = [word[start:end] for end in range(start + 1, len(word) + bool(begun))]
+        counts = corpus.lexicon.word_counts(pieces).documents
+        for piece in (piece for piece, count in zip(pieces, counts, strict=True) if count):
+            group, end = (*begun, piece), start + len(piece)
+            if _is_grouped(word, start, end) and (not begun or len(corpus.with_phrase(group))):
+                if end == len(word):
+                    found.append(group)
+                elif len(group) < _MAX_PIECES:
+                    open_ones.append(group)
+    return found
+
+
+def _is_grouped(word: str, start: int, end: int) -> bool:
+    """Digits are not grouped singly, except where a long number starts."""
+    neighbours = word[max(0, start - 1) : start] + word[end : end + 1]
+    is_alone = end - start == 1 and word[start].isdigit() and any(map(str.isdigit, neighbours))
+    return not is_alone or (start == 0 and len(word) > _MIN_DIGITS + 1)
