@@ -14,8 +14,7 @@ from benchmarks.slips import mistyped
 
 MODES = ["jaccard", "tfidf", "bm25", "dense", "hybrid+fusion=rrf", "hybrid"]
 RERANKED = ["hybrid+rerank"]
-MAX_RERANKED_QUERIES = 300
-SAMPLE = 100
+MAX_RERANKED = 100
 
 
 def records(path):
@@ -52,8 +51,8 @@ def main(collections, indexes):
             qrels.setdefault(query, {})[doc] = int(grade)
         texts = {row["_id"]: row["text"] for row in records(collection / "queries.jsonl")}
         runs = [(list(qrels), MODES + RERANKED)]
-        if len(qrels) > MAX_RERANKED_QUERIES:
-            sample = list(qrels)[:: len(qrels) // SAMPLE][:SAMPLE]
+        if len(qrels) > MAX_RERANKED:
+            sample = list(qrels)[:: len(qrels) // MAX_RERANKED][:MAX_RERANKED]
             runs = [(list(qrels), MODES), (sample, MODES + RERANKED)]
         for queries, modes in runs:
             labelled = ({query: each[query] for query in queries} for each in (texts, qrels))

@@ -89,6 +89,7 @@ def _across(text, names, forms, variants, decimal_mark):
             variants.append(left + right)
         elif max(sizes) <= _MAX_BYTES.get(mark, 0):
             forms.append(left + mark + right)
+            variants += [left + right] * (mark == "&" and sum(sizes) > 2)
         number = regex.compile(r"(?<![0-9][,.'])[0-9]+([,.'])[0-9]+(?:\1[0-9]+)*").match(
             text, start
         )

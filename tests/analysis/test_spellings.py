@@ -28,6 +28,19 @@ MORE = [
     ("turkish", "IŞIKLARI yak", "ışık", True),
     ("dutch", "De fietsverzekering", "verzekeringen", True),
     ("german", "Hausrat und Versicherung", "Hausratversicherung", True),
+    ("english", "Ring +33 6 12 34 56 78", "+33612345678", True),
+    ("english", "All help desks", "helpdesk", True),
+    ("english", "An x ray", "xray", True),
+    ("english", "A tshirt", "t shirt", True),
+    ("english", "Built on backbonejs", "Backbone.js", True),
+    ("english", "Call parse_invoice_total", "parseinvoicetotal", True),
+    ("english", "With AT&T", "att", True),
+    ("english", "Dana O´Keefe", "okeefe", True),
+    ("russian", "Вызов получитьДанные", "данные", True),
+    ("turkish", "getItemId", "item", True),
+    ("portuguese", "as informações", "informacao", True),
+    ("french", "la porte est fermée", "fermees", True),
+    ("german", "für alle", "für", True),
     ("hindi", "हिन्दी भाषा", "हिंदी", True),
     ("hindi", "ज़रूरी काम", "जरूरी", True),
     ("hindi", "वर्ष २०२४", "2024", True),
@@ -40,7 +53,7 @@ def test_what_a_query_finds(language):
     with salton.create(model=None, language=language) as index:
         for _, document, query, finds in (row for row in rows if row[0] == language):
             index.add([{"id": "a", "text": document}, {"id": "b", "text": "zzz"}])
-            for options in {"mode": "bm25"}, {}:
+            for options in [{"mode": "bm25"}, {}, {"prefix": True}][: 2 + finds]:
                 assert ("a" in index.search(query, **options).ids) == finds, (query, options)
 
 

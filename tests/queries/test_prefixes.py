@@ -80,6 +80,23 @@ def test_a_prefix_scores_as_one_term_with_the_largest_count(texts, prefix):
         )
 
 
+def test_the_end_of_a_name_is_not_completed_as_a_word():
+    index = index_of(["It doesn't print", "taxi fare", "Wi-Fi", "AB-1234", "first 15", "real time"])
+    for typed, ids in ("doesn't", ["0"]), ("wi-f", ["2"]), ("ab-1", ["3"]), ("real-tim", ["5"]):
+        assert index.search(typed, prefix=True).ids == ids
+    assert [index.suggest(text) for text in ("doesn't", "wi-f", "AB-1")] == [
+        [],
+        ["wi-fi"],
+        ["AB-1234"],
+    ]
+
+
+def test_a_suggestion_is_spelt_as_in_the_documents():
+    assert index_of(["call parseInvoice"]).suggest("parseI") == ["parseInvoice"]
+    assert index_of(["İstanbul"], language="turkish").suggest("İst") == ["İstanbul"]
+    assert index_of(["für die Füße"], language="german").suggest("fü") == ["füße"]
+
+
 def test_suggestions():
     texts = ["reset the password", "passport photo", "passport office", "passport", "Passwörter"]
     index = index_of([*texts, "ERR_CONN_RESET", "refund"])

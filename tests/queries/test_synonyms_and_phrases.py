@@ -49,6 +49,16 @@ def test_a_quoted_word_has_no_synonym_and_a_synonym_is_no_typo(shop):
     assert (shop.search("coach").corrected, set(shop.search("coach").ids)) == (None, {"0", "2"})
 
 
+def test_a_synonym_is_found_with_its_endings_and_not_inside_other_words():
+    index = index_of(["C# code", "C code", "hard drives", "hard driveway", "tell it", "the IT"])
+    index.set_synonyms([["c#", "csharp"], ["hdd", "hard drive"], ["it", "tech support"]])
+    assert [index.search(own).ids for own in ("csharp", "hdd", "tech support")] == [
+        ["0"],
+        ["2"],
+        ["5"],
+    ]
+
+
 def test_synonyms_are_kept_and_rewrite_no_segment(shop):
     files = set(shop.path.glob("*.segment"))
     with salton.open(shop.path) as other:
@@ -75,8 +85,8 @@ def test_bad_synonyms_change_nothing(shop, groups, cause):
     assert len(shop.info()["synonyms"]) == 3
 
 
-@pytest.mark.parametrize("mode", [None, "hybrid"])
-def test_all_documents_with_a_phrase_come_first(mode):
+@pytest.mark.parametrize("fusion", [None, "scores", "rrf"])
+def test_all_documents_with_a_phrase_come_first(fusion):
     texts = ["reset connection after deploy deploy"] * 70
     texts += [f"{'word ' * n} connection reset" for n in range(70)] + [
         "connection reset; disk full"
@@ -85,8 +95,8 @@ def test_all_documents_with_a_phrase_come_first(mode):
         vectors = np.random.default_rng(0).normal(size=(len(texts), 4))
         vectors[:70] += 9
         index.add([{"id": n, "text": text, "n": n} for n, text in enumerate(texts)], own(vectors))
-        options = {"vector": own([1] * 4)} if mode else {}
-        query = '"connection reset" after deploy “disk full”'
+        options = {"vector": own([1] * 4), "fusion": fusion} if fusion else {}
+        query = '"connection reset" after deploy »disk full«'
         found = index.search(query, k=141, explain=True, **options)
         assert (found.ids[0], set(map(int, found.ids[:71]))) == ("140", set(range(70, 141)))
         for k in 1, 10, 60, 80:

@@ -24,6 +24,7 @@ def desk():
         ("forgotten pazzword", "forgotten password"),
         ("WHY DOES MY PRITNER STREAK", "WHY DOES MY PRINTER STREAK"),
         ("grey-straeks", "grey-streaks"),
+        ("pritners: it's grey", "printer: it's grey"),
     ],
 )
 def test_the_corrected_query_is_what_is_searched_and_embedded(desk, typed, meant):
@@ -47,7 +48,11 @@ def test_the_corrected_query_is_what_is_searched_and_embedded(desk, typed, meant
         "the VPM drum",
         "best pizza recipe in Paris",
         "horse",
-        "weather forecast pritner tomorrow",
+        "weather forecast painter tomorrow",
+        "»pritner drum«",
+        "「pritner」",
+        "'pritner' and `pritner`",
+        "--pritner $pritner",
     ],
 )
 def test_what_is_left_alone(desk, typed):
@@ -74,6 +79,14 @@ def test_the_other_words_choose_between_corrections():
     assert index.search("pint document").corrected == "print document"
 
 
+def test_what_a_search_leaves_out_does_not_choose_its_correction(index):
+    texts = ["card"] * 200 + ["cart"] * 3000
+    index.add({"id": n, "title": "x", "text": text, "n": n} for n, text in enumerate(texts))
+    assert index.search("carf").corrected == "cart"
+    assert index.search("carf", where="n < 270").corrected == "card"
+    assert index.search("carf", weights={"text": 0}).corrected is None
+
+
 def test_a_correction_has_the_documents_accents():
     index = index_of(["Termin in München", "die Übersicht"], language="german")
     assert index.search("Ubersihct Münhcen").corrected == "Übersicht München"
@@ -94,6 +107,17 @@ def test_words_come_only_from_live_documents_that_pass_the_filter(index):
         return "zebrafish" in repr((told, index.suggest("crossing zebrfai", **options)))
 
     assert (seen(), seen(where="tenant = 'a'"), seen(where="tenant = 'b'")) == (True, True, False)
+    probes = [("zebra fish", False), ("zebraf", True), ("zebrax", True), ("merg", True)]
+    with index_of({"b": texts["b"]}) as alone:
+        for text, prefix in probes:
+            told = index.search(text, prefix=prefix, where="id = 'b'", explain=True)
+            same = alone.search(text, prefix=prefix, explain=True)
+            assert (told.corrected, told.reason, told.ids) == (
+                same.corrected,
+                same.reason,
+                same.ids,
+            )
+            assert "zebrafish" not in repr(told.to_dict())
     index.delete(["a"])
     assert not seen()
     assert index.search("zebrafish crossing").corrected is None

@@ -84,6 +84,7 @@ class Analyzer:
         self.rules = languages.rules_of(self.language)
         self.has_dotless_i = self.language == "turkish"
         self.unscored = frozenset((*analysis.stop_words, *SIGNS))
+        self.plain_stop_words = frozenset(map(unaccented, self.unscored))  # as `words` spells them
         self.acronyms = frozenset(analysis.stop_words).difference(_NEVER_ACRONYMS)
         self._thread = _Stemmers(self.language) if _is_stemmed(self.language) else None
         self.terms_of_piece = _PieceCache(self._analyze_piece).__getitem__
@@ -110,7 +111,7 @@ class Analyzer:
         return self.terms_of_piece(piece) if is_plain else self._terms_of_word(piece)
 
     def prepared(self, text: str) -> str:
-        return prepared(text.replace("I", "ı") if self.has_dotless_i else text)
+        return prepared(text, self.has_dotless_i)
 
     def stems(self, words: list[str]) -> list[str]:
         """Returns the term of each word, or "" for one that is not scored."""

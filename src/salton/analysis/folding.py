@@ -18,12 +18,15 @@ _EXCESS_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+")
 _SYMBOL = regex.compile(r"(?V1)[[\p{So}\p{No}]--[\p{dt=None}\p{dt=Sub}\p{dt=Super}\p{Han}]]")
 _SUPERSCRIPT = regex.compile(r"\p{dt=Super}+")
 _OTHER_DIGIT = regex.compile(r"(?V1)[\p{Nd}--[0-9]]")
+_APOSTROPHE = re.compile("[\u2018\u2019\u02bc\u00b4]")
+# Outside ASCII, case is folded before a text is split, so a hyphen marks where a capital was.
+_CAMEL_CASE = regex.compile(r"(?V1)\p{Ll}(?=[\p{Lu}--A-Z])|[\p{Ll}--a-z](?=[A-Z])")
 _NOT_ASCII_CAPITALS = re.compile("[^A-Z]+")
 # These marks only help a reader: vowel points, stress, and the dot that İ leaves behind.
 _READING_AIDS = regex.compile(
     r"(?<=[\p{Arabic}\p{Hebrew}])\p{Mn}+|(?<=\p{Cyrillic})[\u0300\u0301]|(?<=i)\u0307"
 )
-_ALIKE = {"ё": "е", "\u2010": "-", "\u2044": "/", "\u066b": ".", "\u066c": ",", "\u02bc": "'"}
+_ALIKE = {"ё": "е", "\u2010": "-", "\u2044": "/", "\u066b": ".", "\u066c": ","}
 _ALIKE_CHARACTER = re.compile(f"[{''.join(_ALIKE)}]")
 # This matches anything but ASCII, quotation marks, and plain Chinese.
 _NEEDS_FOLDING = re.compile("[^\0-\x7f\u2018-\u201f\u3001\u3002\u4e00-\u9fff]")
@@ -48,7 +51,7 @@ def normalized(text: str) -> str:
     """Removes compatibility forms, and case outside ASCII. All digits become ASCII's."""
     if text.isascii():
         return text
-    text = text.replace("\u2019", "'")
+    text = _APOSTROPHE.sub("'", text)
     if not _NEEDS_FOLDING.search(text):
         return text
     text = _EXCESS_MARKS.sub(r"\1", _INVISIBLE.sub("", text))
@@ -56,6 +59,7 @@ def normalized(text: str) -> str:
         text = _SYMBOL.sub(r" \g<0> ", text.replace("™", " ").replace("℠", " "))
         # A hyphen keeps "survey²" a word, and still lets "m2" find "m²".
         text = unicodedata.normalize("NFKC", _SUPERSCRIPT.sub(r"-\g<0> ", text))
+    text = _CAMEL_CASE.sub(r"\g<0>-", text)
     text = _NOT_ASCII_CAPITALS.sub(lambda run: run[0].casefold(), text)
     text = _READING_AIDS.sub("", unicodedata.normalize("NFKC", text))
     text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.digit(digit[0], digit[0])), text)

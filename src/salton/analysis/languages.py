@@ -13,6 +13,19 @@ COMPOUNDING = (
     *("danish", "dutch", "dutch_porter", "estonian", "finnish", "german", "hungarian"),
     *("norwegian", "swedish"),
 )
+# These languages' stemmers know endings that have these letters.
+ACCENTS_OF_ENDINGS = {
+    "czech": "áéěíůý",
+    "finnish": "äö",
+    "french": "âèéî",
+    "hungarian": "áéóöőúüű",
+    "italian": "àìò",
+    "polish": "ąćęłóś",
+    "portuguese": "áãçéêíõ",
+    "romanian": "âășț",
+    "spanish": "áéíó",
+    "turkish": "ğıüş",
+}
 _DECIMAL_POINT = (
     *("english", "porter", "arabic", "bengali", "chinese", "hebrew", "hindi", "irish"),
     *("japanese", "korean", "nepali", "persian", "tamil", "thai", "urdu"),

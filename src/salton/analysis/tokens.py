@@ -14,6 +14,7 @@ is another way to spell some words, and is stemmed as they are. The fourth kind 
 in *capitals*, which may be acronyms. The rules read UTF-8 bytes, with a class for each byte.
 """
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,7 @@ _DOT, _HYPHEN, _COLON, _PLUS, _HASH, _COMMA, _APOSTROPHE, _AND, _SLASH = b".-:+#
 _ZERO, _O, _S = b"0os"
 _FORMS, _WORDS, _VARIANTS, _CAPITALS, _KINDS = range(5)
 _AROUND_WORDS = ".,:;!?\"'()[]{}"
+_DOTLESS_I = re.compile("(?<![a-z])I")  # After a small letter, it is camelCase from English.
 _FLAG_START = 0x87  # This is the third byte of a regional indicator, and of no pictograph.
 _MAX_ACRONYM = 4
 _MAX_SUBWORDS = 8  # A word with more is a hash or a key.
@@ -82,9 +84,11 @@ class _Text(NamedTuple):
     rules: Rules
 
 
-def prepared(text: str) -> str:
-    """Returns a text as `tokenize` takes it. ASCII needs no change."""
+def prepared(text: str, has_dotless_i: bool = False) -> str:
+    """Returns a text as `tokenize` takes it. ASCII needs no change, but for Turkish's I."""
     text = normalized(text)
+    if has_dotless_i:
+        text = _DOTLESS_I.sub("ı", text)
     if not text.isascii():
         learn(text)
     return text
@@ -274,6 +278,8 @@ def _across_words(text: _Text, words: Array) -> None:
             mark == _SLASH and max(left, right) <= 2
         ):
             _emit(text, wide(_FORMS), start, end)
+            if mark == _AND and left + right > 2:
+                _emit(text, wide(_VARIANTS), start, end)
         if _digits_at(data, start, middle) == left and not (
             i and _is_in_number(text, words, i - 1)
         ):

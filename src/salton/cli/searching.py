@@ -64,13 +64,13 @@ def search(
 
 @click.command()
 @click.argument("source", metavar="SOURCE_OR_INDEX")
-@click.argument("text")
+@click.argument("typed", metavar="TEXT")
 @flags.flags_of(SuggestRequest)
 @flags.param_flag
 @flags.json_flag
 @flags.source_flags
 @flags.language_flag
-def suggest(source: str, text: str, as_json: bool, **given: Any) -> None:
+def suggest(source: str, typed: str, as_json: bool, **given: Any) -> None:
     """List likely ends for the last word of a text, from the documents' own words.
 
     \b
@@ -78,7 +78,7 @@ def suggest(source: str, text: str, as_json: bool, **given: Any) -> None:
     """
     options = flags.take(SuggestRequest, given)
     with _opened(source, given | {"model": None}, "bm25") as index:
-        found = index.suggest(text, **options)
+        found = index.suggest(typed, **options)
     if as_json:
         output.show_json({"suggestions": found})
     for suggestion in () if as_json else found:

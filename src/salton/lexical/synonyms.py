@@ -1,5 +1,6 @@
 """Finds an index's synonyms in a query."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from salton.analysis.analyzer import Analyzer
@@ -7,7 +8,6 @@ from salton.lexical.unions import Expansion, Phrase
 from salton.types.synonyms import Synonyms
 
 _SYNONYM = 0.8
-_MIN_INFLECTED = 4
 
 
 class Match(NamedTuple):
@@ -21,7 +21,9 @@ class Thesaurus:
     def __init__(self, groups: Synonyms, analyzer: Analyzer) -> None:
         self.groups, self._analyzer = groups, analyzer
         self._matches: dict[tuple[str, ...], Match] = {}
-        for group in groups:
+        for given in groups:
+            # A stop word that stands for something is an acronym, however it is written.
+            group = [own.upper() if own.lower() in analyzer.acronyms else own for own in given]
             keys = [self._key(member) for member in group]
             for key, member in zip(keys, group, strict=True):
                 known = self._matches[key].others if key in self._matches else ()
@@ -45,19 +47,15 @@ class Thesaurus:
         key = self._key(text)
         return self._matches[key].others if self._fits(key, set(self._analyzer.terms(text))) else ()
 
-    def expansion(self, match: Match) -> Expansion:
+    def expansion(self, match: Match, inflections: Callable[[str], list[str]]) -> Expansion:
+        """Positions are of unstemmed words, so a phrase is looked for with each of its endings."""
         analyzer, terms, phrases = self._analyzer, [], []
         for other in match.others:
-            words, own = analyzer.words(other), analyzer.terms(other)
-            if len(words) == 1 and own:
-                terms += analyzer.terms_of_word(other) or own
-                continue
-            # Positions are of unstemmed words, so a prefix stands for the last word's endings.
-            stem = self._key(words[-1])[0]
-            is_prefix = (
-                len(stem) >= _MIN_INFLECTED and stem.isalpha() and words[-1].startswith(stem)
-            )
-            phrases.append(Phrase((*words[:-1], stem if is_prefix else words[-1]), is_prefix))
+            *first, last = analyzer.words(other)
+            if not first and (own := analyzer.terms_of_word(other) or analyzer.terms(other)):
+                terms += own
+            else:
+                phrases += [Phrase((*first, word)) for word in inflections(last)]
         label = f"{' or '.join(match.others[:3])}{' or …' * (len(match.others) > 3)}"
         replaces = self._scored(match.typed)
         return Expansion(label, tuple(terms), tuple(phrases), replaces=replaces, boost=_SYNONYM)

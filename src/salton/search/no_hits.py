@@ -39,10 +39,12 @@ def _cause(pipeline: Pipeline, query: int) -> str:
         return "no document satisfies the query"
     if plan.mode == "dense":
         return "no document has text to embed"
-    if not (plan.queries[query].terms or plan.queries[query].expansions):
-        if scorers.analyzer.words(plan.texts[query]):
-            return f"the query is only stop words, which {plan.mode} does not score; bm25 does"
-        return "the query has no terms: it is only punctuation"
+    if not scorers.analyzer.terms(plan.texts[query]):
+        if not scorers.analyzer.words(plan.texts[query]):
+            return "the query has no terms: it is only punctuation"
+        if plan.mode == "bm25":
+            return "the query is only stop words, and no document has any of them"
+        return f"the query is only stop words, which {plan.mode} does not score; bm25 does"
     if plan.mode == "tfidf" and (request.max_features or request.weighting == "textbook"):
         return "no term of the query has any weight under these TF-IDF settings"
     if not (fields := scorers.fields(request)):

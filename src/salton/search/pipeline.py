@@ -113,7 +113,7 @@ class Pipeline:
     def _led(self) -> list[Leaders | None] | None:
         """Returns each query's promoted documents, or None if no query has any."""
         mode, request = self.plan.mode, self.plan.request
-        if mode == "boolean" or (mode == "hybrid" and request.fusion == "rrf"):
+        if mode == "boolean":
             return None
         corpus, scorer = (
             Corpus(self.scorers, request),

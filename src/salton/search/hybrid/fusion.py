@@ -193,6 +193,7 @@ def fuse_ranks(docs: Array, lists: list[Array], dense_weight: float) -> Fused:
         return np.where(ranks > 0, weight / (RRF_OFFSET + ranks), 0), in_words
 
     weights = {"keywords": 2 * (1 - dense_weight), "meaning": 2 * dense_weight}
-    sides = zip((name for name in weights if weights[name]), lists, strict=True)
+    weights["promoted"] = min(filter(None, weights.values()))  # Only a phrase gives a third list.
+    sides = zip((name for name in weights if weights[name]), lists, strict=False)
     parts = {name: part(listed, weights[name]) for name, listed in sides}
     return Fused("the reciprocals of its ranks by BM25 and by cosine", parts)

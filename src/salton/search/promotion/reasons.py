@@ -14,6 +14,7 @@ from salton.lexical.proximity import IN_A_ROW, IN_TITLE, MAX_WORDS
 from salton.search.promotion import definitions
 from salton.search.promotion.tiers import Leaders, Promotion
 from salton.search.retrievers import Scorer, ranking_of
+from salton.search.rewriting.completion import prefix_expansion
 from salton.search.rewriting.corpus import Corpus
 from salton.search.rewriting.query import Query
 
@@ -31,6 +32,12 @@ def leaders_of(
     def scores(docs: Array) -> Array:
         return np.maximum(scorer.scores(number, docs), -1)
 
+    if mode == "hybrid" and request.fusion == "rrf":  # It has no other part, unless it is asked.
+        return (
+            Leaders([own], scores)
+            if query.phrases and len((own := _phrases(corpus, query)).docs)
+            else None
+        )
     if request.prefix and mode in ("bm25", "hybrid"):
         found.append(_closeness(corpus, query, partial(ranking_of, scorer, number, _GRADED)))
     if mode == "hybrid" and request.dense_weight < 1:
@@ -59,7 +66,7 @@ def _closeness(corpus: Corpus, query: Query, best: Callable[[], Ranking]) -> Pro
     )
     if prefix and not is_placed:
         # One letter starts too many words to look for each, so a document needs only to have one.
-        having, own = corpus.union(query.expansions[0]).docs, docs.astype(np.uint32)
+        having, own = corpus.union(prefix_expansion(corpus, prefix)).docs, docs.astype(np.uint32)
         grades *= having.searchsorted(own, "right") > having.searchsorted(own)
     kept = sorted(grades.nonzero()[0].tolist(), key=docs.item)
     return (

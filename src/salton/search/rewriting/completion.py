@@ -2,20 +2,41 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 
+import regex
+
+from salton.analysis.folding import unaccented
 from salton.kernels.arrays import Array, read_only
 from salton.kernels.sorted_sets import keep
 from salton.lexical.edits import MAX_WORD_BYTES
 from salton.lexical.unions import Expansion
 from salton.runtime.budget import spend
 from salton.search.retrievers import mask_of
-from salton.search.rewriting.corpus import Corpus
+from salton.search.rewriting.corpus import WORD, Corpus, without_last_word
 
 # Stemming takes no more than this from a word, or from a short one.
 _SUFFIX_BYTES, _SHORT_SUFFIX_BYTES = 6, 3
 _FIRST_BATCH = 32
 _MAX_CONTEXT_TERMS = 8
+# Matched backwards from the end of a text, this finds words that a mark joins to the next one.
+_JOINED = regex.compile(rf"(?r)(?:{WORD.pattern}[-_.'’&/]){{1,8}}")
 _EVERY = 1 << 40
+
+
+def prefix_expansions(corpus: Corpus, text: str, prefix: str) -> Iterator[Expansion]:
+    """Yields what a text's unfinished word may be: the end of a longer name, and a word."""
+    analyzer, before = corpus.analyzer, without_last_word(text)
+    if run := _JOINED.match(before):
+        name = text[run.start() :]
+        starts = "".join(analyzer.words(name)), unaccented(analyzer.prepared(name).lower())
+        wholes = (prefix_expansion(corpus, start) for start in starts)
+        yield from islice(filter(corpus.has, wholes), 1)
+        # The t of "doesn't" or of "x-t" is not the start of any word that the user could mean.
+        if len(prefix) < 2 + (before[-1] in "'’"):
+            return
+    own, typed = prefix_expansion(corpus, prefix), text[len(before) :]
+    yield own if typed.isascii() else own._replace(whole=tuple(analyzer.terms_of_word(typed)))
 
 
 def prefix_expansion(corpus: Corpus, prefix: str) -> Expansion:
@@ -47,7 +68,11 @@ def completions(corpus: Corpus, before: str, prefix: str, k: int) -> list[str]:
         found |= _commonest(corpus, left, stored, allowed, k - len(found))
         if len(found) == k:
             break
-    return [corpus.as_written(word, doc) for word, doc in found.items()]
+    if _JOINED.match(before):  # Inside a name, only a word that goes on with it will do.
+        name = corpus.analyzer.words(before.split()[-1])
+        found = {word: doc for word, doc in found.items() if len(corpus.with_phrase([*name, word]))}
+    written = (corpus.as_written(word, doc) for word, doc in found.items())
+    return [word for word in written if word not in corpus.analyzer.unscored]
 
 
 def _contexts(corpus: Corpus, before: str, prefix: str) -> Iterator[Array]:

@@ -15,7 +15,9 @@ from salton.types.request import SearchRequest
 
 WORD = regex.compile(r"(?V1)[[\p{L}\p{N}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]]+")
 _LAST_WORD = regex.compile(f"(?r){WORD.pattern}")
+_CAMEL_CASE = regex.compile(r"\p{Ll}\p{Lu}")
 _MAX_READ_CHARACTERS = 100_000
+_MIN_INFLECTED, _MAX_ENDING_BYTES = 3, 4
 
 
 class Corpus:
@@ -26,6 +28,11 @@ class Corpus:
     @cached_property
     def allowed(self) -> Array:
         return self.scorers.allowed(self.request)
+
+    @cached_property
+    def is_narrowed(self) -> bool:
+        """Whether the search leaves out any documents or fields."""
+        return len(self.allowed) > 0 or not all(self.scorers.weights(self.request).values())
 
     def passing(self, docs: Array) -> Array:
         return read_only(docs[self.allowed[docs]]) if len(self.allowed) else docs
@@ -53,19 +60,31 @@ class Corpus:
         """Its documents need not pass the filter."""
         return self.scorers.union(expansion, self.request)
 
+    def has(self, expansion: Expansion) -> bool:
+        return len(self.passing(self.union(expansion).docs)) > 0
+
+    def inflections(self, word: str) -> list[str]:
+        """Returns a word, and the index's other words that have its stem and start as it does."""
+        stem = [*self.analyzer.terms_of_word(word), ""][0]
+        if len(start := stem if word.startswith(stem) else stem[:-1]) < _MIN_INFLECTED:
+            return [word]
+        alike = list(self.lexicon.words_with_prefix(start, len(word.encode()) + _MAX_ENDING_BYTES))
+        stems = zip(alike, self.analyzer.stems(alike), strict=True)
+        return sorted({word, *(own for own, own_stem in stems if own_stem == stem)})
+
     def word_counts(self, words: Sequence[str], limit: int) -> WordCounts:
         return self.lexicon.word_counts(words, self.allowed, limit)
 
     def as_written(self, word: str, doc: int) -> str:
-        """Returns a word in lower case, with the accents that it has in a document."""
+        """Returns a word with its accents in a document, in lower case unless it is camelCase."""
         snapshot, words_of = self.scorers.snapshot, self.analyzer.words_of_piece
         text = snapshot.text(doc, snapshot.weights)[:_MAX_READ_CHARACTERS]
         if text.isascii():
-            return word
-        accented = (own for own in WORD.findall(text) if not own.isascii())
-        return next(
-            (own.replace("İ", "i").lower() for own in accented if words_of(own) == [word]), word
-        )
+            at = text.lower().find(word)
+            written = text[at : at + len(word)] if at >= 0 else word
+        else:
+            written = next((own for own in WORD.findall(text) if words_of(own) == [word]), word)
+        return written if _CAMEL_CASE.search(written) else written.replace("İ", "i").lower()
 
 
 def without_last_word(text: str) -> str:
@@ -75,7 +94,8 @@ def without_last_word(text: str) -> str:
 
 
 def like(typed: str, word: str) -> str:
-    """Returns a word in the case of the one that was typed."""
-    if typed.isupper() and len(typed) > 1:
-        return word.upper()
-    return word.capitalize() if typed[:1].isupper() else word
+    """Returns a word in the case of the one that was typed, unless it has capitals of its own."""
+    if word != word.lower() or not typed[:1].isupper():
+        return word
+    word = typed[0] + word[1:] if typed[0] + word[0] == "İi" else word
+    return word.upper() if typed.isupper() and len(typed) > 1 else word[0].upper() + word[1:]

@@ -12,16 +12,16 @@ from salton.analysis.analyzer import is_shouted
 from salton.runtime.budget import spend
 from salton.search.rewriting.completion import completions, prefix_expansion
 from salton.search.rewriting.corpus import WORD, Corpus, like, without_last_word
+from salton.search.rewriting.query import MAX_CHARACTERS
+from salton.search.rewriting.quoting import VERBATIM
 from salton.search.rewriting.spellings import compounds, joins, numbered, splits, stems_of
 from salton.search.rewriting.typos import Correction, best_correction
 
-MAX_CHARACTERS = 10_000
 _MAX_SLIPS = 32
 _MAX_ACRONYM = 6
-QUOTED = regex.compile(r'(?<![\p{Latin}\p{N}\p{Hebrew}])["“”„«]([^"“”„«»]+)["“”»]')
-# A run with any of these is a number, an identifier, an address, a path or Boolean syntax.
+# A run with any of these is a number, an identifier, an address, a path, a flag or a prefix.
 _CODE = regex.compile(
-    r"[\p{N}_@*=\\#+]|\w[.:]+\w|\w:$|\p{Ll}\p{Lu}|\p{Lu}{2}\p{Ll}|^[./]|/.*/|\w\("
+    r"[\p{N}_@*=\\#+$]|\w[.:]+\w|\p{Ll}\p{Lu}|\p{Lu}{2}\p{Ll}|^[./]|^--|/.*/|\w\("
 )
 _RUN = regex.compile(r"\S+")
 # A word that documents write as two is corrected only to one that is this many times as common.
@@ -50,7 +50,7 @@ class _Evidence(NamedTuple):
 # These are logistic regressions of made-up slips against right words from other collections.
 _WITHOUT_A_MODEL = _Evidence(2.3, 0.64, -0.94, 0.76, -0.66, 1.2, 0.19, -1.7, -2.4, 0)
 _WITH_A_MODEL = _Evidence(4.6, 0.33, -0.84, 0.64, -0.61, 1.1, 0.14, -1.2, -1.3, -4.2)
-_MIN_CHANCE = 0.35
+_MIN_CHANCE, _SURE = 0.35, 0.8
 
 
 class _Slip(NamedTuple):
@@ -68,7 +68,7 @@ def corrected(
         return None
     terms = corpus.analyzer.query_terms(without_last_word(text) if unfinished else text)
     df = corpus.lexicon.frequencies(terms)
-    if all(df) and (not unfinished or len(corpus.union(prefix_expansion(corpus, unfinished)).docs)):
+    if all(df) and (not unfinished or corpus.has(prefix_expansion(corpus, unfinished))):
         return None
     if not (slips := [*islice(_slips(corpus, text, bool(unfinished)), _MAX_SLIPS)]):
         return None
@@ -91,24 +91,23 @@ def corrected(
             word = (completions(corpus, before, best.word, 1) or [best.word])[0]
         done, end = before + like(text[slip.start : slip.end], word), slip.end
         context += corpus.analyzer.terms_of_word(word)[:1]
-        confidence, unfinished = (
-            min(confidence, chance),
-            best.word if slip.is_prefix else unfinished,
-        )
-    # A query that is still mostly unknown is about something else, and a near word is chance.
-    is_about_the_index = done and left <= len(context)
+        confidence = min(confidence, chance)
+        unfinished = best.word if slip.is_prefix else unfinished
+    # A query that is still mostly unknown is about something else, and a near word may be chance.
+    is_about_the_index = done and (left <= len(context) or confidence >= _SURE)
     return Corrected(done + text[end:], confidence, unfinished) if is_about_the_index else None
 
 
 def _slips(corpus: Corpus, text: str, is_unfinished: bool) -> Iterator[_Slip]:
     """Yields the plain words that no live document has in any form."""
     analyzer, lexicon, shouts = corpus.analyzer, corpus.lexicon, is_shouted(text)
-    unquoted = QUOTED.sub(lambda quote: " " * len(quote[0]), text)
+    unquoted = VERBATIM.sub(lambda quote: " " * len(quote[0]), text)
     every = analyzer.words(text)
     joined = {t for own in joins(corpus, every, stems_of(corpus, every)) for t in own.replaces}
     for run in _RUN.finditer(unquoted):
         terms = analyzer.terms_of_piece(run[0])
-        if all(lexicon.frequencies(terms)) or _CODE.search(run[0]):
+        is_field = corpus.request.mode == "boolean" and run[0].endswith(":")
+        if all(lexicon.frequencies(terms)) or is_field or _CODE.search(run[0]):
             continue
         parts = list(WORD.finditer(unquoted, *run.span()))
         solid = analyzer.terms_of_word("".join(part[0] for part in parts))
@@ -127,21 +126,21 @@ def _slips(corpus: Corpus, text: str, is_unfinished: bool) -> Iterator[_Slip]:
 
 def _occurs(corpus: Corpus, word: str, stem: str, is_prefix: bool) -> bool:
     """A word without a term may be a stop word without its accents, or a part of longer words."""
-    if is_prefix and len(corpus.union(prefix_expansion(corpus, word)).docs):
+    if is_prefix and corpus.has(prefix_expansion(corpus, word)):
         return True
     if is_prefix and any(stop.startswith(word) for stop in corpus.analyzer.unscored):
         return True
     if corpus.lexicon.word_counts([word]).documents[0] or corpus.scorers.has_synonyms(word):
         return True
     longer = *compounds(corpus, word, stem), *numbered(corpus, word, stem)
-    return any(len(corpus.union(own).docs) for own in longer)
+    return any(map(corpus.has, longer))
 
 
 def _is_joined(corpus: Corpus, word: str, correction: Correction) -> bool:
     """Tells whether a word is more likely two of the documents' words than a slip."""
     for words, _ in splits(corpus, word):
-        stop_words = sum(own in corpus.analyzer.unscored for own in words)
-        odds = (_OVER_A_SPLIT, 1 / _OVER_A_SPLIT, math.inf)[stop_words]
+        stop_words = sum(own in corpus.analyzer.unscored or len(own) == 1 for own in words)
+        odds = (_OVER_A_SPLIT, 1, math.inf)[stop_words]
         if len(corpus.with_phrase(words)) * odds >= correction.documents:
             return True
     return False

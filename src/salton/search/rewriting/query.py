@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from salton.lexical.unions import Expansion
 
+MAX_CHARACTERS = 10_000  # A longer text is searched for as it is.
+
 
 class Query(NamedTuple):
     text: str  # with its corrections

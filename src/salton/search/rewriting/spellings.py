@@ -9,8 +9,9 @@ from salton.lexical.unions import Expansion, Phrase
 from salton.search.rewriting.corpus import Corpus
 
 # A word that this many documents have is not looked for as two, and a named mode that has such a
-# word looks for no other spelling.
-COMMON = 10
+# word looks for no other spelling. A long word is more often a compound.
+COMMON, _COMMON_COMPOUND = 10, 50
+_LONG, _VERY_LONG = 7, 12
 MAX_WORDS = 32
 OTHER_SPELLING = 0.8
 _IN_A_COMPOUND = 0.5
@@ -23,45 +24,46 @@ _MIN_PART, _MIN_REST = 4, 3
 _LINKS = ("", "s", "n", "e", "en", "es", "er")  # These may join the parts of a compound.
 
 
-def other_spellings(corpus: Corpus, words: list[str]) -> list[Expansion]:
-    """Returns those that some document has, such as "helpdesk" for "help desk"."""
-    if len(words) > MAX_WORDS:
-        return []
+def other_spellings(corpus: Corpus, words: list[str], begun: str) -> list[Expansion]:
+    """Returns those such as "helpdesk" for "help desk". The word `begun` is not split."""
     stems = stems_of(corpus, words)
     found = joins(corpus, words, stems)
     frequencies = corpus.lexicon.frequencies(list(stems.values()))
     for (word, stem), df in zip(stems.items(), frequencies, strict=True):
-        if (df < COMMON or not word.isalpha()) and (phrases := splits(corpus, word)):
-            label = " or ".join(" ".join(phrase.words) for phrase in phrases)
-            found.append(Expansion(label, phrases=phrases, replaces=(stem,), boost=OTHER_SPELLING))
         found += compounds(corpus, word, stem)
+        is_rare = df < (_COMMON_COMPOUND if len(word) >= _LONG else COMMON)
+        if word == begun or not (is_rare or not word.isalpha()):
+            continue
+        phrases = splits(corpus, word)
+        if not (phrases or df) and word.isalpha() and _VERY_LONG <= len(word) <= _MAX_SPLIT:
+            phrases = tuple(map(Phrase, _groupings(corpus, word)))
+        if phrases:
+            label = " ".join(phrases[0].words)
+            found.append(Expansion(label, phrases=phrases, replaces=(stem,), boost=OTHER_SPELLING))
         found += numbered(corpus, word, stem) if df < COMMON else ()
-    return [expansion for expansion in found if len(corpus.union(expansion).docs)]
+    return found
 
 
 def joins(corpus: Corpus, words: list[str], stems: dict[str, str]) -> list[Expansion]:
     """Returns the documents' words that are some neighbours in the query, written as one."""
-    lexicon = corpus.lexicon
-    runs = {"".join(run): run for run in _runs(words, stems)}
+    if not (runs := {"".join(run): run for run in _runs(words, stems)}):
+        return []
     # Only the last word of a run has an ending to lose.
     spelt = {"".join(run[:-1]) + stems.get(run[-1], run[-1]): run for run in runs.values()} | runs
-    counted = zip(spelt.items(), lexicon.frequencies(list(spelt)), strict=True)
+    # A term that is no word comes from a hyphen, and its documents have the typed words too.
+    counted = zip(spelt.items(), corpus.lexicon.word_counts(list(spelt)).documents, strict=True)
     found = []
-    for run, term in {run: term for (term, run), df in counted if df}.items():
-        # A term that is no word comes from a hyphen, and its documents have the typed words too.
-        if term.isdigit() or any(lexicon.word_counts([term, "".join(run)]).documents):
-            replaces = tuple(stems[word] for word in run if word in stems)
-            found.append(Expansion(term, (term,), replaces=replaces, boost=OTHER_SPELLING))
+    for run, word in {run: word for (word, run), n in counted if n or word.isdigit()}.items():
+        terms = tuple(corpus.analyzer.terms_of_word(word))
+        replaces = tuple(stems[own] for own in run if own in stems)
+        found += [Expansion(word, terms, replaces=replaces, boost=OTHER_SPELLING)] * bool(terms)
     return found
 
 
 def splits(corpus: Corpus, word: str) -> tuple[Phrase, ...]:
     """Returns the phrases of the documents that spell a word when they are joined."""
-    if (
-        not (_MIN_DIGITS if word.isdigit() else _MIN_SPLIT if word.isalpha() else 2)
-        <= len(word)
-        <= _MAX_SPLIT
-    ):
+    least = _MIN_DIGITS if word.isdigit() else _MIN_SPLIT if word.isalpha() else 2
+    if not least <= len(word) <= _MAX_SPLIT:
         return ()
     if not word.isalpha():
         return tuple(map(Phrase, _groupings(corpus, word)))
@@ -70,11 +72,22 @@ def splits(corpus: Corpus, word: str) -> tuple[Phrase, ...]:
 
 
 def _halves(corpus: Corpus, word: str) -> list[tuple[str, str]]:
-    unscored = corpus.analyzer.unscored
+    """Returns the pairs of words that spell it, the second with any of its endings."""
     halves = [(word[:at], word[at:]) for at in range(1, len(word))]
-    halves = [pair for pair in halves if all(len(own) > 1 or own in unscored for own in pair)]
+    # A single letter is a word only in an x ray, or after an apostrophe.
+    halves = [(a, b) for a, b in halves if len(b) > 1 or b in corpus.analyzer.unscored]
     counts = corpus.lexicon.word_counts([own for pair in halves for own in pair]).documents
-    return [pair for pair, *has in zip(halves, counts[::2], counts[1::2], strict=True) if all(has)]
+    pairs = []
+    for (first, second), has_first, has_second in zip(
+        halves, counts[::2], counts[1::2], strict=True
+    ):
+        if has_first and min(len(first), len(second)) >= _MIN_PART:
+            pairs += [
+                (first, own) for own in corpus.inflections(second) if has_second or own != second
+            ]
+        elif has_first and has_second:
+            pairs.append((first, second))
+    return pairs
 
 
 def compounds(corpus: Corpus, word: str, stem: str) -> Iterator[Expansion]:
@@ -119,7 +132,8 @@ def _has_part(term: str, stem: str) -> bool:
 def _runs(words: list[str], stems: dict[str, str]) -> Iterator[tuple[str, ...]]:
     """Yields the neighbours that could be one word: pairs, groups of digits, and a short query."""
     for pair in pairwise(words):
-        if pair[0] in stems and not (pair[0][-1].isdigit() and pair[1][0].isdigit()):
+        is_word = pair[0] in stems or pair[0] == "t"  # It is a stop word only for "don't".
+        if is_word and not (pair[0][-1].isdigit() and pair[1][0].isdigit()):
             yield pair
     for has_digits, run in groupby(words, lambda word: not word.isalpha()):
         if has_digits and len(own := tuple(run)) > 1 and sum(map(len, own)) >= _MIN_DIGITS:
@@ -154,7 +168,9 @@ def _groupings(corpus: Corpus, word: str) -> list[tuple[str, ...]]:
 
 
 def _is_grouped(word: str, start: int, end: int) -> bool:
-    """Digits are not grouped singly, except where a long number starts."""
+    """Letters come in threes or more, and only a long number has a digit by itself."""
+    if word.isalpha():
+        return end - start >= _MIN_REST
     neighbours = word[max(0, start - 1) : start] + word[end : end + 1]
     is_alone = end - start == 1 and word[start].isdigit() and any(map(str.isdigit, neighbours))
-    return not is_alone or (start == 0 and len(word) > _MIN_DIGITS + 1)
+    return not is_alone or len(word) > (_MIN_DIGITS + 1 if start == 0 else _MIN_DIGITS + 4)

@@ -14,7 +14,7 @@ from salton.lexical.edits import MAX_WORD_BYTES, near_keys
 from salton.lexical.unions import Expansion
 from salton.search.rewriting.corpus import Corpus
 
-_MIN_LETTERS, _MIN_PREFIX, _TWO_EDITS = 3, 4, 8
+_MIN_LETTERS, _MIN_PREFIX, _MIN_STEM, _TWO_EDITS = 3, 4, 6, 8
 _COUNTED = 64  # A word's documents are counted up to this, and a commoner one's by its term.
 _MAX_CANDIDATES = 8
 _MAX_CONTEXT = 4
@@ -55,6 +55,9 @@ def best_correction(
     found = _words_near(corpus, word, 1)
     if is_prefix:
         found += _prefixes_near(corpus, word, {own.word for own in found})
+    # The documents may have "printer" and not "printers".
+    if not found and (stem := corpus.analyzer.stems([word])[0]) != word and len(stem) >= _MIN_STEM:
+        found = _words_near(corpus, stem, 1)
     if not found and len(word) >= _TWO_EDITS:
         found = _words_near(corpus, word, 2)
     found = sorted(found, key=lambda own: (-own.score, own.word))[:_MAX_CANDIDATES]
@@ -74,15 +77,23 @@ def _words_near(corpus: Corpus, word: str, edits: int) -> list[Correction]:
     near = [key for key in _near(corpus, word, edits, False) if len(key) > 1]
     found = []
     for key, count, example in zip(near, *corpus.word_counts(near, _COUNTED), strict=True):
-        if count == _COUNTED:
-            terms = corpus.analyzer.terms_of_word(key)
-            stored = (
-                corpus.lexicon.frequencies(terms)[0] if terms else corpus.scorers.snapshot.count
-            )
-            count = max(count, stored)
+        if count == _COUNTED or (count and corpus.is_narrowed):
+            count = _frequency(corpus, key, count)
         if count:
             found.append(Correction(key, count, _cost(word, key), example))
     return found
+
+
+def _frequency(corpus: Corpus, word: str, counted: int) -> int:
+    """Returns how many of the documents have a word's term, in a field that is searched."""
+    if not (terms := corpus.analyzer.terms_of_word(word)):
+        return corpus.scorers.snapshot.count if counted == _COUNTED else counted
+    df = (
+        len(corpus.with_term(terms[0]))
+        if corpus.is_narrowed
+        else corpus.lexicon.frequencies(terms)[0]
+    )
+    return df if counted == _COUNTED else min(df, counted)
 
 
 def _prefixes_near(corpus: Corpus, word: str, words: set[str]) -> list[Correction]:
