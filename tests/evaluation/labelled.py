@@ -27,4 +27,8 @@ def noisy_collection(queries=120, seed=0):
         for number, own in enumerate(texts.values())
     }
     present = {id: " ".join(own) for number, (id, own) in enumerate(texts.items()) if number % 3}
-    return index_of(present), asked, {f"q{number}": [f"d{number}"] for number in range(queries)}
+    return (
+        index_of(present, language="none"),
+        asked,
+        {f"q{number}": [f"d{number}"] for number in range(queries)},
+    )

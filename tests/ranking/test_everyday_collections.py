@@ -61,7 +61,11 @@ def test_a_page_number_or_a_heading_does_not_lead_a_vague_query(tmp_path):
         index.sync(tmp_path)
         for query in "stuff", "something general", "inheri":
             assert index.search(query)[0].title in ("Heirs", "Soup"), query
-        assert index.search("Overview")[0].title == "Overview"
+        index.add([{"id": "long", "text": "A long overview of the estate, and of all its heirs."}])
+        for _ in "with the model", "without":
+            assert index.search("overview")[0].id == "long"
+            assert "Overview" in [hit.title for hit in index.search("overview")]
+            index.reembed(None)
 
 
 def test_a_model_number_meets_its_other_punctuation():

@@ -1,6 +1,6 @@
 """What analysis knows of each language, besides its stemmer and its stop words."""
 
-from salton.analysis.tokens import Rules
+from salton.analysis.spans import Rules
 
 # Snowball has no stemmer for these. Naming one still chooses a multilingual model.
 UNSTEMMED = (

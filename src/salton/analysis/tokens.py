@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from salton.analysis.across_words import across_words
 from salton.analysis.characters import (
     CJK,
     CLASSES,
@@ -37,31 +38,33 @@ from salton.analysis.characters import (
     skip,
 )
 from salton.analysis.folding import normalized
+from salton.analysis.spans import (
+    CAPITALS,
+    FORMS,
+    KINDS,
+    MAX_ACRONYM,
+    VARIANTS,
+    WORDS,
+    Rules,
+    Text,
+    emit,
+)
 from salton.kernels.arrays import Array, Strings, read_only
 from salton.kernels.jit import kernel, loop, step, u, wide
 
 # These words exist only so that phrases can tell C++ from C.
 SIGNS = ("++", "#")
 
-_DOT, _HYPHEN, _COLON, _PLUS, _HASH, _COMMA, _APOSTROPHE, _AND, _SLASH = b".-:+#,'&/"
-_ZERO, _O, _S = b"0os"
-_FORMS, _WORDS, _VARIANTS, _CAPITALS, _KINDS = range(5)
+_DOT, _HYPHEN, _COLON, _PLUS, _HASH, _COMMA = b".-:+#,"
+_ZERO, _S = b"0s"
 _AROUND_WORDS = ".,:;!?\"'()[]{}"
 _DOTLESS_I = re.compile("(?<![a-z])I")  # After a small letter, it is camelCase from English.
 _FLAG_START = 0x87  # This is the third byte of a regional indicator, and of no pictograph.
-_MAX_ACRONYM = 4
 _MAX_SUBWORDS = 8  # A word with more is a hash or a key.
 _MAX_DOTTED = 10  # A longer name with dots is a path or an address, and is not typed solid.
 _MIN_SERIAL = 3
 _MAX_HYPHENATED = 3
 _MIN_GROUPED_DIGITS = 7  # Fewer, as in 10-12, are two numbers and not a phone number.
-
-
-class Rules(NamedTuple):
-    """Where languages differ."""
-
-    decimal_mark: int  # the byte that makes 1.250 or 1,250 a fraction, or 0
-    splits_digits: bool  # from letters
 
 
 class Split(NamedTuple):
@@ -74,14 +77,6 @@ class Split(NamedTuple):
 class Tokens(NamedTuple):
     strings: Strings
     owners: Array  # the text that each is from
-
-
-class _Text(NamedTuple):
-    data: Array
-    classes: Array
-    spans: Array  # of each kind: a token's start, its end and its text
-    counts: Array  # of each kind, and then the number of the present text
-    rules: Rules
 
 
 def prepared(text: str, has_dotless_i: bool = False) -> str:
@@ -100,7 +95,7 @@ def split(text: str, rules: Rules) -> Split:
     if word.isascii() and (word.isdigit() or (word.isalpha() and word[1:] == word[1:].lower())):
         return Split([], [word.lower()], [], [])
     spelt = _spelt(*Strings.of([text]), CLASSES, *rules).tobytes().decode()
-    return Split._make(map(str.split, spelt.split("\n")[:_KINDS]))
+    return Split._make(map(str.split, spelt.split("\n")[:KINDS]))
 
 
 def tokenize(texts: Strings, rules: Rules) -> list[Tokens]:
@@ -120,11 +115,11 @@ def _spans(
     classes = np.empty(len(data), np.uint8)
     classify(data, known, classes)
     # Only the pages that are written take memory.
-    spans, counts = np.empty((_KINDS, 2 * len(data), 3), np.uint32), np.zeros(_KINDS + 1, np.int64)
-    text = _Text(data, classes, spans, counts, Rules(decimal_mark, splits_digits))
+    spans, counts = np.empty((KINDS, 2 * len(data), 3), np.uint32), np.zeros(KINDS + 1, np.int64)
+    text = Text(data, classes, spans, counts, Rules(decimal_mark, splits_digits))
     for number in range(len(offsets) - 1):
-        at, stop, counts[_KINDS] = offsets[number], offsets[number + 1], number
-        first_word = counts[_WORDS]
+        at, stop, counts[KINDS] = offsets[number], offsets[number + 1], number
+        first_word = counts[WORDS]
         while at < stop:
             if classes[at] & (LETTER | UNDERSCORE):
                 at = _identifier(text, at, stop)
@@ -134,22 +129,15 @@ def _spans(
                 at = _emoji(text, at, stop)
             else:
                 at += 1
-        if counts[_WORDS] - first_word > 1:
-            _across_words(text, spans[_WORDS, first_word : counts[_WORDS]])
+        if counts[WORDS] - first_word > 1:
+            across_words(text, spans[WORDS, first_word : counts[WORDS]])
     return spans, counts
 
 
-@loop
-def _emit(text: _Text, kind: int, start: int, end: int) -> None:
-    row = text.spans[kind, text.counts[kind]]
-    row[0], row[1], row[2] = start, end, text.counts[_KINDS]
-    text.counts[kind] += 1
-
-
 @step
-def _identifier(text: _Text, start: int, stop: int) -> int:
+def _identifier(text: Text, start: int, stop: int) -> int:
     """Names joined by . - or ::, and perhaps ++ or # after them. A plain word is the least case."""
-    data, classes, forms = text.data, text.classes, wide(_FORMS)
+    data, classes, forms = text.data, text.classes, wide(FORMS)
     name, part = wide(LETTER | UNDERSCORE | MARK), wide(LETTER | MARK)
     end, is_dotted = skip(classes, start, stop, name), False
     while end + 1 < stop:
@@ -173,23 +161,23 @@ def _identifier(text: _Text, start: int, stop: int) -> int:
         return end
     is_solid = parts > 1 and _is_typed_solid(text, start, end, parts)
     if is_solid:
-        _emit(text, wide(_VARIANTS), start, end)
+        emit(text, wide(VARIANTS), start, end)
     # In prose a hyphen is a matter of taste. With a form too, such a word would count four times.
     is_prose = is_solid and not is_dotted and not _has_digit(data, start, end)
     if signed > end or (last > start and not is_prose) or classes[end - 1] & UNDERSCORE:
-        _emit(text, forms, start, signed)
+        emit(text, forms, start, signed)
     member, is_compound = start, False
     for at in range(start, end + 1 if is_dotted else start):
         if at == end or data[at] in (_DOT, _COLON):
             if is_compound:
-                _emit(text, forms, member, at)
+                emit(text, forms, member, at)
             member, is_compound = at + 1, False
         else:
             is_compound |= not classes[at] & part
     if signed > end:
         if parts > 1:
-            _emit(text, forms, last, signed)
-        _emit(text, wide(_WORDS), end, signed)
+            emit(text, forms, last, signed)
+        emit(text, wide(WORDS), end, signed)
     return signed
 
 
@@ -203,7 +191,7 @@ def _sign_size(data: Array, classes: Array, at: int, stop: int) -> int:
 
 
 @step
-def _is_typed_solid(text: _Text, start: int, end: int, parts: int) -> bool:
+def _is_typed_solid(text: Text, start: int, end: int, parts: int) -> bool:
     """Tells whether people also write an identifier without its hyphens and dots."""
     data = text.data
     for at in range(start, end):
@@ -226,30 +214,30 @@ def _has_digit(data: Array, start: int, end: int) -> bool:
 
 
 @step
-def _word(text: _Text, start: int, end: int) -> None:
+def _word(text: Text, start: int, end: int) -> None:
     """Emit a word, and the subwords that its capitals and digits mark."""
-    _emit(text, wide(_WORDS), start, end)
-    data, before, subwords = text.data, text.counts[_VARIANTS], 0
+    emit(text, wide(WORDS), start, end)
+    data, before, subwords = text.data, text.counts[VARIANTS], 0
     first, last, is_all_capitals = start, start, is_capital(data[start])
     for at in range(start + 1, end + 1):
         if at == end or _starts_subword(text, at, end):
             if at - first > 1:
-                _emit(text, wide(_VARIANTS), first, at)
+                emit(text, wide(VARIANTS), first, at)
             first, last, subwords = at, first, subwords + 1
         is_all_capitals &= at == end or is_capital(data[at])
     if not 1 < subwords <= _MAX_SUBWORDS:
-        text.counts[_VARIANTS] = before
+        text.counts[VARIANTS] = before
     elif subwords == 2 and is_digit(data[last]) and is_small(data[last - 1]):
         # In ticket4410 only the number tells it from the next ticket, and in word7 not even that.
-        text.counts[_VARIANTS] = before
+        text.counts[VARIANTS] = before
         if end - last >= _MIN_SERIAL:
-            _emit(text, wide(_VARIANTS), last, end)
-    if is_all_capitals and 1 < end - start <= _MAX_ACRONYM:
-        _emit(text, wide(_CAPITALS), start, end)
+            emit(text, wide(VARIANTS), last, end)
+    if is_all_capitals and 1 < end - start <= MAX_ACRONYM:
+        emit(text, wide(CAPITALS), start, end)
 
 
 @step
-def _starts_subword(text: _Text, at: int, end: int) -> bool:
+def _starts_subword(text: Text, at: int, end: int) -> bool:
     data = text.data
     if is_digit(data[at]) != is_digit(data[at - 1]):
         return text.rules.splits_digits
@@ -264,72 +252,7 @@ def _starts_subword(text: _Text, at: int, end: int) -> bool:
 
 
 @step
-def _across_words(text: _Text, words: Array) -> None:
-    """Emit what spans words that one mark joins: O'Keefe, AT&T, I/O, 7,45 and 25,000."""
-    data = text.data
-    for i in range(len(words) - 1):
-        start, middle, end = wide(words[i, 0]), wide(words[i, 1]), wide(words[i + 1, 1])
-        left, right, mark = middle - start, end - middle - 1, _mark_after(text, words, i)
-        if mark == _APOSTROPHE and right > 1:
-            is_name = is_capital(data[middle + 1]) or (left == 1 and data[start] | 32 == _O)
-            if is_name:
-                _emit(text, wide(_VARIANTS), start, end)
-        elif (mark == _AND and max(left, right) <= _MAX_ACRONYM) or (
-            mark == _SLASH and max(left, right) <= 2
-        ):
-            _emit(text, wide(_FORMS), start, end)
-            if mark == _AND and left + right > 2:
-                _emit(text, wide(_VARIANTS), start, end)
-        if _digits_at(data, start, middle) == left and not (
-            i and _is_in_number(text, words, i - 1)
-        ):
-            _number(text, words, i)
-
-
-@step
-def _mark_after(text: _Text, words: Array, i: int) -> int:
-    """Returns the one byte between a word and the next, or 0."""
-    if i + 1 == len(words) or words[i + 1, 0] != words[i, 1] + 1:
-        return 0
-    are_names = text.classes[words[i, 0]] & text.classes[words[i + 1, 0]] & LETTER
-    return wide(text.data[words[i, 1]]) if are_names else 0
-
-
-@step
-def _is_in_number(text: _Text, words: Array, i: int) -> bool:
-    """Tells whether the mark after a word separates the digits of one number."""
-    end, mark = wide(words[i, 1]), _mark_after(text, words, i)
-    is_separator = (mark == _COMMA) | (mark == _DOT) | (mark == _APOSTROPHE)
-    return is_separator and is_digit(text.data[end - 1]) and is_digit(text.data[end + 1])
-
-
-@step
-def _digits_at(data: Array, start: int, stop: int) -> int:
-    at = start
-    while at < stop and is_digit(data[at]):
-        at += 1
-    return at - start
-
-
-@step
-def _number(text: _Text, words: Array, first: int) -> None:
-    """Emit a number without its thousands separators, or one with a decimal comma as a form."""
-    data, start, separator = text.data, wide(words[first, 0]), _mark_after(text, words, first)
-    last, end, group = first, wide(words[first, 1]), 0
-    may_be_grouped = end - start <= 3 and data[start] != _ZERO
-    while _is_in_number(text, words, last) and data[end] == separator:
-        last += 1
-        may_be_grouped &= group != 1 and group <= 3  # India's groups have two digits.
-        group = _digits_at(data, end + 1, wide(words[last, 1]))
-        end += 1 + group
-    if may_be_grouped and group == 3 and (last > first + 1 or separator != text.rules.decimal_mark):
-        _emit(text, wide(_VARIANTS), start, end)
-    elif last == first + 1 and separator == _COMMA:
-        _emit(text, wide(_FORMS), start, end)
-
-
-@step
-def _characters(text: _Text, start: int, stop: int) -> int:
+def _characters(text: Text, start: int, stop: int) -> int:
     """In scripts without spaces, each character is a word and each pair a form.
 
     In Thai and its neighbours a character keeps its marks, and the whole run is a form too.
@@ -339,27 +262,27 @@ def _characters(text: _Text, start: int, stop: int) -> int:
     at, previous, count = start, start, 0
     while at < stop and classes[at] == script:
         end = skip(classes, at + 1, stop, within)
-        _emit(text, wide(_WORDS), at, end)
+        emit(text, wide(WORDS), at, end)
         if count:
-            _emit(text, wide(_FORMS), previous, end)
+            emit(text, wide(FORMS), previous, end)
         previous, at, count = at, end, count + 1
     if script == UNSPACED and count > 2:
-        _emit(text, wide(_FORMS), start, at)
+        emit(text, wide(FORMS), start, at)
     return at
 
 
 @step
-def _emoji(text: _Text, start: int, stop: int) -> int:
+def _emoji(text: Text, start: int, stop: int) -> int:
     """An emoji is a form, so that it does not break a phrase. A flag is two characters."""
     end = start + character_size(text.data[start])
     if _is_half_a_flag(text, start) and end < stop and _is_half_a_flag(text, end):
         end += 4
-    _emit(text, wide(_FORMS), start, end)
+    emit(text, wide(FORMS), start, end)
     return end
 
 
 @step
-def _is_half_a_flag(text: _Text, at: int) -> bool:
+def _is_half_a_flag(text: Text, at: int) -> bool:
     is_wide_emoji = text.classes[at] == EMOJI and character_size(text.data[at]) == 4
     return bool(is_wide_emoji and text.data[at + 2] == _FLAG_START)
 
@@ -370,7 +293,7 @@ def _copy(data: Array, span: Array, kind: int, into: Array, at: int) -> int:
     for i in range(span[0], span[1]):
         byte = data[u(i)] | 32 * is_capital(data[u(i)])
         into[u(at)] = _DOT if byte == _COMMA else byte
-        at += kind != _VARIANTS or byte >= _ZERO
+        at += kind != VARIANTS or byte >= _ZERO
     return at
 
 
@@ -390,12 +313,12 @@ def _spelt(
     offsets: Array, data: Array, known: Array, decimal_mark: int, splits_digits: bool
 ) -> Array:
     """Returns a line for each kind, with a space after each token."""
-    (spans, counts), room = _spans(offsets, data, known, decimal_mark, splits_digits), _KINDS
-    for kind in range(_KINDS):
+    (spans, counts), room = _spans(offsets, data, known, decimal_mark, splits_digits), KINDS
+    for kind in range(KINDS):
         for span in spans[kind, : counts[kind]]:
             room += wide(span[1]) - span[0] + 1
     lines, at = np.empty(room, np.uint8), 0
-    for kind in range(_KINDS):
+    for kind in range(KINDS):
         for span in spans[kind, : counts[kind]]:
             at = _copy(data, span, kind, lines, at) + 1
             lines[at - 1] = 32

@@ -41,7 +41,7 @@ class Pipeline:
         self.scorers, self.plan, request = scorers, plan, plan.request
         self.filter_notes = () if request.where is None else scorers.filter_notes(request)
         self._built: dict[str, Scorer] = {}
-        self._leaders = None if request.is_literal or plan.excluded is not None else self._led()
+        self._leaders = self._led() if request.may_promote and plan.excluded is None else None
         retriever: Retriever = self._hybrid() if plan.mode == "hybrid" else self.scorer(plan.mode)
         if self._leaders and plan.mode != "hybrid":
             retriever = Promoted(self.scorer(plan.mode), self._leaders, scorers.ids)
@@ -56,8 +56,10 @@ class Pipeline:
             plan = self.plan
             queries = plan.vectors if mode == "dense" else plan.queries
             scorer = self.scorers.scorer(mode, queries, plan.request)
-            # Explanations, calibration and closeness read each scorer's ranking again.
-            if plan.request.explain or plan.request.prefix or self.scorers.snapshot.learned:
+            # Explanations, calibration and some promotions read each scorer's ranking again.
+            request, snapshot = plan.request, self.scorers.snapshot
+            is_graded = request.prefix or (snapshot.has_sections and request.is_free_text)
+            if request.explain or snapshot.learned or is_graded:
                 scorer = MemoizedScorer(scorer, len(plan.texts))
             self._built[mode] = scorer
         return scorer

@@ -110,8 +110,8 @@ class SearchRequest:
         return self.mode in (None, "hybrid")
 
     @cached_property
-    def is_literal(self) -> bool:
-        return not (self.is_free_text or any(getattr(self, name) for name in REWRITING))
+    def may_promote(self) -> bool:
+        return bool(self.is_free_text or self.prefix or self.quotes)
 
     def does(self, option: Literal["typos", "synonyms", "quotes"]) -> bool:
         wanted: bool | None = getattr(self, option)

@@ -20,15 +20,16 @@ DEPTH = 50
 RRF_OFFSET = 60
 # BM25+ (Lv and Zhai, 2011) adds 1 to a term's weight, where it runs to k1 + 1 and not to 1.
 PRESENCE = 0.4
-WEIGHTS = {
-    "keywords": 1.0,
-    "rare terms": 0.6,
-    "meaning": 1.55,
-    "contrast": 0.7,
-    "spelling": 2.5,
-    "codes": 3.6,
-    "feedback": 3.5,
-    "neighbours": 0.3,
+# This has each part's weight, and what it weighs.
+_PARTS = {
+    "keywords": (1.0, "BM25+"),
+    "rare terms": (0.6, "BM25+ by idf among the candidates"),
+    "meaning": (1.55, "cosine above the lowest"),
+    "contrast": (0.7, "the same, less what the candidates share,"),
+    "spelling": (2.5, "share of the query's runs of four letters"),
+    "codes": (3.6, "share of its codes, however punctuated,"),
+    "feedback": (3.5, "likeness to the best hits"),
+    "neighbours": (0.3, "lead of the candidates like it"),
 }
 # Scores that are nearly equal are not stretched apart.
 _MIN_SPREAD = 0.1
@@ -88,42 +89,27 @@ def fuse(candidates: Candidates, request: SearchRequest) -> Fused:
         by_meaning *= _trust(candidates.fluency, meaning_lead, keyword_lead)
         by_meaning *= _MEANING_IN_CODE**reading.code
 
-    def part(name: str, values: Array, scale: float, what: str) -> tuple[str, Part]:
-        scale *= WEIGHTS[name]
-        return name, (values * scale, lambda at: f"{what} {values[at]:.4f} × {scale:.4f}")
+    parts: dict[str, Part] = {}
 
-    parts = dict(
-        [
-            part("keywords", bm25, by_words * keyword_scale, "BM25+"),
-            part(
-                "rare terms",
-                rare,
-                by_words * _standardised(rare, _MIN_SPREAD)[0],
-                "BM25+ by idf among the candidates",
-            ),
-            part("meaning", rises, by_meaning * meaning_scale, "cosine above the lowest"),
-            part(
-                "contrast",
-                contrasts,
-                by_meaning * _standardised(contrasts)[0],
-                "the same, less what the candidates share,",
-            ),
-            part(
-                "spelling", reading.spelling, by_words, "share of the query's runs of four letters"
-            ),
-            part("codes", reading.codes, by_words, "share of its codes, however punctuated,"),
-        ]
-    )
+    def add(name: str, values: Array, scale: float) -> None:
+        weight, what = _PARTS[name]
+        scale *= weight
+        parts[name] = values * scale, lambda at: f"{what} {values[at]:.4f} × {scale:.4f}"
+
+    add("keywords", bm25, by_words * keyword_scale)
+    add("rare terms", rare, by_words * _standardised(rare, _MIN_SPREAD)[0])
+    add("meaning", rises, by_meaning * meaning_scale)
+    add("contrast", contrasts, by_meaning * _standardised(contrasts)[0])
+    add("spelling", reading.spelling, by_words)
+    add("codes", reading.codes, by_words)
+
     first = _sum(parts)
     best, _, spread = summary(first)
     say = np.exp((first - best) / ((spread or 1) * _TEMPERATURE))
-    likeness = _rises(products(alike, say / say.sum()), has_meaning)
     feedback = request.feedback * _FEEDBACK_IN_CODE**reading.code
-    parts.update(
-        [part("feedback", likeness, feedback * (spread or 1), "likeness to the best hits")]
-    )
-    around = _rises(_neighbours_lead(alike, first + parts["feedback"][0]), has_meaning)
-    parts.update([part("neighbours", around, min(feedback, 1), "lead of the candidates like it")])
+    add("feedback", _rises(products(alike, say / say.sum()), has_meaning), feedback * (spread or 1))
+    around = _neighbours_lead(alike, first + parts["feedback"][0])
+    add("neighbours", _rises(around, has_meaning), min(feedback, 1))
 
     candidate: Part = np.ones(count), lambda at: _why_a_candidate(cosines[at], reading.is_bare[at])
     formula = (

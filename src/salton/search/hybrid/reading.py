@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import regex
 
 from salton.analysis.characters import is_digit, is_small
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
 from salton.kernels.jit import kernel, loop, step, u
+from salton.search.bare_sections import is_bare_section
 from salton.types.documents import Document
 
 READ = 24
@@ -22,9 +22,6 @@ _MAX_CHARACTERS = 2000  # of the query, and of each field
 _RUN = 4
 _CODE = re.compile(r"(?<!\S)(?=\S{4})[^\s\d]{0,40}\d\S{0,40}")
 _NOT_A_LETTER = re.compile(r"[\W_]")
-_WORD = regex.compile(r"\p{L}+")
-_PAGE_WORD = re.compile("p|pp|page|of|seite|von|pagina|página|de|[ivxlc]{1,6}")
-_MAX_BARE_CHARACTERS = 250
 # These make up under the first share of prose, and over the second share of code.
 _SIGNS_OF_CODE = np.zeros(128, np.uint8)
 _SIGNS_OF_CODE[list(b"_=;{}()[]")] = 1
@@ -47,7 +44,7 @@ def read(
     is_bare, places, texts = np.zeros(len(docs), np.bool_), [], []
     for at in np.argsort(-scores, kind="stable").tolist():
         document = snapshot.document(docs.item(at), " ")  # Its id is not needed.
-        if _is_bare(document):
+        if is_bare_section(document):
             is_bare[at] = True
             continue
         places.append(at)
@@ -66,17 +63,6 @@ def read(
     signs = sorted(found[2].tolist() or [0])[len(texts) // 2]
     code = min(1, max(0, (signs - _PROSE) / (_CERTAIN_CODE - _PROSE)))
     return Reading(shares[0], shares[1], is_bare, code)
-
-
-def _is_bare(document: Document) -> bool:
-    """Tells whether a section, or a document without a title, is only a heading or page number."""
-    is_section = document.location is not None and document.location.row is None
-    if len(document.text) > _MAX_BARE_CHARACTERS or (document.title and not is_section):
-        return False
-    place = document.location
-    headings = " ".join([document.title, *(place.headings if place else ())])
-    words = set(_WORD.findall(document.text.lower())).difference(_WORD.findall(headings.lower()))
-    return bool(document.text) and all(map(_PAGE_WORD.fullmatch, words))
 
 
 def _searched(document: Document, fields: Sequence[str], span: Array) -> str:

@@ -4,6 +4,7 @@ import re
 from pathlib import PurePath
 from typing import NamedTuple
 
+from salton.search.bare_sections import is_bare_section
 from salton.types.documents import Document
 
 # In most languages, a definition has one of these words just before its name.
@@ -62,7 +63,7 @@ def grade_of(name: Name, document: Document) -> int:
         _DEFINES + _IN_SAME_CASE * (own == name.own) + _AT_TOP_LEVEL * is_top
         for own, is_top in spellings
     ]
-    grade = max(grades, default=_TITLED * is_titled)
+    grade = max(grades, default=_TITLED * (is_titled and not is_bare_section(document)))
     scopes = {*outer, *(PurePath(place.path).with_suffix("").parts if place else ())}
     if grade and name.qualifiers:
         return grade + _QUALIFIED if name.qualifiers[-1] in scopes else grade * (grade > _TITLED)

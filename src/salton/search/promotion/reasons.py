@@ -11,6 +11,7 @@ from salton.kernels.arrays import Array
 from salton.kernels.sorted_sets import keep, union
 from salton.kernels.top_k import Ranking
 from salton.lexical.proximity import IN_A_ROW, IN_TITLE, MAX_WORDS
+from salton.search.bare_sections import is_bare_section
 from salton.search.promotion import definitions
 from salton.search.promotion.tiers import Leaders, Promotion
 from salton.search.retrievers import Scorer, ranking_of
@@ -18,7 +19,7 @@ from salton.search.rewriting.completion import prefix_expansion
 from salton.search.rewriting.corpus import Corpus
 from salton.search.rewriting.query import Query
 
-# This many of the best by keywords are graded for closeness, or read for a definition.
+# This many of the best by keywords are graded, or read for a definition.
 _GRADED, _READ, _READ_SECTIONS = 30, 10, 100
 _CLOSENESS = ("", "close together", "in order", "close together and in order", "in a row")
 
@@ -32,22 +33,33 @@ def leaders_of(
     def scores(docs: Array) -> Array:
         return np.maximum(scorer.scores(number, docs), -1)
 
-    if mode == "hybrid" and request.fusion == "rrf":  # It has no other part, unless it is asked.
-        return (
-            Leaders([own], scores)
-            if query.phrases and len((own := _phrases(corpus, query)).docs)
-            else None
-        )
-    if request.prefix and mode in ("bm25", "hybrid"):
-        found.append(_closeness(corpus, query, partial(ranking_of, scorer, number, _GRADED)))
-    if mode == "hybrid" and request.dense_weight < 1:
-        found.append(_identifiers(corpus, query))
-    if request.is_free_text and (name := definitions.name_in(query.text)):
-        found.append(_definitions(corpus, name, scores))
+    best = partial(ranking_of, scorer, number, _GRADED)
+    # Reciprocal rank fusion has no other part, unless quotes ask for one.
+    if mode != "hybrid" or request.fusion != "rrf":
+        if mode == "bm25" and request.is_free_text and corpus.scorers.snapshot.has_sections:
+            found.append(_substance(corpus, best().docs))
+        if request.prefix and mode in ("bm25", "hybrid"):
+            found.append(_closeness(corpus, query, best))
+        if mode == "hybrid" and request.dense_weight < 1:
+            found.append(_identifiers(corpus, query))
+        if request.is_free_text and (name := definitions.name_in(query.text)):
+            found.append(_definitions(corpus, name, scores))
     if query.phrases:
         found.append(_phrases(corpus, query))
     promotions = [own for own in found if own and len(own.docs)]
     return Leaders(promotions, scores) if promotions else None
+
+
+def _substance(corpus: Corpus, best: Array) -> Promotion | None:
+    """Keeps a bare section from leading, by promoting the others."""
+    document = corpus.scorers.snapshot.document
+    if not len(best) or not is_bare_section(document(best.item(0))):
+        return None
+    docs = np.array(
+        [doc for doc in sorted(best.tolist()) if not is_bare_section(document(doc))], int
+    )
+    why = "it is more than a heading or a page number"
+    return Promotion("substance", docs, np.ones_like(docs), lambda _: why)
 
 
 def _closeness(corpus: Corpus, query: Query, best: Callable[[], Ranking]) -> Promotion | None:
@@ -68,12 +80,9 @@ def _closeness(corpus: Corpus, query: Query, best: Callable[[], Ranking]) -> Pro
         # One letter starts too many words to look for each, so a document needs only to have one.
         having, own = corpus.union(prefix_expansion(corpus, prefix)).docs, docs.astype(np.uint32)
         grades *= having.searchsorted(own, "right") > having.searchsorted(own)
-    kept = sorted(grades.nonzero()[0].tolist(), key=docs.item)
-    return (
-        Promotion("closeness", docs[kept], grades[kept], _closeness_in_words, scores[kept])
-        if kept
-        else None
-    )
+    if not (kept := sorted(grades.nonzero()[0].tolist(), key=docs.item)):
+        return None
+    return Promotion("closeness", docs[kept], grades[kept], _closeness_in_words, scores[kept])
 
 
 def _closeness_in_words(grade: int) -> str:

@@ -22,20 +22,21 @@ def expansions_of(corpus: Corpus, text: str, terms: list[str], unfinished: str) 
 
     `terms` are those of the finished words.
     """
-    found = [*filter(corpus.has, prefix_expansions(corpus, text, unfinished))] if unfinished else []
-    others = _others(corpus, text, terms, unfinished, found)
-    return [*found, *filter(corpus.has, others)]
+    scorers, request, others = corpus.scorers, corpus.request, list[Expansion]()
+    prefixes = (
+        [*filter(corpus.has, prefix_expansions(corpus, text, unfinished))] if unfinished else []
+    )
+    if scorers.snapshot.synonyms and request.does("synonyms"):
+        matches = scorers.thesaurus.matches(QUOTED.sub(" . ", text))
+        others += (scorers.thesaurus.expansion(match, corpus.inflections) for match in matches)
+    if request.is_free_text or not corpus.lexicon.has_common(terms, COMMON):
+        others += _spellings(corpus, text, terms, unfinished, prefixes)
+    return [*prefixes, *filter(corpus.has, others)] if others else prefixes
 
 
-def _others(
+def _spellings(
     corpus: Corpus, text: str, terms: list[str], unfinished: str, prefixes: list[Expansion]
 ) -> Iterator[Expansion]:
-    scorers, request = corpus.scorers, corpus.request
-    if scorers.snapshot.synonyms and request.does("synonyms"):
-        for match in scorers.thesaurus.matches(QUOTED.sub(" . ", text)):
-            yield scorers.thesaurus.expansion(match, corpus.inflections)
-    if not request.is_free_text and corpus.lexicon.has_common(terms, COMMON):
-        return
     if len(words := corpus.analyzer.words(text)) <= MAX_WORDS:
         # The start of many words is not likely to be a whole one in another spelling.
         is_begun = any(len(corpus.union(own).docs) >= COMMON for own in prefixes)
