@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import salton
 from salton.analysis.analyzer import Analysis, Analyzer
 from salton.analysis.languages import rules_of
-from salton.analysis.tokens import prepared, split
+from salton.analysis.tokens import plain_word, prepared, split
 from salton.index.inverted.inversion import invert
 from salton.index.inverted.layout import DOCUMENT_MARKER, marker_of
 from salton.index.inverted.patterns import field_totals
@@ -131,6 +131,7 @@ def test_the_exact_form_comes_first(mode, exact, parts):
 def test_the_tokenizer_against_its_twin(text, rules):
     found, twin = split(prepared(text), rules), slow_tokens.split(text, *rules)
     assert found.words == twin[1]
+    assert not plain_word(text) or twin == [[], [plain_word(text)], [], []]
     assert [*map(sorted, found)] == [*map(sorted, twin)]
 
 

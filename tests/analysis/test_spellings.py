@@ -122,6 +122,9 @@ def test_another_snowball_analyses_the_index_again(tmp_path, monkeypatch, is_wri
         def stemWords(self, words):
             return [word[:2] for word in words]
 
+        def stemWord(self, word):
+            return word[:2]
+
     with monkeypatch.context() as older:
         older.setattr(Stemmer, "version", lambda: "2.0.0")
         older.setattr(Stemmer, "Stemmer", Older)

@@ -15,7 +15,7 @@ import Stemmer
 
 from salton.analysis import languages
 from salton.analysis.folding import normalized, unaccented
-from salton.analysis.tokens import SIGNS, Split, prepared, split
+from salton.analysis.tokens import SIGNS, Split, plain_word, prepared, split
 from salton.errors import InputError, suggest
 from salton.runtime.cache import Cache
 
@@ -88,9 +88,7 @@ class Analyzer:
         self.acronyms = frozenset(analysis.stop_words).difference(_NEVER_ACRONYMS)
         self._thread = _Stemmers(self.language) if _is_stemmed(self.language) else None
         self.terms_of_piece = _PieceCache(self._analyze_piece).__getitem__
-        self.words_of_piece = _PieceCache(
-            lambda p: [*map(unaccented, self._split(p).words)]
-        ).__getitem__
+        self.words_of_piece = _PieceCache(self._words_in).__getitem__
         self._terms_of_word = _PieceCache(self._terms_if_one_word).__getitem__
 
     def terms(self, text: str) -> list[str]:
@@ -131,6 +129,9 @@ class Analyzer:
     def _split(self, piece: str) -> Split:
         return split(self.prepared(piece), self.rules)
 
+    def _words_in(self, piece: str) -> list[str]:
+        return [word] if (word := plain_word(piece)) else _unaccented(self._split(piece).words)
+
     def _terms_if_one_word(self, piece: str) -> list[str]:
         forms, words, _, _ = self._split(piece)
         if len(words) > 1:
@@ -138,6 +139,9 @@ class Analyzer:
         return _unaccented(forms[:1]) or self._terms_of_words(words)
 
     def _analyze_piece(self, piece: str) -> list[str]:
+        if word := plain_word(piece):
+            stem = self._thread.stemmer.stemWord(word) if self._thread else word
+            return [] if word in self.unscored or not stem else [unaccented(stem)]
         forms, words, variants, capitals = self._split(piece)
         terms = self._terms_of_words(words + variants)
         terms += filter(self.acronyms.__contains__, capitals)

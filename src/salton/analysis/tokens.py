@@ -89,11 +89,15 @@ def prepared(text: str, has_dotless_i: bool = False) -> str:
     return text
 
 
+def plain_word(piece: str) -> str:
+    """Returns a piece's one token if it is an ordinary word or number, as most are; or else ""."""
+    word = piece.strip(_AROUND_WORDS)
+    is_plain = word.isalpha() and (word.islower() or (word.istitle() and word[0] != "I"))
+    return word.lower() if word.isascii() and (is_plain or word.isdigit()) else ""
+
+
 def split(text: str, rules: Rules) -> Split:
     """Returns the tokens of one prepared text, in lower case."""
-    word = text.strip(_AROUND_WORDS)
-    if word.isascii() and (word.isdigit() or (word.isalpha() and word[1:] == word[1:].lower())):
-        return Split([], [word.lower()], [], [])
     spelt = _spelt(*Strings.of([text]), CLASSES, *rules).tobytes().decode()
     return Split._make(map(str.split, spelt.split("\n")[:KINDS]))
 

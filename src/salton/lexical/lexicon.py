@@ -5,7 +5,15 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from salton.index.inverted.dictionary import find, prefix_range, read_entries, read_entry, read_keys
+from salton.index.inverted.dictionary import (
+    block_for,
+    find,
+    prefix_range,
+    rank_in,
+    read_entries,
+    read_entry,
+    read_keys,
+)
 from salton.index.inverted.layout import ENTRY, SEGMENT, is_live
 from salton.index.inverted.postings import (
     POSTINGS,
@@ -18,7 +26,7 @@ from salton.index.segment import Segment
 from salton.index.segment_reader import EVERYTHING
 from salton.kernels.arrays import Array, Record
 from salton.kernels.elias_fano import END, advance, seek
-from salton.kernels.jit import kernel, loop, new_record, u, wide
+from salton.kernels.jit import byte_at, kernel, loop, new_record, u, wide
 from salton.lexical.statistics import Collection, prefixed, spelt
 from salton.lexical.terms import string_end
 from salton.runtime.cache import Cache
@@ -26,6 +34,8 @@ from salton.runtime.cache import Cache
 Value = TypeVar("Value")
 
 _SMALL_BYTES = 800  # A few short strings take about this much.
+MIN_INFLECTED_BYTES = 4
+_MAX_ENDINGS = 32  # A second half that starts more keys is not checked here.
 _MAX_REMEMBERED = 1 << 15
 _MIN_COMPOUND_LETTERS = 7
 
@@ -81,6 +91,17 @@ class Lexicon:
             words[word] = words.get(word, 0) + count
         return words
 
+    def splits(self, words: Sequence[str], stems: Sequence[str]) -> list[int]:
+        """Returns a mask for each word, with a bit for each byte at which it may be two words.
+
+        Some stored document then has the first, followed by the second with any ending. Bit 0 says
+        that a key is the word and a number.
+        """
+        kept = [
+            len(shared_start(word, stem).encode()) for word, stem in zip(words, stems, strict=True)
+        ]
+        return self.collection.run(_splits, spelt([words]), np.array(kept))[0].tolist()  # type: ignore[no-any-return]
+
     def terms_containing(self, part: str) -> set[str]:
         """Returns the long terms that have a part, those of deleted documents too."""
         wanted, terms = part.encode(), set()
@@ -90,6 +111,11 @@ class Lexicon:
                 end = lines.index(b"\n", at)
                 terms.add(lines[lines.rfind(b"\n", 0, at) + 1 : end].decode())
         return terms
+
+
+def shared_start(word: str, stem: str) -> str:
+    """Returns what a word's inflections start with. A stemmer may change the last letter."""
+    return next((start for start in (stem, stem[:-1]) if word.startswith(start)), word)
 
 
 def _long_terms(segment: Segment) -> bytes:
@@ -181,3 +207,52 @@ def _words(
                 words[u(end)], occurrences[u(count)] = 32, entries[i].occurrences
                 end, count = end + 1, count + 1
     return True, words[:end], occurrences[:count]
+
+
+@kernel
+def _splits(segment_rows: Array, words: Array, stem_sizes: Array) -> tuple[bool, Array]:
+    masks, probe = np.zeros(len(stem_sizes), np.int64), np.zeros(len(words) + 16, np.uint8)
+    first, second, is_checked = new_record(ENTRY), new_record(ENTRY), True
+    start = wide(probe.ctypes.data)
+    for segment in segment_rows.view(SEGMENT):
+        address = wide(words.ctypes.data)
+        for i in range(len(masks)):
+            size = string_end(address) - address
+            for at in range(size):
+                probe[at] = byte_at(address + at)
+            probe[size] = 48  # The digits are the bytes from 48 to 57.
+            low = rank_in(segment, block_for(segment, start, size + 1), start, size + 1)[0]
+            probe[size] = 58
+            masks[i] |= (
+                low < rank_in(segment, block_for(segment, start, size + 1), start, size + 1)[0]
+            )
+            for at in range(1, min(size, 63)):
+                if not (find(segment, address, at, first) and first.occurrences):
+                    continue
+                if min(at, stem_sizes[i] - at) >= MIN_INFLECTED_BYTES:
+                    kept, probe[stem_sizes[i]] = probe[stem_sizes[i]], 0xFF
+                    low, high = prefix_range(segment, start + at, stem_sizes[i] - at)
+                    probe[stem_sizes[i]] = kept
+                else:
+                    block = block_for(segment, address + at, size - at)
+                    low, is_there = rank_in(segment, block, address + at, size - at)
+                    high = low + is_there
+                masks[i] |= (high - low > _MAX_ENDINGS) << at
+                for rank in range(low, high if high - low <= _MAX_ENDINGS else low):
+                    read_entry(segment, rank, second)
+                    is_checked &= has_positions(segment, first) & has_positions(segment, second)
+                    masks[i] |= (is_checked and _follows(segment, first, second)) << at
+            address += size + 1
+    return is_checked, masks
+
+
+@loop
+def _follows(segment: Record, first: Record, second: Record) -> bool:
+    """Tells whether one word comes just after another anywhere. Each side skips ahead."""
+    before, after = new_record(POSTINGS), new_record(POSTINGS)
+    open_positions(segment, first, before)
+    open_positions(segment, second, after)
+    while after.value != END and seek(before, after.value - 1) != END:
+        if seek(after, before.value + 1) == before.value + 1:
+            return True
+    return False

@@ -63,6 +63,8 @@ class Document(Mapping[str, Any]):
 
         For a section, `_file` is its file's name and `_headings` the headings above its own.
         """
+        if field in ("title", "text"):
+            return [self.text if field == "text" else self.title]
         place = self.location
         if field == HEADINGS:
             return list(place.headings[:-1]) if place else []

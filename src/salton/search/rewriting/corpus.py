@@ -6,7 +6,7 @@ from functools import cached_property, partial
 import regex
 
 from salton.kernels.arrays import Array, read_only
-from salton.lexical.lexicon import WordCounts
+from salton.lexical.lexicon import WordCounts, shared_start
 from salton.lexical.phrases import documents_with_phrase
 from salton.lexical.terms import Union
 from salton.lexical.unions import Expansion
@@ -66,7 +66,7 @@ class Corpus:
     def inflections(self, word: str) -> list[str]:
         """Returns a word, and the index's other words that have its stem and start as it does."""
         stem = [*self.analyzer.terms_of_word(word), ""][0]
-        if len(start := stem if word.startswith(stem) else stem[:-1]) < _MIN_INFLECTED:
+        if len(start := shared_start(word, stem)) < _MIN_INFLECTED:
             return [word]
         alike = list(self.lexicon.words_with_prefix(start, len(word.encode()) + _MAX_ENDING_BYTES))
         stems = zip(alike, self.analyzer.stems(alike), strict=True)

@@ -138,7 +138,8 @@ def _occurs(corpus: Corpus, word: str, stem: str, is_prefix: bool) -> bool:
 
 def _is_joined(corpus: Corpus, word: str, correction: Correction) -> bool:
     """Tells whether a word is more likely two of the documents' words than a slip."""
-    for words, _ in splits(corpus, word):
+    (mask,) = corpus.lexicon.splits([word], [word])
+    for words, _ in splits(corpus, word, mask):
         stop_words = sum(own in corpus.analyzer.unscored or len(own) == 1 for own in words)
         odds = (_OVER_A_SPLIT, 1, math.inf)[stop_words]
         if len(corpus.with_phrase(words)) * odds >= correction.documents:

@@ -1,7 +1,6 @@
 """Finds the other ways in which the documents join or split a query's words."""
 
 from collections.abc import Iterator
-from functools import partial
 from itertools import groupby, pairwise
 
 from salton.analysis.languages import COMPOUNDING
@@ -28,19 +27,34 @@ def other_spellings(corpus: Corpus, words: list[str], begun: str) -> list[Expans
     """Returns those such as "helpdesk" for "help desk". The word `begun` is not split."""
     stems = stems_of(corpus, words)
     found = joins(corpus, words, stems)
-    frequencies = corpus.lexicon.frequencies(list(stems.values()))
-    for (word, stem), df in zip(stems.items(), frequencies, strict=True):
-        found += compounds(corpus, word, stem)
-        is_rare = df < (_COMMON_COMPOUND if len(word) >= _LONG else COMMON)
-        if word == begun or not (is_rare or not word.isalpha()):
+    frequencies = dict(zip(stems, corpus.lexicon.frequencies(list(stems.values())), strict=True))
+    rare = [
+        word
+        for word, df in frequencies.items()
+        if df < (_COMMON_COMPOUND if len(word) >= _LONG else COMMON)
+        and _MIN_REST <= len(word) <= _MAX_SPLIT
+    ]
+    masks = dict(
+        zip(
+            rare,
+            corpus.lexicon.splits(rare, [*map(stems.__getitem__, rare)]) if rare else (),
+            strict=True,
+        )
+    )
+    is_compounding = corpus.analyzer.language in COMPOUNDING
+    for word, stem in stems.items():
+        found += compounds(corpus, word, stem) if is_compounding else ()
+        mask, df = masks.get(word, 0), frequencies[word]
+        is_name = not word.isalpha() or (not df and len(word) >= _VERY_LONG)
+        if word == begun or not (mask or is_name):
             continue
-        phrases = splits(corpus, word)
-        if not (phrases or df) and word.isalpha() and _VERY_LONG <= len(word) <= _MAX_SPLIT:
+        phrases = splits(corpus, word, mask)
+        if is_name and not phrases and word.isalpha() and len(word) <= _MAX_SPLIT:
             phrases = tuple(map(Phrase, _groupings(corpus, word)))
         if phrases:
             label = " ".join(phrases[0].words)
             found.append(Expansion(label, phrases=phrases, replaces=(stem,), boost=OTHER_SPELLING))
-        found += numbered(corpus, word, stem) if df < COMMON else ()
+        found += numbered(corpus, word, stem) if mask & 1 and df < COMMON else ()
     return found
 
 
@@ -60,34 +74,21 @@ def joins(corpus: Corpus, words: list[str], stems: dict[str, str]) -> list[Expan
     return found
 
 
-def splits(corpus: Corpus, word: str) -> tuple[Phrase, ...]:
-    """Returns the phrases of the documents that spell a word when they are joined."""
+def splits(corpus: Corpus, word: str, mask: int) -> tuple[Phrase, ...]:
+    """Returns the documents' phrases that spell a word. `mask` is from `Lexicon.splits`."""
     least = _MIN_DIGITS if word.isdigit() else _MIN_SPLIT if word.isalpha() else 2
     if not least <= len(word) <= _MAX_SPLIT:
         return ()
     if not word.isalpha():
         return tuple(map(Phrase, _groupings(corpus, word)))
-    pairs = corpus.lexicon.remembered(("halves", word), partial(_halves, corpus, word))
-    return tuple(Phrase(pair) for pair in pairs if len(corpus.with_phrase(pair)))
-
-
-def _halves(corpus: Corpus, word: str) -> list[tuple[str, str]]:
-    """Returns the pairs of words that spell it, the second with any of its endings."""
-    halves = [(word[:at], word[at:]) for at in range(1, len(word))]
-    # A single letter is a word only in an x ray, or after an apostrophe.
-    halves = [(a, b) for a, b in halves if len(b) > 1 or b in corpus.analyzer.unscored]
-    counts = corpus.lexicon.word_counts([own for pair in halves for own in pair]).documents
-    pairs = []
-    for (first, second), has_first, has_second in zip(
-        halves, counts[::2], counts[1::2], strict=True
-    ):
-        if has_first and min(len(first), len(second)) >= _MIN_PART:
-            pairs += [
-                (first, own) for own in corpus.inflections(second) if has_second or own != second
-            ]
-        elif has_first and has_second:
+    spelt, pairs = word.encode(), []
+    for at in (at for at in range(1, len(spelt)) if mask >> at & 1):
+        first, second = spelt[:at].decode(), spelt[at:].decode()
+        if min(len(first), len(second)) >= _MIN_PART:
+            pairs += [(first, own) for own in corpus.inflections(second)]
+        elif len(second) > 1 or second in corpus.analyzer.unscored:  # as after an apostrophe
             pairs.append((first, second))
-    return pairs
+    return tuple(Phrase(pair) for pair in pairs if len(corpus.with_phrase(pair)))
 
 
 def compounds(corpus: Corpus, word: str, stem: str) -> Iterator[Expansion]:
