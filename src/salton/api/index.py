@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Self
 from salton.api.info import info_of
 from salton.api.learning import learning_target
 from salton.embedding.checkpoints import checkpoints_in
-from salton.embedding.loader import ModelLoader, space_for
+from salton.embedding.loader import ModelChoice, ModelLoader
 from salton.errors import InputError, StorageError, TruncationWarning
 from salton.evaluation.target import LearningTarget, SearchTarget
 from salton.index.directory import Directory
@@ -57,13 +57,14 @@ class Index:
         reranker: str | None,
         timeout: float,
         progress: Progress | None = None,
+        model: object = None,
     ) -> None:
         self.path = path
         self._workers = workers
         folder = Directory(path, workers, timeout, progress)
         self._opened: Directory | None = folder
         self._kept_labels: KeptLabels | None = KeptLabels(folder, timeout)
-        self._models = ModelLoader(device, reranker, workers, partial(moves_of, path))
+        self._models = ModelLoader(device, reranker, workers, partial(moves_of, path), model)
         self._timeout = timeout
         self._latest: Searcher | None = None
         self._open_results = OpenResults()
@@ -145,7 +146,7 @@ class Index:
 
     def reembed(
         self,
-        model: str | os.PathLike[str] | None = BY_LANGUAGE,
+        model: ModelChoice = BY_LANGUAGE,
         *,
         progress: Progress | None = None,
         **model_options: Any,
@@ -156,11 +157,7 @@ class Index:
         """
         if model == BY_LANGUAGE:
             model = default_model(self._directory.analyzer.language)
-        if (now := self.space) and now.built_in:
-            own = self._models.present_name(now)
-            if model in (now.model, Path(now.model), own, Path(own)):
-                model, model_options = own, now.options_with(model_options)
-        space = space_for(model, model_options, self._models.device)
+        space = self._models.next_space(self.space, model, model_options)
         with self._directory.writing() as transaction:
             IndexWriter(transaction, self._models, progress).reembed(space)
 

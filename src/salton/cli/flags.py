@@ -1,8 +1,10 @@
 """Command-line flags from the dataclasses that define the options."""
 
+import json
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,7 +18,7 @@ from salton.types.sync_options import SyncOptions
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 _NUMBERS = {"integer": int, "number": float}
-_AFTER_WEIGHT = re.compile(r"(=[\d.]+), *")
+_AFTER_WEIGHT = re.compile(r"(=-?[\d.]+), *")
 
 index_argument = click.argument("path", metavar="INDEX", type=click.Path(path_type=Path))
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -29,14 +31,6 @@ timeout_flag = click.option(
 reranker_flag = click.option(
     "--reranker", default=DEFAULT_RERANKER, help=f"For --rerank. Default: {DEFAULT_RERANKER}."
 )
-param_flag = click.option(
-    "--param",
-    "params",
-    multiple=True,
-    type=Untyped,
-    metavar="VALUE",
-    help="The value for the next ? in --where.",
-)
 language_flag = click.option(
     "--language", help="For stems and stop words: english (default), porter, german, …, or none."
 )
@@ -47,6 +41,20 @@ device_flag = click.option("--device", default="cpu", help="Where the model runs
 model_flag = click.option(
     "--model", help="A name on the Hugging Face Hub, a folder, or none. Default: by --language."
 )
+
+
+def param_flag(command: Command, filters: Sequence[str] = ("where", "scope")) -> Command:
+    for name in reversed(filters):
+        flag = "param" if name == "where" else f"{name}-param"
+        command = click.option(
+            f"--{flag}",
+            f"{flag.replace('-', '_')}s",
+            multiple=True,
+            type=Untyped,
+            metavar="VALUE",
+            help=f"The value for the next ? in --{name}.",
+        )(command)
+    return command
 
 
 def weights_in(given: Sequence[str]) -> dict[str, float] | None:
@@ -71,6 +79,35 @@ def weights_flag(flag: str, text: str) -> Callable[[Command], Command]:
     )
 
 
+def _values_flag(is_list: bool, flag: str, text: str) -> Callable[[Command], Command]:
+    def read(_context: object, _flag: object, given: Sequence[str]) -> dict[str, Any] | None:
+        values = values_in(given, _listed if is_list else _typed)
+        return values or None
+
+    metavar = "FIELD=" + ("A,B,…" if is_list else "VALUE")
+    text = f"{text} Repeat it for each field."
+    return click.option(flag, multiple=True, metavar=metavar, callback=read, help=text)
+
+
+def _typed(text: str) -> Any:
+    """Reads a number, a truth value, null, a list or "quoted text" as JSON. The rest is text."""
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _listed(text: str) -> list[Any]:
+    return [_typed(member.strip()) for member in text.split(",")]
+
+
+def values_in(given: Sequence[str], read: Callable[[str], Any] = _typed) -> dict[str, Any]:
+    """Reads each FIELD=VALUE."""
+    for spelt in (spelt for spelt in given if "=" not in spelt):
+        raise click.BadParameter(f"{spelt!r} is not FIELD=VALUE.")
+    return {name: read(value) for name, value in (spelt.split("=", 1) for spelt in given)}
+
+
 def source_flags(command: Command) -> Command:
     text = "A field to search, and its weight, in place of the title, the text and those picked."
     return flags_of(SyncOptions)(weights_flag("--searchable", text)(command))
@@ -90,7 +127,11 @@ def flags_of(options: Any, without: Collection[str] = ()) -> Callable[[Command],
             if name in without:
                 continue
             if (kind := schema["type"]) == "object":
-                command = weights_flag(f"--{flag}", schema["description"])(command)
+                values = schema.get("additionalProperties", {}).get("type")
+                make = (
+                    weights_flag if values == "number" else partial(_values_flag, values == "array")
+                )
+                command = make(f"--{flag}", schema["description"])(command)
                 continue
             shown = f" Default: {schema['default']}." if "default" in schema else ""
             if kind == "boolean" and getattr(options, name) is None:

@@ -1,6 +1,7 @@
 """The commands that inspect or tidy an index."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -19,7 +20,7 @@ from salton.types.weights import in_words
 @flags.index_argument
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--where", help="Delete the documents that pass this filter.")
-@flags.param_flag
+@partial(flags.param_flag, filters=["where"])
 @flags.timeout_flag
 def delete(
     path: Path, ids: tuple[str, ...], where: str | None, params: tuple[str, ...], timeout: float

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
     from salton.embedding.reranker import Reranker
 
 
+ModelChoice = str | os.PathLike[str] | None
+
+
 class Embedded(NamedTuple):
     vectors: Array  # zeros for the texts that are blank
     blank: list[int]
@@ -32,7 +36,12 @@ class Embedded(NamedTuple):
 
 class ModelLoader:
     def __init__(
-        self, device: str, reranker: str | None, workers: Workers, moves: Callable[[], Moves]
+        self,
+        device: str,
+        reranker: str | None,
+        workers: Workers,
+        moves: Callable[[], Moves],
+        given: object = None,
     ) -> None:
         """`moves` tells where a model folder is that has moved together with the index."""
         self._moves = moves
@@ -67,6 +76,16 @@ class ModelLoader:
         """Returns the space's model, or the folder that it has moved to."""
         moved = self._moves().get(space.model) if space.folder else None
         return moved if moved and has_revision(moved, space.revision) else space.model
+
+    def next_space(
+        self, now: VectorSpace | None, model: ModelChoice, options: dict[str, Any]
+    ) -> VectorSpace | None:
+        """Returns the space to move to. The same model keeps the settings that are not given."""
+        if now and now.built_in:
+            own = self.present_name(now)
+            if model in (now.model, Path(now.model), own, Path(own)):
+                model, options = own, now.options_with(options)
+        return space_for(model, options, self.device)
 
     def reranker(self, analyzer: Analyzer) -> "Reranker":
         from salton.embedding.reranker import Reranker

@@ -121,6 +121,11 @@ class Model:
         self._workers = workers
         self._network = _load(space, name, device)
         self.splitter = Splitter(self._network.tokenizer)
+        self.knows, self.fluency, self.count = (
+            self.splitter.knows,
+            self.splitter.fluency,
+            self.splitter.count,
+        )
 
     def prompt(self, role: str) -> str:
         return self.space.query_prompt if role == "query" else self.space.document_prompt

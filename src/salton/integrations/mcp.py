@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 # Scoring is for the index's owner to tune: another setting would void its calibration.
 _SCORING = {name for mode in MODES for name in SearchRequest().scoring(mode)} - {"diversity"}
-_WITHHELD = {*_SCORING, "params", "explain"}
+_WITHHELD = {*_SCORING, "params", "scope", "explain"}
 _MAX_ERROR_BYTES = 2000
 _MAX_FIELD_BYTES = 1200
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
@@ -89,7 +89,7 @@ class _Tools:
     def described(self) -> list[types.Tool]:
         info, space = self._index.info(), self._index.space
         searching = dict(self._options)
-        if not (space and space.built_in):
+        if not (space and space.embeds_text):
             by_words = [mode for mode in MODES if mode not in VECTOR_MODES]
             searching["mode"] = searching["mode"] | {
                 "enum": by_words,

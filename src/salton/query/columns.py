@@ -24,6 +24,23 @@ class Example(NamedTuple):
     value: Any
 
 
+class Misfit(NamedTuple):
+    """A kind of value in a field that a filter cannot compare with something."""
+
+    field: str
+    kind: str
+    other: str
+    example: Example
+
+    def in_words(self, with_example: bool) -> str:
+        id, value = self.example
+        what = f"is {value!r:.60} in document {id!r}, which" if with_example else "has values that"
+        return (
+            f"field {self.field!r} {what} cannot be compared with {self.other:.60}; "
+            f"documents with {self.kind} values there fail that test"
+        )
+
+
 class Columns:
     """The fields of some segments, each as one column, so that a filter takes each step once.
 

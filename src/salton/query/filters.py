@@ -22,7 +22,7 @@ from salton.index.segment_reader import EVERYTHING
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array, flat, read_only
 from salton.query import filter_parser as syntax
-from salton.query.columns import Columns, field_named, kinds_of, members_of
+from salton.query.columns import Columns, Misfit, field_named, kinds_of, members_of
 from salton.query.comparisons import (
     TypedColumn,
     are_comparable,
@@ -58,13 +58,15 @@ _WILDCARDS = {"%": ".*", "_": "."}
 Test = Callable[[TypedColumn, list[Any]], pa.Array]
 
 
-def filter_notes(snapshot: Snapshot, where: str, params: syntax.Params) -> tuple[str, ...]:
+def filter_notes(
+    snapshot: Snapshot, where: str, params: syntax.Params, with_examples: bool = True
+) -> tuple[str, ...]:
     """Checks a filter against the index's fields, and names the values that it cannot compare."""
     tree, params = syntax.parse_with_params(where, params)
     evaluation = _Evaluation(Columns(snapshot, ()), params, is_whole=True)
     if snapshot.count:
         evaluation.truth(tree)
-    return tuple(dict.fromkeys(evaluation.notes))
+    return tuple(dict.fromkeys(misfit.in_words(with_examples) for misfit in evaluation.misfits))
 
 
 def filter_key(where: str, params: syntax.Params) -> str | None:
@@ -138,7 +140,7 @@ class _Evaluation:
     def __init__(self, columns: Columns, params: syntax.Params, is_whole: bool) -> None:
         self._columns, self._snapshot, self._params = columns, columns.snapshot, params
         self._is_whole = is_whole
-        self.notes: list[str] = []
+        self.misfits: list[Misfit] = []
 
     def truth(self, node: exp.Expr) -> pa.Array:
         spend()
@@ -297,10 +299,7 @@ class _Evaluation:
 
     def _note(self, name: str, kind: str, other: str) -> None:
         if example := self._columns.example(name, kind):
-            self.notes.append(
-                f"field {name!r} is {example.value!r:.60} in document {example.id!r}, which cannot "
-                f"be compared with {other:.60}; documents with {kind} values there fail that test"
-            )
+            self.misfits.append(Misfit(name, kind, other, example))
 
     def _joined(self, truths: list[pa.Array]) -> pa.Array:
         """Each document has a value in at most one of a field's columns."""

@@ -29,7 +29,7 @@ def find_pairs(scorers: Scorers, request: PairsRequest) -> Pairs:
         raise InputError("this index has no vectors; use tfidf or jaccard, or reembed it")
     if not snapshot.count:
         return Pairs(mode, [], [], [])
-    allowed = scorers.allowed(SearchRequest(where=request.where, params=request.params))
+    allowed = scorers.allowed(request)
     chosen = allowed if len(allowed) else snapshot.live_mask()
     docs = np.flatnonzero(chosen & scorers.vector_index().matches() if mode == "dense" else chosen)
     if k is None and request.min_score is None and len(docs) > MAX_IN_TABLE:

@@ -39,7 +39,7 @@ class Pipeline:
 
     def __init__(self, scorers: Scorers, plan: Plan) -> None:
         self.scorers, self.plan, request = scorers, plan, plan.request
-        self.filter_notes = () if request.where is None else scorers.filter_notes(request)
+        self.filter_notes = scorers.filter_notes(request) if request.is_filtered else ()
         self._built: dict[str, Scorer] = {}
         self._leaders = self._led() if request.may_promote and plan.excluded is None else None
         retriever: Retriever = self._hybrid() if plan.mode == "hybrid" else self.scorer(plan.mode)

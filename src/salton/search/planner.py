@@ -65,7 +65,7 @@ class QueryPlanner:
         self._snapshot = snapshot = scorers.snapshot
         self._scorers, self._analyzer, self._models = scorers, scorers.analyzer, models
         self._space = vars(snapshot.space) if snapshot.space else None
-        self._text_mode = "hybrid" if snapshot.space and snapshot.space.built_in else "bm25"
+        self._text_mode = "hybrid" if snapshot.space and snapshot.space.embeds_text else "bm25"
 
     def request(self, options: Mapping[str, Any], default_mode: str) -> tuple[str, SearchRequest]:
         """Returns the mode, and the options laid over those that `tune` saved for it."""
@@ -111,8 +111,8 @@ class QueryPlanner:
 
         embeds = given is None and mode in VECTOR_MODES and len(skipped) < len(texts)
         has_model = embeds or (mode == self._text_mode == "hybrid" and len(skipped) < len(texts))
-        splitter = self._models.model(self._snapshot.space).splitter if has_model else None
-        rewriter = Rewriter(self._scorers, mode, request, splitter.knows if splitter else None)
+        model = self._models.model(self._snapshot.space) if has_model else None
+        rewriter = Rewriter(self._scorers, mode, request, model.knows if model else None)
         queries = [
             Query(text, []) if query in skipped else rewriter.rewrite(text)
             for query, text in enumerate(texts)
@@ -121,7 +121,7 @@ class QueryPlanner:
         if embeds:
             vectors = self._embed([*map(rewriter.for_models, queries)], skipped, truncations)
         reranker = self._reranker(texts, skipped, truncations) if request.rerank else None
-        fluency = splitter.fluency if splitter else None
+        fluency = model.fluency if model else None
         return Plan(texts, queries, mode, request, vectors, reranker, skipped, truncations, fluency)
 
     def _embed(

@@ -7,7 +7,7 @@ from typing import Any
 from salton.analysis.analyzer import Analyzer
 from salton.index.segment_reader import EVERYTHING
 from salton.index.snapshot import Snapshot
-from salton.kernels.arrays import Array
+from salton.kernels.arrays import Array, read_only
 from salton.lexical.lexicon import Lexicon
 from salton.lexical.norms import Norms
 from salton.lexical.proximity import Proximity
@@ -21,7 +21,7 @@ from salton.runtime.cache import Cache, Latest, bytes_of
 from salton.runtime.workers import Workers
 from salton.search.boolean import BooleanMatcher
 from salton.search.retrievers import BooleanScorer, Scope, Scorer, TermScorer, VectorScorer
-from salton.types.request import SearchRequest
+from salton.types.request import Filters, SearchRequest
 from salton.types.weights import Weights
 from salton.vectors.scorer import VectorIndex
 
@@ -57,7 +57,7 @@ class Scorers:
     def scorer(self, mode: str, queries: Any, request: SearchRequest) -> Scorer:
         """`mode` is any but hybrid. Each query is a vector in dense, and otherwise a `Query`."""
         scope = self._everything
-        if request.where is not None:
+        if request.is_filtered:
             scope = Scope(self.snapshot, self.allowed(request), self.vector_index)
         if mode == "dense":
             return VectorScorer(scope, queries, request.exact)
@@ -105,25 +105,27 @@ class Scorers:
     def proximity(self) -> Proximity:
         return Proximity(self._collection)
 
-    def allowed(self, request: SearchRequest) -> Array:
-        """Returns a mask of the documents that pass the request's filter."""
-        if request.where is None:
-            return EVERYTHING
-        # The module's SQL parser is slow to import.
-        from salton.query.filters import filter_key, filter_mask
+    def allowed(self, filters: Filters) -> Array:
+        """Returns a mask of the documents that pass both filters, or EVERYTHING without any."""
+        if filters.scope is None:
+            return self._passing(filters.where, filters.params)
+        in_scope = self._passing(filters.scope, filters.scope_params)
+        if filters.where is None:
+            return in_scope
+        return read_only(in_scope & self._passing(filters.where, filters.params))
 
-        where, params = request.where, request.params
-        mask = partial(filter_mask, self.snapshot, where, params, is_whole=self._whole is None)
-        key = filter_key(where, params)
-        return mask() if key is None else self._filters.get_or_compute(key, mask)
-
-    def filter_notes(self, request: SearchRequest) -> tuple[str, ...]:
-        """Names the values that the filter cannot compare, or refuses it if none fits."""
-        if request.where is None or (self.is_local and not self.snapshot.has_mixed_fields):
+    def filter_notes(self, filters: Filters) -> tuple[str, ...]:
+        """Names the values that a filter cannot compare, or refuses it if none fits."""
+        if self.is_local and not self.snapshot.has_mixed_fields:
             return ()  # `allowed` raises any error, and no value is left out.
         from salton.query.filters import filter_notes
 
-        return filter_notes(self.snapshot, request.where, request.params)
+        each = (filters.scope, filters.scope_params), (filters.where, filters.params)
+        # An example might be a document outside the scope.
+        notes = partial(filter_notes, self.snapshot, with_examples=filters.scope is None)
+        return tuple(
+            note for text, params in each if text is not None for note in notes(text, params)
+        )
 
     def any_passes(self, request: SearchRequest) -> bool:
         return bool(self.allowed(request).any())
@@ -154,6 +156,16 @@ class Scorers:
         similarity = Jaccard() if mode == "jaccard" else BM25(request.k1, request.b)
         lexical = LexicalIndex(self._collection, self.ids, similarity, self.weights(request))
         return self._lexical_indexes.keep(key, lexical)
+
+    def _passing(self, where: str | None, params: Any) -> Array:
+        if where is None:
+            return EVERYTHING
+        # The module's SQL parser is slow to import.
+        from salton.query.filters import filter_key, filter_mask
+
+        mask = partial(filter_mask, self.snapshot, where, params, is_whole=self._whole is None)
+        key = filter_key(where, params)
+        return mask() if key is None else self._filters.get_or_compute(key, mask)
 
     @cached_property
     def _collection(self) -> Collection:

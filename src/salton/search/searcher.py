@@ -82,7 +82,7 @@ class Searcher:
 
     def suggest(self, text: str, options: Mapping[str, Any]) -> list[str]:
         asked = options_from(SuggestRequest, options)
-        request = SearchRequest(where=asked.where, params=asked.params, typos=asked.typos)
+        request = SearchRequest(**asked.filters(), typos=asked.typos)
         if not self.snapshot.count:
             return []
         self.scorers.allowed(request)  # A faulty filter is refused, whatever the text.

@@ -28,7 +28,9 @@ TEXT: Any = Annotated[str, Meta(max_length=MAX_QUERY_CHARACTERS)]
 TEXTS: Any = Annotated[list[TEXT], Meta(max_length=MAX_BATCH_QUERIES)]
 IDS: Any = Annotated[list[str], Meta(max_length=MAX_BATCH_HITS)]
 OBJECT: Any = dict[str, Any]
-PARAMS: Any = Annotated[list[Any] | OBJECT, Meta(description="Values for ? or :name in where.")]
+PARAMS: Any = Annotated[
+    list[Any] | OBJECT, Meta(description="Values for ? or :name in the filter.")
+]
 _ROWS = {"anyOf": [json.schema(list[float]), json.schema(list[list[float]])]}
 VECTORS: Any = Annotated[
     OBJECT,
@@ -86,5 +88,7 @@ def schema_of(members: list[Parameter], required: tuple[str, ...], *options: Any
     properties = {member.name: member.schema for member in members}
     if "where" in properties:
         properties["params"] = json.schema(PARAMS)
+    if "scope" in properties:
+        properties["scope_params"] = json.schema(PARAMS)
     shape = {"type": "object", "properties": properties, "additionalProperties": False}
     return shape | ({"required": list(required)} if required else {})

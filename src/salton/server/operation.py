@@ -82,11 +82,12 @@ def _patterns_in(where: str) -> int:
 
 def limited(options: Mapping[str, Any], queries: int = 1) -> Mapping[str, Any]:
     request = checked_request(options)
+    filters = request.where or "", request.scope or ""
     for name, size, most in (
         ("offset + k", request.offset + request.k, bodies.MAX_HITS),
         ("the number of facets", len(request.facets), bodies.MAX_FACETS),
-        ("the length of where", len(request.where or ""), bodies.MAX_QUERY_CHARACTERS),
-        ("the number of LIKE patterns", _patterns_in(request.where or ""), bodies.MAX_PATTERNS),
+        ("the length of a filter", max(map(len, filters)), bodies.MAX_QUERY_CHARACTERS),
+        ("the number of LIKE patterns", sum(map(_patterns_in, filters)), bodies.MAX_PATTERNS),
         ("the number of queries", queries, MAX_BATCH_QUERIES),
         (
             "the number of hits, a reranked one counting 20,",

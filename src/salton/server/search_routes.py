@@ -49,7 +49,7 @@ def facets(context: RequestContext, query: Any, vector: Any) -> Any:
 @at("POST", "/suggest", members={"text": TEXT}, required=("text",), options=(SuggestRequest,))
 def suggest(context: RequestContext, text: str) -> Any:
     """The text with likely ends for its last word, best first."""
-    limited({"where": options_from(SuggestRequest, context.options).where})
+    limited(options_from(SuggestRequest, context.options).filters())
     return {"suggestions": context.index.suggest(text, **context.options)}
 
 
@@ -79,7 +79,7 @@ def pairs(context: RequestContext) -> Any:
             f"a server pairs up to {_MAX_PAIRED_DOCUMENTS:,} documents; run salton pairs beside it"
         )
     request = options_from(PairsRequest, context.options)
-    limited({"where": request.where})
+    limited(request.filters())
     found = context.index.pairs(
         **context.options | {"max_pairs": min(request.max_pairs, MAX_PAIRS)}
     )

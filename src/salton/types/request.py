@@ -1,7 +1,7 @@
 """How to search: the one list of options that every interface draws on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
@@ -41,15 +41,31 @@ class Untyped(str):
 
 
 @dataclass(frozen=True)
-class SearchRequest:
+class Filters:
+    """Which documents a request may see. Each filter is parsed alone, and both must be true."""
+
+    where: str | None = option(None, "A filter on fields, in SQL's spelling: year >= 2020")
+    params: Mapping[str, Any] | Sequence[Any] | None = None  # for :name or ? in `where`
+    scope: str | None = option(None, "A filter outside which nothing is seen, as for a tenant.")
+    scope_params: Mapping[str, Any] | Sequence[Any] | None = None
+
+    @cached_property
+    def is_filtered(self) -> bool:
+        return self.where is not None or self.scope is not None
+
+    def filters(self) -> dict[str, Any]:
+        """Returns these four options alone, to give to another request."""
+        return {each.name: getattr(self, each.name) for each in fields(Filters)}
+
+
+@dataclass(frozen=True)
+class SearchRequest(Filters):
     mode: str | None = option(
         None, "Default: hybrid where the index has vectors, otherwise bm25.", choices=MODES
     )
     k: int = option(10, "The most hits to return.", ge=1)
     offset: int = option(0, "Skip this many hits first.", ge=0)
     min_score: float | None = option(None, "Drop hits that score less.")
-    where: str | None = option(None, "A filter on fields, in SQL's spelling: year >= 2020")
-    params: Mapping[str, Any] | Sequence[Any] | None = None  # for :name or ? in `where`
     facets: tuple[str, ...] = option((), "Count the matches by each value of this field.")
     distinct: str | None = option(None, "At most one hit for each value of this field.")
     per_file: int = option(0, "The most sections of one file. Default: 0, for no limit.", ge=0)
@@ -149,15 +165,13 @@ class SearchRequest:
 
 
 @dataclass(frozen=True)
-class SuggestRequest:
+class SuggestRequest(Filters):
     k: int = option(5, "The most suggestions to return.", ge=1, le=1000)
-    where: str | None = option(None, "Take words only from the documents that pass this filter.")
-    params: Mapping[str, Any] | Sequence[Any] | None = None
     typos: bool | None = option(None, "Correct the words that no document has. Default: on.")
 
 
 @dataclass(frozen=True)
-class PairsRequest:
+class PairsRequest(Filters):
     mode: str | None = option(
         None,
         "Default: dense where the index has vectors, otherwise tfidf.",
@@ -168,13 +182,13 @@ class PairsRequest:
     max_pairs: int = option(
         MAX_PAIRS, "Stop with an error past this many pairs.", ge=1, le=MAX_PAIRS
     )
-    where: str | None = option(None, "Only among the documents that pass this filter.")
-    params: Mapping[str, Any] | Sequence[Any] | None = None
 
 
 def checked_request(options: Mapping[str, Any]) -> SearchRequest:
     """Remembers recent requests, since checking one takes a tenth of a short search."""
-    if "params" not in options:  # (1,) and (True,) would be equal keys.
+    if (
+        "params" not in options and "scope_params" not in options
+    ):  # (1,) and (True,) would be equal keys.
         try:
             return _remembered_request(**options)
         except TypeError:  # An option cannot be hashed.

@@ -71,6 +71,11 @@ class VectorSpace:
         return self.revision is not None
 
     @property
+    def embeds_text(self) -> bool:
+        """If not, the user gives the vectors of documents and of queries."""
+        return self.built_in
+
+    @property
     def folder(self) -> str | None:
         """Where a model that is not from the hub was when the index was made."""
         return self.model if self.built_in and os.path.isabs(self.model) else None  # noqa: PTH117
