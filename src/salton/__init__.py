@@ -42,6 +42,9 @@ if TYPE_CHECKING:
     from salton.api.measures import cosine, dot, euclidean, jaccard
     from salton.api.opening import create, open
     from salton.api.protocol import SearchIndex
+    from salton.embedding.encoders.function import Embedder
+    from salton.embedding.encoders.protocol import Encoder
+    from salton.embedding.encoders.service import EmbeddingService
 
 __version__ = "0.1.0"
 __all__ = [
@@ -51,6 +54,9 @@ __all__ = [
     "ClusterError",
     "DamagedIndexError",
     "Document",
+    "Embedder",
+    "EmbeddingService",
+    "Encoder",
     "Explanation",
     "FieldMatch",
     "Hit",
@@ -87,11 +93,14 @@ __all__ = [
     "open",
 ]
 _HOMES = {
-    "Client": "client",
-    "Index": "index",
-    "SearchIndex": "protocol",
-    "create": "opening",
-    "open": "opening",
+    "Client": "api.client",
+    "Embedder": "embedding.encoders.function",
+    "EmbeddingService": "embedding.encoders.service",
+    "Encoder": "embedding.encoders.protocol",
+    "Index": "api.index",
+    "SearchIndex": "api.protocol",
+    "create": "api.opening",
+    "open": "api.opening",
 }
 
 
@@ -99,7 +108,7 @@ def __getattr__(name: str) -> Any:
     """The names that need NumPy, Arrow or Numba load on first use."""
     if name not in __all__:
         raise AttributeError(f"module 'salton' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(f"salton.api.{_HOMES.get(name, 'measures')}"), name)
+    globals()[name] = getattr(import_module(f"salton.{_HOMES.get(name, 'api.measures')}"), name)
     return globals()[name]
 
 

@@ -70,6 +70,10 @@ def missing_extra(feature: str, extra: str) -> SaltonError:
     )
 
 
+def first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Suggests the known name that is nearest to an unknown one, or else lists them all."""
     by_folded = {candidate.casefold(): candidate for candidate in known}

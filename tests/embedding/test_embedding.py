@@ -83,7 +83,7 @@ def test_other_architectures_poolings_and_declared_prompts(tmp_path, family, poo
     SentenceTransformer(modules=modules, prompts=prompts).save(str(tmp_path / "model"))
     index = assert_matches_reference(tmp_path / "model")
     assert (index.space.pooling, index.space.max_tokens) == (pooling, 128)
-    network = type(index._models.model(index.space)._network).__name__
+    network = type(index._models.model(index.space).encoder).__name__
     assert network == ("TorchModel" if family == "MPNet" or pooling == "lasttoken" else "Bert")
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from salton.embedding.onnx_graph import OnnxGraph
+from salton.embedding.networks.onnx_graph import OnnxGraph
 
 
 def test_the_onnx_package_reads_back_what_was_built():

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from tokenizers import Tokenizer
+from tokenizers import Regex, Tokenizer, models, pre_tokenizers
 
 from salton.errors import InputError
 
@@ -18,12 +19,14 @@ _FLUENT_BYTES = 4.8
 _PRIOR_TOKENS = 2
 _SAMPLE_CHARACTERS = 1000
 
+# Without a tokenizer, each match counts as a token. Real ones take more at a time of most texts.
+_ESTIMATED_TOKEN = r"[A-Z]?[a-z]{1,4}|[A-Z]{1,2}|\s{2,8}|[^ ]"
+
 
 class Splitter:
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        self._tokenizer = tokenizer
+    def __init__(self, tokenizer: Tokenizer | None) -> None:
+        self._is_estimate = tokenizer is None
+        self._tokenizer = _estimator() if tokenizer is None else uncut(tokenizer)
 
     def count(self, text: str) -> int:
         """Counts a text's tokens, with those that the model adds."""
@@ -31,11 +34,17 @@ class Splitter:
 
     def knows(self, word: str) -> bool:
         """Tells whether a word is common enough to be one token."""
-        tokens = self._tokenizer.encode(word, add_special_tokens=False).tokens
-        return len(tokens) == 1 and tokens[0].lower().endswith(word[-1])
+        # A byte-level vocabulary has most words only with the space before them.
+        for spelt in word, f" {word}":
+            tokens = self._tokenizer.encode(spelt, add_special_tokens=False).tokens
+            if len(tokens) == 1 and tokens[0].lower().endswith(word[-1]):
+                return True
+        return False
 
     def fluency(self, text: str) -> float:
         """Returns 1 where the model reads whole words, and less where it has to spell them out."""
+        if self._is_estimate:
+            return 1.0
         sample = " ".join(text[:_SAMPLE_CHARACTERS].split()).encode(errors="replace")
         tokens = len(self._tokenizer.encode(sample.decode(), add_special_tokens=False))
         # A few fluent tokens are added, since one short word says little.
@@ -49,6 +58,10 @@ class Splitter:
             return "", False
         room = most - self.count(prompt) - 8  # Joining two texts can change the tokens at the join.
         return text[:end], len(tokens) > room and self.count(prompt + text[:end]) > most
+
+    def head(self, prompt: str, text: str, most: int) -> str:
+        """Returns a start of the text that is at most `most` tokens with `prompt` before it."""
+        return text[slice(*next(self._spans(prompt, text, most, 0)))]
 
     def passages(
         self, title: str, text: str, prompt: str, size: int, overlap: int
@@ -74,6 +87,7 @@ class Splitter:
     def _spans(self, lead: str, text: str, size: int, overlap: int) -> Iterator[Span]:
         room = size - self.count(lead.rstrip())
         start, stop = _stripped(text, 0, len(text))
+        text = text[:stop]  # Some tokenizers have tokens for white space.
         while tokens := self._tokens(text, start, room)[0]:
             taken = min(room, len(tokens))
             while True:
@@ -90,7 +104,8 @@ class Splitter:
                 if (excess := self.count(lead + text[slice(*span)]) - size) <= 0:
                     break
                 taken -= excess
-            yield span
+            if span[0] < span[1]:
+                yield span
             if taken == len(tokens):
                 return
             cuts = range(max(taken - overlap, (taken + 1) // 2), taken + 1)
@@ -110,6 +125,25 @@ class Splitter:
                 return [(start + a, start + b) for a, b in offsets] if start else offsets, end
             reach *= 2
         return [], start
+
+
+def _estimator() -> Tokenizer:
+    tokenizer = Tokenizer(models.WordLevel({"?": 0}, "?"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Split(Regex(_ESTIMATED_TOKEN), "removed", invert=True)
+    return tokenizer
+
+
+def uncut(given: Any) -> Tokenizer:
+    """Returns a tokenizer that neither pads nor cuts, and leaves the given one as it is."""
+    # A transformers tokenizer sets its backend's padding and truncation at each call.
+    tokenizer: Tokenizer = getattr(given, "backend_tokenizer", given)
+    if not isinstance(tokenizer, Tokenizer):
+        raise InputError(f"tokenizer must be a tokenizers.Tokenizer, not a {type(given).__name__}")
+    if tokenizer is not given or tokenizer.padding or tokenizer.truncation:
+        tokenizer = Tokenizer.from_str(tokenizer.to_str())
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+    return tokenizer
 
 
 def _boundary(text: str, tokens: list[Span], cut: int) -> int:

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, overload
@@ -11,7 +12,9 @@ from salton.analysis.analyzer import Analysis
 from salton.api.index import Index
 from salton.api.protocol import SearchIndex
 from salton.api.wire import is_url
-from salton.embedding.loader import space_for
+from salton.embedding.encoders.given import encoder_of
+from salton.embedding.loader import ModelChoice
+from salton.embedding.spaces import space_for
 from salton.errors import InputError
 from salton.index.directory import create_folder, require_vacant
 from salton.index.graph_policy import checked_recall
@@ -28,7 +31,7 @@ DEFAULT_TIMEOUT = 60.0
 def create(
     path: str | os.PathLike[str] | None = None,
     *,
-    model: str | os.PathLike[str] | None = BY_LANGUAGE,
+    model: ModelChoice = BY_LANGUAGE,
     language: str = "english",
     searchable: Mapping[str, float] | None = None,
     quantize: bool | None = None,
@@ -42,11 +45,11 @@ def create(
 ) -> Index:
     """Make an index in a new or empty folder. Without a path, it lasts until it is closed.
 
-    `model` is a name on the Hugging Face Hub, a folder, or None; the default one depends on
-    `language`. `searchable` gives each field to search its weight. `quantize` keeps vectors in 8
-    bits, which by default a built-in model's are. `shards` splits the documents by id, for a
-    cluster. `approximate` is True, or the recall for `Index.approximate`. For `model_options`, see
-    `ModelOptions`; for the rest, `open`.
+    `model` is a name on the Hugging Face Hub, a folder, an `Encoder`, a LangChain `Embeddings` or
+    None; the default one depends on `language`. `searchable` gives each field to search its weight.
+    `quantize` keeps vectors in 8 bits, which by default a built-in model's are. `shards` splits the
+    documents by id, for a cluster. `approximate` is True, or the recall for `Index.approximate`.
+    For `model_options`, see `ModelOptions`; for the rest, `open`.
     """
     analysis = Analysis.of(language)
     _check_settings(threads, timeout)
@@ -60,13 +63,11 @@ def create(
         raise InputError("an index is created in a folder; a server's is reached by open")
     if path is not None:
         require_vacant(Path(path))
+    embedder = encoder_of(model)
+    model = default_model(analysis.language) if model == BY_LANGUAGE else model
     manifest = Manifest(
         analysis,
-        space_for(
-            default_model(analysis.language) if model == BY_LANGUAGE else model,
-            model_options,
-            device,
-        ),
+        space_for(model if embedder is None else embedder, model_options, device),
         shards=shards or 0,
         recall=recall,
         searchable=fields,
@@ -76,7 +77,9 @@ def create(
     if manifest.space and (model_folder := manifest.space.folder):
         manifest = replace(manifest, bearings={model_folder: Bearing.of(model_folder, folder)})
     create_folder(folder, manifest, timeout)
-    index = open_folder(folder, threads=threads, device=device, timeout=timeout, reranker=reranker)
+    index = open_folder(
+        folder, model=embedder, threads=threads, device=device, timeout=timeout, reranker=reranker
+    )
     if path is None:
         index._make_temporary()
     return index
@@ -89,6 +92,7 @@ def open(path: str, **settings: Any) -> SearchIndex: ...
 def open(  # type: ignore[misc]
     path: str | os.PathLike[str],
     *,
+    model: ModelChoice = None,
     threads: int | None = None,
     device: str = "cpu",
     timeout: float = DEFAULT_TIMEOUT,
@@ -98,6 +102,7 @@ def open(  # type: ignore[misc]
 ) -> SearchIndex:
     """Open an index in a folder; or, given a server's URL and any `token`, a client of it.
 
+    `model` is the embedder that the index was made with; a built-in model is found without it.
     `threads` defaults to every core. A writer waits `timeout` s for its turn, and a client for an
     answer. `reranker` is the cross-encoder that `rerank=True` loads. `progress` is told how many
     documents are done, and of how many, while an index of an older format is converted.
@@ -105,6 +110,7 @@ def open(  # type: ignore[misc]
     if not is_url(path):
         return open_folder(
             path,
+            model=model,
             threads=threads,
             device=device,
             timeout=timeout,
@@ -114,12 +120,15 @@ def open(  # type: ignore[misc]
     from salton.api.client import Client
 
     _check_settings(threads, timeout)
+    if model is not None:
+        raise InputError("a server embeds with its own model; give the embedder to salton serve")
     return Client(str(path), token, timeout)
 
 
 def open_folder(
     path: str | os.PathLike[str],
     *,
+    model: ModelChoice = None,
     threads: int | None = None,
     device: str = "cpu",
     timeout: float = DEFAULT_TIMEOUT,
@@ -128,7 +137,19 @@ def open_folder(
 ) -> Index:
     _check_settings(threads, timeout)
     reranker = None if reranker is None else str(reranker)
-    return Index(Path(path).absolute(), Workers(threads), device, reranker, timeout, progress)
+    if isinstance(model, str | os.PathLike):
+        raise InputError(
+            "open takes only an embedder as model, since an index finds its built-in one; to "
+            "change that, reembed"
+        )
+    folder, workers = Path(path).absolute(), Workers(threads)
+    with ExitStack() as on_error:
+        index = Index(folder, workers, device, reranker, timeout, progress, model)
+        on_error.callback(index.close)
+        if model is not None:
+            index._models.require_given(index.space)
+        on_error.pop_all()
+    return index
 
 
 def _check_settings(threads: object, timeout: object) -> None:

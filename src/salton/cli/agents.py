@@ -1,11 +1,13 @@
 """The `salton mcp` command."""
 
 import signal
+from typing import Any
 
 import click
 
 import salton
 from salton.cli import flags
+from salton.cli.embedders import EmbedderFlags
 from salton.integrations.budget import DEFAULT_BUDGET, MIN_BUDGET
 
 
@@ -21,9 +23,8 @@ from salton.integrations.budget import DEFAULT_BUDGET, MIN_BUDGET
 @click.option("--rerank", is_flag=True, help="Let the agent ask for the reranker.")
 @flags.reranker_flag
 @flags.runtime_flags
-def mcp(
-    path: str, budget: int, rerank: bool, reranker: str, threads: int | None, device: str
-) -> None:
+@flags.embedder_flags
+def mcp(path: str, budget: int, rerank: bool, **given: Any) -> None:
     """Give an agent read-only search and fetch tools, by MCP on standard input and output.
 
     INDEX is a folder, or the URL of a server, with any token in SALTON_TOKEN.
@@ -36,5 +37,6 @@ def mcp(
 
     # There is nothing to save, and a KeyboardInterrupt would wait for the SDK's read of stdin.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with salton.open(path, threads=threads, device=device, reranker=reranker) as index:
+    embedder = EmbedderFlags.take(given)
+    with embedder.open(salton.open, path, **given) as index:
         serve(index, budget, rerank)

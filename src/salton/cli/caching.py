@@ -17,6 +17,7 @@ import click
 import platformdirs
 
 import salton
+from salton.cli.embedders import space_at
 from salton.cli.indexing import Settings, reembedded, synced, tell
 from salton.cli.terminal import printable, say
 from salton.errors import DamagedIndexError, SourceError, StorageError
@@ -85,9 +86,12 @@ def _synced_in(
     runtime: dict[str, Any] = settings.runtime | {"timeout": float("inf")}
     path = home / _KEYWORDS
     if needs_vectors:
-        name = replace(settings, language=settings.language or "english").chosen_model
-        model = name, sorted(settings.model_options.items()), runtime["device"]
-        path = home / _name(*model)
+        model = replace(settings, language=settings.language or "english").model_for()
+        # A function or a service is known by its name and by where it is.
+        name = model if isinstance(model, str | None) else (model.name, settings.embedder)
+        path = home / _name(name, sorted(settings.model_options.items()), runtime["device"])
+        if settings.embedder and path.exists() and space_at(path):
+            runtime["model"] = model
     if not (path / MANIFEST).exists():
         with suppress(StorageError):  # Another search may have just made it.
             salton.create(

@@ -38,9 +38,34 @@ ray_flag = click.option(
     "--ray", metavar="ADDRESS", help="Run on Ray: auto, HOST:PORT, or local to start one here."
 )
 device_flag = click.option("--device", default="cpu", help="Where the model runs: cpu, cuda, …")
-model_flag = click.option(
-    "--model", help="A name on the Hugging Face Hub, a folder, or none. Default: by --language."
-)
+
+
+def embedder_flags(command: Command) -> Command:
+    command = click.option(
+        "--embedder",
+        metavar="MODULE:ATTRIBUTE",
+        help="Embed with a salton.Embedder, a LangChain Embeddings or a function of yours.",
+    )(command)
+    command = click.option(
+        "--service-option",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=lambda _context, _flag, given: values_in(given),
+        help="A setting of --service, such as concurrency=8. Repeat it for each.",
+    )(command)
+    return click.option(
+        "--service",
+        metavar="URL",
+        help="Embed at this OpenAI-compatible service, with any key in SALTON_EMBEDDING_KEY.",
+    )(command)
+
+
+def model_flag(command: Command) -> Command:
+    return click.option(
+        "--model",
+        help="A name on the Hugging Face Hub or at --service, a folder, or none. "
+        "Default: by --language.",
+    )(embedder_flags(command))
 
 
 def param_flag(command: Command, filters: Sequence[str] = ("where", "scope")) -> Command:

@@ -11,13 +11,14 @@ import click
 
 import salton
 from salton.cli import flags
+from salton.cli.embedders import EmbedderFlags
 from salton.cli.terminal import printable, progress_bar, say
 from salton.errors import InputError, LockTimeoutError, SourceError
 from salton.types.file_names import LOCK, MANIFEST
 from salton.types.space import BY_LANGUAGE, ModelOptions, default_model
 
 if TYPE_CHECKING:
-    from salton import Index, SyncReport
+    from salton import Encoder, Index, SyncReport
 
 _MIN_WATCH_SECONDS = 0.5
 
@@ -32,6 +33,7 @@ class Settings:
     quantize: bool | None
     model_options: dict[str, Any]
     runtime: dict[str, Any]
+    embedder: EmbedderFlags
 
     @classmethod
     def take(cls, given: dict[str, Any]) -> "Settings":
@@ -39,18 +41,23 @@ class Settings:
             k: v for k, v in given.items() if k in ("threads", "device", "reranker", "timeout")
         }
         fixed = given.get("language"), given["model"], given.get("shards"), given.get("quantize")
-        return cls(*fixed, flags.take(ModelOptions, given), runtime)
+        return cls(*fixed, flags.take(ModelOptions, given), runtime, EmbedderFlags.take(given))
 
     @property
     def chosen_model(self) -> str | None:
+        """The built-in model that the flags name, if they name no embedder."""
         if self.model and Path(self.model).is_dir():
             return str(Path(self.model).resolve())
         if self.language and self.model is None:
             return default_model(self.language)
         return None if self.model == "none" else self.model or BY_LANGUAGE
 
+    def model_for(self, path: Path | None = None) -> "Encoder | str | None":
+        """`path` is an index whose embedder's name stands for a missing --model."""
+        return self.embedder.load(self.model, path) if self.embedder else self.chosen_model
+
     def create(self, path: Path) -> "Index":
-        fixed: dict[str, Any] = {"model": self.chosen_model, "language": self.language or "english"}
+        fixed: dict[str, Any] = {"model": self.model_for(), "language": self.language or "english"}
         return salton.create(
             path,
             shards=self.shards,
@@ -62,9 +69,10 @@ class Settings:
 
     def open(self, path: Path) -> "Index":
         """A flag that the index cannot honour is an error."""
-        index = salton.open(path, **self.runtime)
+        index = salton.open(path, model=self.embedder.load(self.model, path), **self.runtime)
         wanted = dict(self.model_options)
-        wanted |= {"model": self.chosen_model} if self.model not in (None, BY_LANGUAGE) else {}
+        if self.model not in (None, BY_LANGUAGE) and not self.embedder:
+            wanted["model"] = self.chosen_model
         for name, value in wanted.items():
             own = getattr(index.space, name, None)
             if name == "model" and index.space:
@@ -102,7 +110,8 @@ def tell(report: "SyncReport", most: int | None = None) -> None:
 
 def reembedded(index: "Index", settings: Settings) -> None:
     with progress_bar("Embedding") as progress:
-        index.reembed(settings.chosen_model, progress=progress, **settings.model_options)
+        model = settings.model_for(index.path)
+        index.reembed(model, progress=progress, **settings.model_options)
 
 
 @click.command()
@@ -116,7 +125,7 @@ def reembedded(index: "Index", settings: Settings) -> None:
 @click.option(
     "--quantize/--no-quantize",
     default=None,
-    help="Keep a new index's vectors in 8 bits. Default: yes.",
+    help="Keep a new index's vectors in 8 bits. Default: a built-in model's.",
 )
 @flags.ray_flag
 @flags.language_flag
@@ -169,7 +178,8 @@ def _for_cluster(stack: ExitStack, address: str, settings: Settings, is_new: boo
     from salton.runtime.ray_cluster import connected, import_ray
 
     stack.enter_context(connected(address))
-    if is_new and settings.chosen_model and import_ray().cluster_resources().get("GPU"):
+    is_built_in = settings.chosen_model and not settings.embedder
+    if is_new and is_built_in and import_ray().cluster_resources().get("GPU"):
         return replace(settings, model_options={"precision": "float32"} | settings.model_options)
     return settings
 
@@ -225,7 +235,11 @@ def reembed(path: Path, **given: Any) -> None:
     """
     settings = Settings.take(given)
     with salton.open(path, **settings.runtime) as opened:
-        if settings.model is None and opened.space:
+        if settings.model is None and opened.space and not settings.embedder:
+            if opened.space.has_embedder:
+                raise InputError(
+                    "give the index's embedder by --service or --embedder, or name a --model"
+                )
             if not opened.space.built_in:
                 raise InputError("this would replace your own vectors; to do so, name a --model")
             settings = replace(settings, model=opened.space.model)

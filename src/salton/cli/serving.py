@@ -10,6 +10,7 @@ import click
 
 import salton
 from salton.cli import flags
+from salton.cli.embedders import EmbedderFlags, space_at
 from salton.cli.terminal import say
 from salton.errors import InputError, missing_extra
 from salton.server.options import ServeOptions
@@ -23,6 +24,7 @@ from salton.types.options import options_from
 @click.option("--replicas", type=click.IntRange(1), help="With --ray: for each shard. Default: 2.")
 @flags.reranker_flag
 @flags.device_flag
+@flags.embedder_flags
 def serve(
     path: Path, ray: str | None, replicas: int | None, reranker: str, device: str, **given: Any
 ) -> None:
@@ -42,10 +44,12 @@ def serve(
     except ImportError as error:
         raise missing_extra("salton serve", "server") from error
     models: dict[str, Any] = {"device": device, "reranker": reranker if options.rerank else None}
+    embedder = EmbedderFlags.take(given)
+    _try_embedder(path, embedder)
     if ray is None:
         if replicas:
             raise InputError("--replicas goes with --ray")
-        serve(Site(partial(salton.open, path, **models), options, say))
+        serve(Site(partial(embedder.open, salton.open, path, **models), options, say))
         return
     if (options.workers or 1) > 1:
         raise InputError("with --ray, one process takes the requests; leave --workers out")
@@ -53,5 +57,17 @@ def serve(
 
     say("starting the shards' replicas")
     with deployed(path, ray, replicas or 2) as names:
-        opener = partial(ClusterIndex, path, names, **models)
+        opener = partial(embedder.open, ClusterIndex, path, names, **models)
         serve(Site(opener, replace(options, workers=1), say, is_in_process=False))
+
+
+def _try_embedder(path: Path, embedder: EmbedderFlags) -> None:
+    """Reports a wrong key or a missing embedder once, before any request meets it."""
+    if embedder:
+        with embedder.open(salton.open, path) as index:
+            index.embed(["warm up"], "query")
+    elif (space := space_at(path)) and space.has_embedder:
+        say(
+            f"without --service or --embedder for {space.model!r}, a search must name a keyword "
+            "mode or bring its vector"
+        )

@@ -102,10 +102,13 @@ class ClusterIndex(Index):
         threads: int | None = None,
         device: str = "cpu",
         reranker: str | None = DEFAULT_RERANKER,
+        model: object = None,
     ) -> None:
         from ray import serve
 
-        super().__init__(Path(path).absolute(), Workers(threads), device, reranker, DEFAULT_TIMEOUT)
+        folder, workers = Path(path).absolute(), Workers(threads)
+        super().__init__(folder, workers, device, reranker, DEFAULT_TIMEOUT, model=model)
+        self._models.require_given(self.space)
         self._names = names
         self._handles = [serve.get_app_handle(name) for name in names]
 

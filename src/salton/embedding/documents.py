@@ -15,16 +15,17 @@ from salton.kernels.arrays import Array, starts_of
 from salton.types.location import UNTITLED
 
 _DOCUMENTS_AT_ONCE = 256
-_PASSAGES_AT_ONCE = 256
 
 
 def embedded(whole: pa.Table, model: Model, known: KnownVectors) -> Iterator[pa.Table]:
     space = model.space
     # The passage policy is left out, since a passage has the same vector however it was cut.
     identity = space.model, space.revision, space.precision, space.document_prompt
-    seed = xxh3_64_intdigest(repr(identity).encode())
-    for start in range(0, len(whole), _DOCUMENTS_AT_ONCE):
-        table = whole[start : start + _DOCUMENTS_AT_ONCE]
+    # One name at a service can give vectors of several sizes.
+    seed = xxh3_64_intdigest(repr(identity).encode(), 0 if space.built_in else space.dimensions)
+    at_once = max(_DOCUMENTS_AT_ONCE, model.encoder.batch_size * model.encoder.concurrency)
+    for start in range(0, len(whole), at_once):
+        table = whole[start : start + at_once]
         split = list(map(model.passages, _titles(table), table["text"].to_pylist()))
         passages = list(chain.from_iterable(split))
         texts = [text for _, _, text in passages]
@@ -49,8 +50,7 @@ def _vectors(texts: list[str], keys: Array, model: Model, known: KnownVectors) -
     distinct, first, again = np.unique(keys, return_index=True, return_inverse=True)
     vectors = np.empty((len(distinct), model.space.dimensions), np.float32)
     missing = known.fill(distinct, vectors)
-    for start in range(0, len(missing), _PASSAGES_AT_ONCE):
-        rows = missing[start : start + _PASSAGES_AT_ONCE]
-        vectors[rows] = model.embed([texts[row] for row in first[rows]], "document")
-        known.keep(distinct[rows], vectors[rows])
+    for batch, computed in model.stream([texts[row] for row in first[missing]], "document"):
+        vectors[missing[batch]] = computed
+        known.keep(distinct[missing[batch]], computed)
     return vectors[again]

@@ -10,7 +10,7 @@ from typing import Any
 
 from xxhash import xxh3_128
 
-from salton.errors import ModelError, listing
+from salton.errors import ModelError, first_line, listing
 
 SETTINGS = ["*.json", "*.txt", "*.model"]
 WEIGHTS = "model.safetensors"
@@ -129,8 +129,7 @@ def _advice(error: Exception) -> str:
             f"the cache {constants.HF_HUB_CACHE} cannot be written ({error.strerror}); "
             "set HF_HOME to a folder that can"
         )
-    cause = str(error).strip().partition("\n")[0]
-    return f"{cause}; check its name and the network, or give a folder"
+    return f"{first_line(error)}; check its name and the network, or give a folder"
 
 
 def _fingerprint(folder: Path) -> str:

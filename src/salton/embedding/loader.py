@@ -4,28 +4,36 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
 import pyarrow as pa
 
 from salton.analysis.analyzer import Analyzer
 from salton.embedding.checkpoints import KnownVectors
+from salton.embedding.encoders.given import AbsentEncoder, encoder_of, is_named_by, require_fit
+from salton.embedding.encoders.protocol import Encoder
 from salton.embedding.files import has_revision
+from salton.embedding.spaces import space_for
 from salton.errors import InputError, VectorSpaceError, listing
 from salton.kernels.arrays import Array
 from salton.runtime.cache import Latest
 from salton.runtime.workers import Workers
 from salton.store.relocation import Moves
-from salton.types.options import options_from
-from salton.types.space import ModelOptions, VectorSpace
+from salton.types.space import VectorSpace
 
 if TYPE_CHECKING:
     from salton.embedding.model import Model
     from salton.embedding.reranker import Reranker
 
 
-ModelChoice = str | os.PathLike[str] | None
+class LangChainEmbeddings(Protocol):
+    def embed_documents(self, texts: list[str]) -> Any: ...
+
+    def embed_query(self, text: str) -> Any: ...
+
+
+ModelChoice = str | os.PathLike[str] | Encoder | LangChainEmbeddings | None
 
 
 class Embedded(NamedTuple):
@@ -43,8 +51,13 @@ class ModelLoader:
         moves: Callable[[], Moves],
         given: object = None,
     ) -> None:
-        """`moves` tells where a model folder is that has moved together with the index."""
+        """`moves` tells where a model folder is that has moved together with the index.
+
+        `given` is the embedder that the index was opened with.
+        """
         self._moves = moves
+        self._given = encoder_of(given)
+        self._moved_to: dict[VectorSpace, Encoder] = {}  # the embedders that `reembed` was given
         self.device = device
         self._reranker_name = reranker
         self._reranker: Reranker | None = None
@@ -58,7 +71,7 @@ class ModelLoader:
             raise InputError(
                 "this index has no vectors; search it by a keyword mode, or reembed it"
             )
-        if not space.built_in:
+        if not space.embeds_text:
             raise VectorSpaceError(
                 f"this index holds your own vectors from {space.model!r} and cannot embed text; "
                 "give vectors from that model"
@@ -68,9 +81,23 @@ class ModelLoader:
         from salton.embedding.model import Model
 
         with self._loading:
-            return self._models.get_or_compute(
-                space, lambda: Model(space, self.present_name(space), self.device, self._workers)
-            )
+            return self._models.get_or_compute(space, lambda: Model(space, self._encoder(space)))
+
+    def _encoder(self, space: VectorSpace) -> Encoder:
+        if space.built_in:
+            from salton.embedding.networks.choosing import load
+
+            return load(space, self.present_name(space), self.device, self._workers)
+        for encoder in self._moved_to.get(space), *reversed(self._moved_to.values()), self._given:
+            if encoder is not None and is_named_by(space, encoder):
+                require_fit(space, encoder)
+                return encoder
+        return AbsentEncoder(space)
+
+    def require_given(self, space: VectorSpace | None) -> None:
+        """Raises unless the embedder that was given, if any, is the one that made the space."""
+        if self._given is not None:
+            require_fit(space, self._given)
 
     def present_name(self, space: VectorSpace) -> str:
         """Returns the space's model, or the folder that it has moved to."""
@@ -81,6 +108,14 @@ class ModelLoader:
         self, now: VectorSpace | None, model: ModelChoice, options: dict[str, Any]
     ) -> VectorSpace | None:
         """Returns the space to move to. The same model keeps the settings that are not given."""
+        if (encoder := encoder_of(model)) is not None:
+            is_same = now and is_named_by(now, encoder)
+            options = now.options_with(options) if now and is_same else options
+            if space := space_for(encoder, options, self.device):
+                with self._loading:
+                    self._moved_to[space] = encoder
+                    self._models.pop(space, None)
+            return space
         if now and now.built_in:
             own = self.present_name(now)
             if model in (now.model, Path(now.model), own, Path(own)):
@@ -133,16 +168,3 @@ class ModelLoader:
 
         for table in tables:
             yield from embedded(table, self.model(space), known)
-
-
-def space_for(model: object, options: dict[str, Any], device: str) -> VectorSpace | None:
-    settings = options_from(ModelOptions, options)
-    if model is None:
-        if settings != ModelOptions():
-            raise InputError("precision, prompts and passages are settings of a model; name one")
-        return None
-    if not isinstance(model, str | os.PathLike):
-        raise InputError(f"model is a name, a folder or None, not a {type(model).__name__}")
-    from salton.embedding.model import resolve_space
-
-    return resolve_space(os.fspath(model), settings, device)

@@ -6,8 +6,8 @@ from tokenizers import Tokenizer
 from salton.analysis.analyzer import Analyzer
 from salton.analysis.passages import Splitter
 from salton.embedding import files
-from salton.embedding.bert import Encoder
 from salton.embedding.model_config import read_model_config
+from salton.embedding.networks.bert import BertLayers
 from salton.errors import ModelError
 from salton.kernels.arrays import Array
 from salton.runtime.workers import Workers
@@ -31,7 +31,7 @@ class Reranker:
         folder = files.fetch(name, revision, [*files.SETTINGS, files.WEIGHTS])
         # int8 is measured to rank as well for the default model. Others may not bear it.
         precision = "int8" if name == DEFAULT_RERANKER else "float32"
-        self._encoder = Encoder(folder, model_config, precision, first_only=True)
+        self._encoder = BertLayers(folder, model_config, precision, first_only=True)
         head = self._encoder.head
         layers = next((pair for pair in _HEADS if f"{pair[1]}.bias" in head), ())
         self._head = [head.get(f"{layer}.{p}") for layer in layers for p in ("weight", "bias")]

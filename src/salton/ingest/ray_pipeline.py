@@ -56,11 +56,16 @@ def read_on_ray(
 ) -> Iterator[Piece]:
     if any(job.entry.root == STREAM for job in jobs):
         raise InputError("Ray's workers cannot read a pipe; save it to a file that they share")
+    if (space := transaction.snapshot.space) and space.has_embedder:
+        raise InputError(
+            f"Ray's workers run only built-in models, and {space.model!r} is your own embedder; "
+            "sync without Ray, and raise its concurrency to go faster"
+        )
     ray, folder = import_ray(), transaction.folder
     earlier = set(checkpoints_in(folder))
     with connected(address):
         try:
-            for batch in _pipeline(jobs, folder, transaction.snapshot.space):
+            for batch in _pipeline(jobs, folder, space):
                 for message in map(pickle.loads, batch["message"].to_pylist()):
                     if isinstance(message.piece, SaltonError):
                         raise message.piece

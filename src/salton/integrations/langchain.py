@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from salton.api.opening import create
 from salton.api.protocol import SearchIndex
+from salton.embedding.encoders.fingerprints import are_one_model, fingerprinted_name
 from salton.errors import InputError, missing_extra
-from salton.integrations.fingerprints import PROBE, are_one_model, name_for
 from salton.integrations.metadata import filter_for, metadata_of, row_of
 from salton.types.hits import Hit
 from salton.types.request import VECTOR_MODES
@@ -168,8 +168,7 @@ class SaltonVectorStore(VectorStore):
                 raise InputError("this index has no vectors; use a keyword mode, or reembed it")
             return space.model
         if self._model is None:
-            probes = embedding.embed_documents([PROBE])[0], embedding.embed_query(PROBE)
-            self._model = name_for(_label_of(embedding), *probes)
+            self._model = fingerprinted_name(embedding)
         if space is None:
             return self._model
         if not are_one_model(self._model, space.model):
@@ -227,8 +226,3 @@ def _with_where(options: dict[str, Any]) -> dict[str, Any]:
 
 def _diverse(k: int, fetch_k: int, lambda_mult: float) -> dict[str, Any]:
     return {"diversity": 1 - lambda_mult, "depth": max(k, fetch_k)}
-
-
-def _label_of(embedding: Embeddings) -> str:
-    declared = (getattr(embedding, name, None) for name in ("model", "model_name", "model_id"))
-    return " ".join([type(embedding).__name__, *(m for m in declared if isinstance(m, str))])

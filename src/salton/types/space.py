@@ -10,6 +10,8 @@ from salton.types.options import option
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 BY_LANGUAGE = "default"  # As a model's name, this stands for one of those two.
+# A longer passage blurs what it says, cites more text, and costs more for each token.
+DEFAULT_PASSAGE_TOKENS = 512
 DEFAULT_RECALL = 0.95
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
@@ -44,7 +46,7 @@ class ModelOptions:
     query_prompt: str | None = option(None, "Text put before each query. Default: the model's.")
     document_prompt: str | None = option(None, "Text before each passage. Default: the model's.")
     passage_tokens: int | None = option(
-        None, "Most tokens in a passage. Default: the model's limit.", ge=16
+        None, "Most tokens in a passage. Default: the model's limit, up to 512.", ge=16
     )
     passage_overlap: int | None = option(
         None, "Most tokens shared by two passages. Default: an eighth.", ge=0
@@ -53,7 +55,10 @@ class ModelOptions:
 
 @dataclass(frozen=True)
 class VectorSpace:
-    """Only `model` and `dimensions` are known of a user's own embeddings."""
+    """Only `model` and `dimensions` are known of a user's own vectors.
+
+    An embedder's space has prompts and passages too, but no revision, pooling or precision.
+    """
 
     model: str
     dimensions: int
@@ -73,7 +78,12 @@ class VectorSpace:
     @property
     def embeds_text(self) -> bool:
         """If not, the user gives the vectors of documents and of queries."""
-        return self.built_in
+        return self.passage_tokens > 0
+
+    @property
+    def has_embedder(self) -> bool:
+        """If so, the index can embed only when it is opened with that embedder."""
+        return self.embeds_text and not self.built_in
 
     @property
     def folder(self) -> str | None:
@@ -84,7 +94,8 @@ class VectorSpace:
         """Returns the `ModelOptions` that give this space, with some of them changed."""
         changes = {name: value for name, value in changes.items() if value is not None}
         kept = {each.name: getattr(self, each.name) for each in fields(ModelOptions)}
-        if self.passage_tokens == self.max_tokens:  # It follows the model's own limit.
+        kept["precision"] = self.precision or None
+        if self.passage_tokens == min(self.max_tokens, DEFAULT_PASSAGE_TOKENS):
             del kept["passage_tokens"]
         if "passage_tokens" in changes or self.passage_overlap == self.passage_tokens // 8:
             del kept["passage_overlap"]

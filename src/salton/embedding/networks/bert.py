@@ -5,7 +5,6 @@ activations sees that text alone, so a vector does not depend on its batch.
 """
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 # ONNX Runtime otherwise sends usage events to its maker. It reads this as it loads.
@@ -18,9 +17,10 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file
 from tokenizers import Tokenizer, normalizers
 
+from salton.embedding.encoders.protocol import Encoder
 from salton.embedding.files import WEIGHTS
 from salton.embedding.model_config import ModelConfig, first_position
-from salton.embedding.onnx_graph import OnnxGraph
+from salton.embedding.networks.onnx_graph import OnnxGraph
 from salton.errors import ModelError
 from salton.kernels.arrays import Array
 from salton.runtime.workers import Workers
@@ -43,7 +43,7 @@ _RENAMED = {
 }
 
 
-class Encoder:
+class BertLayers:
     """Turns tokens into the last layer's states."""
 
     def __init__(
@@ -80,24 +80,29 @@ class Encoder:
         return self._session.run(None, {"embedded": embedded[None]})[0][0]  # type: ignore[no-any-return]
 
 
-class Bert:
-    def __init__(self, folder: Path, model_config: ModelConfig, precision: str) -> None:
-        self._model_config = model_config
-        self._encoder = Encoder(folder, model_config, precision, model_config.pooling == "cls")
+class Bert(Encoder):
+    batch_size = 256
+
+    def __init__(
+        self, name: str, folder: Path, model_config: ModelConfig, precision: str, workers: Workers
+    ) -> None:
+        self.name, self._model_config, self._workers = name, model_config, workers
+        self._encoder = BertLayers(folder, model_config, precision, model_config.pooling == "cls")
         self.tokenizer = _tokenizer(folder, model_config)
         self.dimensions = model_config.dimensions
-        self.max_tokens = {"document": model_config.max_tokens, "query": model_config.query_tokens}
+        self.max_tokens, self.query_tokens = model_config.max_tokens, model_config.query_tokens
+        self._limits = {"document": model_config.max_tokens, "query": model_config.query_tokens}
         self._cutting = {
-            most: _tokenizer(folder, model_config) for most in {*self.max_tokens.values()}
+            most: _tokenizer(folder, model_config) for most in {*self._limits.values()}
         }
         for most, tokenizer in self._cutting.items():
             tokenizer.enable_truncation(most)
 
-    def encode(self, role: str, prompt: str, texts: Sequence[str], workers: Workers) -> Array:
-        return np.array(workers.map(lambda text: self._encode(role, prompt + text), texts))
+    def encode(self, texts: list[str], role: str) -> Array:
+        return np.array(self._workers.map(lambda text: self._encode(role, text), texts))
 
     def _encode(self, role: str, text: str) -> Array:
-        tokens = self._cutting[self.max_tokens[role]].encode(text).ids
+        tokens = self._cutting[self._limits[role]].encode(text).ids
         states = self._encoder.states(tokens)
         pooled: Array = states.max(0) if self._model_config.pooling == "max" else states.mean(0)
         return pooled
@@ -106,6 +111,7 @@ class Bert:
 def _tokenizer(folder: Path, model_config: ModelConfig) -> Tokenizer:
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
+    tokenizer.no_truncation()
     if model_config.lower_case:
         # In the tokenizer, lower-casing spares special tokens, and passages are counted with it.
         steps = [normalizers.Lowercase(), tokenizer.normalizer]

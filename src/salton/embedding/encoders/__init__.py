@@ -1,0 +1,1 @@
+"""The encoder protocol, and the encoders that a user brings."""
