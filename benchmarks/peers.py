@@ -16,10 +16,12 @@ from benchmarks.bench import seconds, text_of
 class Tantivy:
     """On disk, with stored text and positions, as Salton is."""
 
-    def __init__(self, path, stop_words):
+    def __init__(self, path, stop_words, fast=()):
         schema = tantivy.SchemaBuilder()
         schema.add_text_field("id", stored=True, tokenizer_name="raw")
         schema.add_text_field("body", stored=True, tokenizer_name="english")
+        for name in fast:
+            schema.add_float_field(name, fast=True)
         analyzer = (
             tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
             .filter(tantivy.Filter.lowercase())

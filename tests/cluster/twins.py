@@ -42,6 +42,10 @@ SEARCHES = [
     {"mode": None, "prefix": True, "where": "n > 1", "explain": True, "k": 3},
     {"mode": "hybrid", "prefix": True, "facets": ["n"]},
     {"mode": "boolean", "synonyms": True},
+    {"mode": None, "sort": ["-n", "day"], "ranges": {"n": [1, 3]}, "offset": 3, "explain": True},
+    {"mode": "hybrid", "sort": "text", "scope": "n > 0", "where": "n < 4", "boost": {"n": 1}},
+    {"mode": "dense", "sort": "-id", "facets": ["n"], "facet_limit": 2},
+    {"mode": "bm25", "boost": {"n": 2, "day": -1}, "explain": True, "k": 3},
 ]
 
 
@@ -83,6 +87,8 @@ def assert_alike(single, sharded):
         ]
         assert found[0] == found[1], options
     assert single.suggest("cat r", where="n = 1") == sharded.suggest("cat r", where="n = 1") != []
+    for options in ({"where": "n > 1"}, {"sort": ["odd", "-day"], "facets": ["n"], "offset": 1}):
+        assert single.search(**options).to_dict() == sharded.search(**options).to_dict()
     last = single.search("cat", k=500)[-1].id
     assert single.explain("cat dog", last, mode="tfidf") == sharded.explain(
         "cat dog", last, mode="tfidf"

@@ -14,6 +14,7 @@ from salton.errors import InputError
 from salton.types.documents import for_json
 from salton.types.hits import Hit
 from salton.types.location import Location
+from salton.types.request import SearchRequest
 from salton.types.results import Results
 
 _MAX_FIELD_MATCHES = 5
@@ -34,16 +35,17 @@ def show_report(report: Any, as_json: bool) -> None:
         print("\n".join(map(printable, str(report).split("\n"))))
 
 
-def results_printer(as_json: bool, as_csv: bool) -> Callable[[Results, int], None]:
-    """Takes results and the first one's rank."""
+def results_printer(as_json: bool, as_csv: bool) -> Callable[[Results, SearchRequest], None]:
     if as_json and as_csv:
         raise InputError("choose either --json or --csv")
 
-    def show(results: Results, first_rank: int) -> None:
+    def show(results: Results, request: SearchRequest) -> None:
         if as_json:
             show_json(results.to_dict())
+        elif as_csv:
+            _show_csv(results, request.offset + 1)
         else:
-            (_show_csv if as_csv else _show_table)(results, first_rank)
+            _show_table(results, request.offset + 1, request.sort)
         if results.corrected:
             say(f"searched for: {results.corrected}; --no-typos searches for it as typed")
         if results.approximate:
@@ -60,7 +62,7 @@ def write_csv(rows: Iterable[Iterable[object]]) -> None:
     csv.writer(sys.stdout, lineterminator="\n").writerows(map(_cell, row) for row in rows)
 
 
-def _show_table(results: Results, first_rank: int) -> None:
+def _show_table(results: Results, first_rank: int, sort: tuple[str, ...]) -> None:
     from rich import box
     from rich.console import Console
     from rich.padding import Padding
@@ -87,6 +89,11 @@ def _show_table(results: Results, first_rank: int) -> None:
         shown = Text("…" if start else "").append(marked(text, matches))
         shown.append("…" if hit.text[start + len(text) :].strip() else "")
         # The title, the text, and a section's place are on show already.
+        for name in sort:
+            field = next((f for f in hit.fields if f.casefold() == name.lstrip("-").casefold()), "")
+            if field:
+                shown.append("\n" * bool(shown)).append(f"{tidy(field)}: ", "dim")
+                shown.append(tidy(str(for_json(hit.fields[field])))[:_MAX_TITLE_LENGTH])
         others = (m for m in hit.field_matches if m.field == "id" or m.field in hit.fields)
         for field, text, matches in islice(others, _MAX_FIELD_MATCHES):
             shown.append("\n" * bool(shown)).append(f"{tidy(field)}: ", "dim")
@@ -120,6 +127,9 @@ def _show_table(results: Results, first_rank: int) -> None:
         console.print()
     for name, counts in (results.facets or {}).items():
         listed = ", ".join(f"{for_json(value)} ({count:,})" for value, count in counts.items())
+        console.print(Text(printable(f"{name}: {listed}")))
+    for name, ranges in (results.ranges or {}).items():
+        listed = ", ".join(f"{own} ({own.count:,})" for own in ranges)
         console.print(Text(printable(f"{name}: {listed}")))
     if results:
         low, high = results.score_range

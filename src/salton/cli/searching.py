@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("source", metavar="SOURCE_OR_INDEX")
-@click.argument("query")
+@click.argument("query", required=False)
 @flags.flags_of(SearchRequest)
 @flags.param_flag
 @click.option("--why", metavar="ID", help="Explain this document alone, hit or not.")
@@ -41,23 +41,25 @@ if TYPE_CHECKING:
 @flags.runtime_flags
 @flags.reranker_flag
 def search(
-    source: str, query: str, why: str | None, as_json: bool, as_csv: bool, **given: Any
+    source: str, query: str | None, why: str | None, as_json: bool, as_csv: bool, **given: Any
 ) -> None:
     """Search an index, a server's URL, a file, a folder, or - for a table on standard input.
 
     A file or a folder gets an index in your cache, which each search brings up to date.
+    Without a QUERY, it lists the documents that pass --where.
 
     \b
       salton search papers.csv "GANs for covid-19" --mode bm25 -k 5
       salton search papers.salton "protein folding" --where "year >= 2020" --json
       salton search ~/notes 'redis AND NOT "rate limit"' --mode boolean
+      salton search shop.salton --where "stock > 0" --sort -rating --ranges price=10,50,100
     """
     show = output.results_printer(as_json, as_csv)
     options = flags.take(SearchRequest, given)
     request = options_from(SearchRequest, options)
-    with _opened(source, given, request.mode) as index:
+    with _opened(source, given, "bm25" if query is None else request.mode) as index:
         if why is None:
-            show(index.search(query, **options), request.offset + 1)
+            show(index.search(query, **options), request)
         else:
             output.show_report(index.explain(query, why, **options), as_json)
 
@@ -106,7 +108,7 @@ def similar(source: str, document: str, as_json: bool, as_csv: bool, **given: An
     options = flags.take(SearchRequest, given)
     request = options_from(SearchRequest, options)
     with _opened(source, given, request.mode) as index:
-        show(index.similar(document, **options), request.offset + 1)
+        show(index.similar(document, **options), request)
 
 
 @click.command()

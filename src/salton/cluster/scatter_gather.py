@@ -1,7 +1,6 @@
 """Retrieves from every shard, and merges. Later stages then run as for one index."""
 
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -10,13 +9,12 @@ import numpy as np
 from salton.analysis.analyzer import Analyzer
 from salton.cluster.messages import ShardCall, View
 from salton.index.snapshot import Snapshot
-from salton.kernels.arrays import Array
+from salton.kernels.arrays import Array, read_only
 from salton.kernels.top_k import Ranking, Rankings
-from salton.query.facets import most_first
 from salton.runtime.workers import Workers
-from salton.search.retrievers import ALL, MatchCounts, ScoreBreakdown, Scorer
+from salton.search.retrievers import ALL, ScoreBreakdown, Scorer
 from salton.search.scorers import Scorers
-from salton.types.request import SearchRequest
+from salton.types.request import BROWSE, SearchRequest
 
 # This sends each shard's arguments to a replica, and returns each shard's answer.
 Send = Callable[[Mapping[int, tuple[View, ShardCall]]], dict[int, Any]]
@@ -39,6 +37,8 @@ class DistributedScorers(Scorers):
         self._view = View(snapshot.stamp, None if snapshot.is_copy else snapshot.manifest())
 
     def scorer(self, mode: str, queries: Sequence[Any], request: SearchRequest) -> Scorer:
+        if mode == BROWSE:  # The fields are mapped here, and nothing is scored.
+            return super().scorer(mode, queries, request)
         return _DistributedScorer(self, mode, queries, request)
 
     def any_passes(self, request: SearchRequest) -> bool:
@@ -68,19 +68,10 @@ class _DistributedScorer:
         merged = (Rankings.join(own) for own in zip(*by_shard, strict=True))
         return Rankings.join([Ranking(own.docs, own.scores).best(ids, k) for own in merged])
 
-    def count_matches(self, query: int, fields: Sequence[str], also: Array) -> MatchCounts:
-        (shards, bases), one = (
-            zip(*self._shards.bases.items(), strict=True),
-            slice(query, query + 1),
-        )
-        owners = np.searchsorted(bases, also, "right") - 1
-        calls = {
-            shard: self._call(one, "count_matches", 0, fields, also[owners == at] - bases[at])
-            for at, shard in enumerate(shards)
-        }
-        counted = self._shards.ask(calls).values()
-        sums = {f: sum((Counter(own.facets[f]) for own in counted), Counter()) for f in fields}
-        return MatchCounts(sum(t.total for t in counted), {f: most_first(sums[f]) for f in fields})
+    def matches(self, query: int) -> Array:
+        answers = self._shards.ask_all(self._call(slice(query, query + 1), "matches", 0))
+        each = [answers[shard] + np.uint32(base) for shard, base in self._shards.bases.items()]
+        return read_only(np.concatenate(each))
 
     def scores(self, query: int, docs: Array) -> Array:
         if self._mode == "dense":  # These need no statistics, and the vectors are mapped here.

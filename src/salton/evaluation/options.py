@@ -77,8 +77,8 @@ class TuneOptions(LearningOptions):
 Own = TypeVar("Own", bound=LabelOptions)
 
 # These would hide hits, or change nothing that is measured.
-NOT_FOR_EVAL = ("offset", "facets", "explain", "highlight")
-NOT_FOR_CALIBRATE = (*NOT_FOR_EVAL, "min_score", "abstain")
+NOT_FOR_EVAL = ("offset", "facets", "facet_limit", "ranges", "sort", "explain", "highlight")
+NOT_FOR_CALIBRATE = (*NOT_FOR_EVAL, "min_score", "abstain", "boost", "pivot")
 NOT_FOR_TUNE = (
     *NOT_FOR_CALIBRATE,
     *("k", "rerank", "diversity", "depth", "weighting", "max_features", "query_terms_only"),

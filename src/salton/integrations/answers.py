@@ -39,7 +39,7 @@ class Answers:
         self._index, self._budget, self._share = index, budget, budget // _SHARES
         self._long_ids: dict[str, str] = {}
 
-    def search(self, query: str, options: Mapping[str, Any]) -> Answer:
+    def search(self, query: str | None, options: Mapping[str, Any]) -> Answer:
         results = self._index.search(query, **options)
         offset = options.get("offset") or 0
 
@@ -101,7 +101,11 @@ class Answers:
             outline["notes"] = [clipped(note, room) for note in results.notes]
         if results.total is not None:
             outline["total"] = results.total
-        return outline | self._facets(results.facets or {})
+        ranges = {
+            f"{name} by range": {str(own): own.count for own in counts}
+            for name, counts in (results.ranges or {}).items()
+        }
+        return outline | self._facets({**(results.facets or {}), **ranges})
 
     def _facets(self, facets: Mapping[str, Mapping[Any, int]]) -> Answer:
         if not facets:

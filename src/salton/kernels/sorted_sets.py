@@ -25,6 +25,15 @@ def gallop(ordered: Array, low: int, end: int, target: int) -> int:
     return low + (size and ordered[u(low)] < target)
 
 
+def set_of(docs: Array) -> Array:
+    """Takes distinct documents in any order."""
+    return read_only(np.sort(docs.astype(np.uint32)))
+
+
+def set_of_mask(mask: Array) -> Array:
+    return read_only(np.flatnonzero(mask).astype(np.uint32))
+
+
 def keep(members: Array, others: Array, present: bool = True) -> Array:
     kept = np.empty(len(members), np.uint32)
     return read_only(kept[: _retain(members, others, present, kept)])
@@ -38,6 +47,12 @@ def union(sets: Sequence[Array]) -> Array:
     is_first = np.ones(len(members), np.bool_)
     is_first[1:] = members[1:] != members[:-1]
     return read_only(members[is_first])
+
+
+def with_few(members: Array, few: Array) -> Array:
+    """Returns a union, without sorting the larger set again."""
+    new = keep(few, members, present=False)
+    return read_only(np.insert(members, members.searchsorted(new), new)) if len(new) else members
 
 
 @loop

@@ -5,8 +5,8 @@ import numpy as np
 from salton.index.inverted.layout import SEGMENT, is_live
 from salton.index.inverted.postings import POSTINGS, code_at, code_in, open_postings, open_term
 from salton.kernels.arrays import Array, Record
-from salton.kernels.elias_fano import SPARE, read_all
-from salton.kernels.jit import float64_at, kernel, loop, new_record, u, wide
+from salton.kernels.elias_fano import MAX_BLOCK, SPARE, read_all, read_block
+from salton.kernels.jit import float64_at, kernel, loop, lowest_one, new_record, u, wide
 from salton.lexical.similarities import FORMULA
 from salton.lexical.terms import counts_of, weigh_query
 from salton.lexical.weighting import WEIGHTING, count_of
@@ -51,13 +51,63 @@ def documents_with_all(
 
 
 @kernel
+def documents_with_any(
+    segment_rows: Array, weighting_rows: Array, constants: Array, spelt: Array, allowed: Array
+) -> tuple[bool, Array]:
+    """Finds those that score above 0, by marking each term's documents in a bitmap."""
+    segments, weightings = segment_rows.view(SEGMENT), weighting_rows.view(WEIGHTING)
+    formula, cursor = constants.view(FORMULA)[0], new_record(POSTINGS)
+    query = weigh_query(segments, len(weightings), formula, wide(spelt.ctypes.data))
+    room = size = count = 0
+    for entry in query.entries[: query.starts[-1]]:
+        room += entry.plain + entry.coded
+    for segment in segments[: len(weightings)]:
+        size += segment.size
+    docs, block = np.empty(min(room, size) + 1, np.uint32), np.empty(MAX_BLOCK + SPARE, np.uint32)
+    for number in range(len(weightings) * query.is_checked):
+        segment, marks = segments[number], np.zeros((segments[number].size >> 6) + 1, np.int64)
+        for entry in query.entries[query.starts[number] : query.starts[number + 1]]:
+            term = query.terms[entry.term]
+            for is_coded in range(2 * (term.factor > 0)):
+                open_postings(segment, entry, is_coded, cursor)
+                _mark(cursor, counts_of(weightings[number], term), block, marks)
+        count += _marked(segment, marks, allowed, docs[count:])
+    return query.is_checked, docs[:count]
+
+
+@loop
+def _mark(cursor: Record, counts: int, block: Array, marks: Array) -> None:
+    while cursor.index < cursor.count:
+        first = cursor.index
+        for i in range(read_block(cursor, wide(block.ctypes.data))):
+            code = code_at(cursor, first + i) if cursor.code_width else 0
+            doc = wide(block[u(i)])
+            marks[u(doc >> 6)] |= wide(float64_at(counts + 8 * code) > 0) << (doc & 63)
+
+
+@loop
+def _marked(segment: Record, marks: Array, allowed: Array, docs: Array) -> int:
+    """Write the marked documents that are live and allowed. Returns their number."""
+    count = 0
+    for at in range(len(marks)):
+        word = marks[at]
+        while word:
+            docs[u(count)] = segment.base + 64 * at + lowest_one(word)
+            word, count = word & word - 1, count + 1
+    if not (segment.live or len(allowed)):
+        return count
+    kept = 0
+    for doc in docs[:count]:
+        docs[u(kept)] = doc
+        kept += allowed[doc] if len(allowed) else is_live(segment, doc - segment.base)
+    return kept
+
+
+@kernel
 def add_squares(
     segment_rows: Array, weighting_rows: Array, constants: Array, spelt: Array, squares: Array
 ) -> tuple[bool]:
-    """Add the square of x · idf to each document's sum, for each term that can add to a score.
-
-    If `squares` is a mask, that marks the documents that score above 0.
-    """
+    """Add the square of x · idf to each document's sum, for each term that can add to a score."""
     segments, weightings = segment_rows.view(SEGMENT), weighting_rows.view(WEIGHTING)
     formula, cursor = constants.view(FORMULA)[0], new_record(POSTINGS)
     query = weigh_query(segments, len(weightings), formula, wide(spelt.ctypes.data))

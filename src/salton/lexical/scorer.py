@@ -10,7 +10,7 @@ import numpy as np
 
 from salton.kernels.arrays import Array, read_only
 from salton.kernels.top_k import Ranking, Rankings, best_of_each
-from salton.lexical.matching import add_squares, documents_with_all
+from salton.lexical.matching import add_squares, documents_with_all, documents_with_any
 from salton.lexical.maxscore import top_documents
 from salton.lexical.norms import BOUNDS, Norms, bounds_of
 from salton.lexical.scoring import describe, score_documents
@@ -76,11 +76,9 @@ class LexicalIndex:
     def documents_with_all(self, terms: list[str]) -> Array:
         return read_only(*self.run(documents_with_all, self._spelt([terms])))
 
-    def matches(self, terms: list[str]) -> Array:
-        """Returns a mask of the documents that score above 0."""
-        mask = np.zeros(self.collection.snapshot.bases[-1], np.bool_)
-        self.run(add_squares, self._spelt([terms]), mask)
-        return mask
+    def matches(self, terms: list[str], allowed: Array) -> Array:
+        """Returns the documents that score above 0."""
+        return read_only(*self.run(documents_with_any, self._spelt([terms]), allowed))
 
     def ceiling(self, terms: list[str]) -> float:
         """For BM25 this is the sum of idf. A term that no document has counts as the rarest."""

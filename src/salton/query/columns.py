@@ -10,13 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from salton.errors import InputError, listing, suggest
-from salton.index.fields import field_value, type_of
+from salton.index.fields import field_value, kind_of, name_of, type_of
 from salton.index.rows import OWN_COLUMNS
 from salton.index.segment import Segment
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import TEXT, Array, flat
 from salton.store.relocation import ancestors
 from salton.types.location import FILE
+
+NUMBERS = ("integer", "float", "decimal", "bigint")
+MOMENTS = ("date", "datetime", "utc")
 
 
 class Example(NamedTuple):
@@ -122,6 +125,24 @@ def field_named(snapshot: Snapshot, name: str, advice: str = "") -> str:
     if len(alike) != 1:
         raise InputError(f"no document has a field {name!r}; {suggest(name, known)}{advice}")
     return alike[0]
+
+
+def scalar_field(snapshot: Snapshot, name: str, verb: str) -> str:
+    """Returns the field of that name, if each document has at most one plain value in it."""
+    name = field_named(snapshot, name)
+    if odd := [k for k in kinds_of(snapshot, name) if k in ("json", "bytes") or k.endswith("[]")]:
+        raise InputError(
+            f"cannot {verb} {name!r}, which holds {' and '.join(odd)} values; give each document "
+            "a field with one value"
+        )
+    return name
+
+
+def stored_kinds(segment: Segment, name: str) -> list[str]:
+    """These count deleted documents too, so what is derived from them outlives commits."""
+    if name in OWN_COLUMNS:
+        return ["string"]
+    return [kind_of(column) for column in segment.columns if name_of(column) == name]
 
 
 def kinds_of(snapshot: Snapshot, name: str) -> list[str]:

@@ -19,6 +19,7 @@ from salton.errors import InputError
 from salton.index.fields import reader_of
 from salton.kernels.arrays import flat
 from salton.query import filter_parser as syntax
+from salton.query.columns import MOMENTS, NUMBERS
 from salton.types.request import Untyped
 
 Number = int | float | Decimal
@@ -31,9 +32,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "less": operator.lt,
     "less_equal": operator.le,
 }
-_NUMBERS = ("integer", "float", "decimal", "bigint")
 _MAX_DAYS = 100_000_000  # Their microseconds still fit in 64 bits.
-_MOMENTS = ("date", "datetime", "utc")
 _OTHERS = {
     "string": str,
     "boolean": bool,
@@ -54,9 +53,9 @@ def constant_for(name: str, kind: str, value: Any) -> Any:
     """Returns the value as one of this kind, or `InputError` if the two cannot be compared."""
     if type(value) is Untyped and kind != "string":
         value = syntax.typed(value)
-    if kind in _NUMBERS and isinstance(value, Number) and not isinstance(value, bool):
+    if kind in NUMBERS and isinstance(value, Number) and not isinstance(value, bool):
         return float("nan") if isinstance(value, Decimal) and value.is_nan() else value
-    if kind in _MOMENTS and isinstance(value, str | dt.date):
+    if kind in MOMENTS and isinstance(value, str | dt.date):
         return syntax.as_moment(str(value))
     if isinstance(value, dt.timedelta) and abs(value.days) > _MAX_DAYS:
         raise InputError(f"a duration in a filter is at most {_MAX_DAYS:,} days, not {value}")
@@ -68,13 +67,13 @@ def constant_for(name: str, kind: str, value: Any) -> Any:
 
 
 def are_comparable(kind: str, other: str) -> bool:
-    families = (_NUMBERS, _MOMENTS, *([each] for each in _OTHERS))
+    families = (NUMBERS, MOMENTS, *([each] for each in _OTHERS))
     return any({kind, other}.issubset(family) for family in families)
 
 
 def compare(comparison: str, column: TypedColumn, constant: Any) -> pa.Array:
     """`constant` comes from `constant_for`."""
-    if column.kind not in _NUMBERS or _is_int64(column, constant):
+    if column.kind not in NUMBERS or _is_int64(column, constant):
         values = _plain(column)
         return _compare_plain(comparison, values, pa.scalar(constant, values.type))
     floats, nearest = _floats(column), _nearest_float(constant)
@@ -88,7 +87,7 @@ def compare(comparison: str, column: TypedColumn, constant: Any) -> pa.Array:
 def is_in(column: TypedColumn, constants: list[Any]) -> pa.Array:
     """Follows SQL's IN, where None is NULL."""
     members = [constant for constant in constants if constant is not None]
-    if column.kind not in _NUMBERS or all(_is_int64(column, member) for member in members):
+    if column.kind not in NUMBERS or all(_is_int64(column, member) for member in members):
         values = _plain(column)
         found = pc.is_in(values, pa.array(members, values.type))
     else:
@@ -110,7 +109,7 @@ def is_in(column: TypedColumn, constants: list[Any]) -> pa.Array:
 
 def compare_columns(comparison: str, left: TypedColumn, right: TypedColumn) -> pa.Array:
     """The kinds must be comparable."""
-    if left.kind not in _NUMBERS or left.kind == right.kind in ("integer", "float"):
+    if left.kind not in NUMBERS or left.kind == right.kind in ("integer", "float"):
         return getattr(pc, comparison)(_plain(left), _plain(right))
     floats = _floats(left), _floats(right)
     ties = flat(pc.equal(*floats).fill_null(False))
@@ -153,7 +152,7 @@ def _is_int64(column: TypedColumn, constant: Number) -> bool:
 
 def _plain(column: TypedColumn) -> pa.Array:
     """Dates and times become UTC, so that all three kinds compare."""
-    return column.values.cast(pa.timestamp("us")) if column.kind in _MOMENTS else column.values
+    return column.values.cast(pa.timestamp("us")) if column.kind in MOMENTS else column.values
 
 
 def _floats(column: TypedColumn) -> pa.Array:

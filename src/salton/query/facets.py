@@ -1,13 +1,14 @@
 """Groups documents by the value of a field, for facet counts and for one hit per value."""
 
 from collections import Counter
+from heapq import nsmallest
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from salton.errors import InputError
-from salton.index.fields import field_value, reader_of
+from salton.index.fields import reader_of
 from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
 from salton.query.columns import field_named, kinds_of, members_of, values_in
@@ -17,8 +18,8 @@ from salton.types.location import FILE, ROW
 _BYTES_PER_COUNT = 24  # A count takes this much in JSON, besides its value.
 
 
-def facet_counts(snapshot: Snapshot, field: str, matches: Array) -> dict[Any, int]:
-    """Counts the matching documents with each value, most first. Each member of a list counts."""
+def facet_counts(snapshot: Snapshot, field: str, matches: Array) -> Counter[Any]:
+    """Counts the documents of a mask that have each value. Each member of a list counts."""
     name = field_named(snapshot, field)
     counts: Counter[Any] = Counter()
     for kind in _groupable_kinds(snapshot, name, lists=True):
@@ -31,13 +32,13 @@ def facet_counts(snapshot: Snapshot, field: str, matches: Array) -> dict[Any, in
                 values = pairs.group_by(["value", "doc"], use_threads=False).aggregate([])["value"]
             distinct, sizes = values.drop_null().value_counts().flatten()
             spend(distinct.nbytes + _BYTES_PER_COUNT * len(distinct))
-            for value, count in zip(distinct, sizes, strict=True):
-                counts[field_value(kind, value)] += count.as_py()
-    return most_first(counts)
+            read = map(reader_of(kind), distinct.to_pylist())
+            counts.update(dict(zip(read, sizes.to_pylist(), strict=True)))
+    return counts
 
 
-def most_first(counts: Counter[Any]) -> dict[Any, int]:
-    return dict(sorted(counts.items(), key=lambda item: (-item[1], str(item[0]))))
+def commonest(counts: Counter[Any], limit: int) -> dict[Any, int]:
+    return dict(nsmallest(limit, counts.items(), key=lambda item: (-item[1], str(item[0]))))
 
 
 def values_of(snapshot: Snapshot, field: str, docs: Array) -> list[Any]:

@@ -3,12 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from salton.analysis.analyzer import Analyzer
 from salton.errors import InputError
-from salton.kernels.arrays import Array, read_only
-from salton.kernels.sorted_sets import keep, union
+from salton.kernels.arrays import Array
+from salton.kernels.sorted_sets import keep, set_of_mask, union
 from salton.lexical.phrases import documents_with_phrase, terms_of_prefix
 from salton.lexical.scorer import LexicalIndex
 from salton.query.boolean_parser import Group, Node, Text, parse, syntax_error
@@ -45,11 +43,8 @@ class BooleanMatcher:
         if is_complement:
             live = self._collection.snapshot.live_mask()
             live[docs] = False
-            docs = read_only(np.flatnonzero(live).astype(np.uint32))
+            docs = set_of_mask(live)
         self.docs = docs
-
-    def among(self, allowed: Array) -> Array:
-        return read_only(self.docs[allowed[self.docs]]) if len(allowed) else self.docs
 
     def _group(self, group: Group, is_scored: bool) -> tuple[Array, bool]:
         # By De Morgan's law, OR is AND with the operands and the result complemented.

@@ -6,17 +6,16 @@ from salton.index.snapshot import Snapshot
 from salton.kernels.arrays import Array
 from salton.kernels.ids import ids_of
 from salton.kernels.top_k import Ranking, Rankings
-from salton.runtime.budget import spend
+from salton.search.counting import Counts, counts_of
 from salton.search.evidence import calibration_for, evidence_of, probabilities_of
 from salton.search.explaining import explain_hit
 from salton.search.fetching import HitDocuments, OpenResults, StoredPage
 from salton.search.no_hits import why_no_hits
-from salton.search.paging import at_least
 from salton.search.pipeline import Pipeline
 from salton.search.planner import Plan
-from salton.search.retrievers import NO_DOCUMENTS, MatchCounts, counts_of_mask, mask_of, ranking_of
 from salton.types.explanation import Explanation
 from salton.types.hits import SentPage
+from salton.types.request import BROWSE
 from salton.types.results import Results
 
 
@@ -29,7 +28,7 @@ class _Verdict(NamedTuple):
 
 
 _UNCALIBRATED = _Verdict()
-_UNCOUNTED = None, None
+_UNCOUNTED = Counts()
 
 
 def collect(
@@ -46,12 +45,12 @@ def collect(
     ids, spans = ids_of(scorers.ids, docs), pipeline.spans(rankings)
     documents = HitDocuments(snapshot, docs, ids, scorers.analyzer, open_results)
     kind = request.score_kind(plan.mode, plan.reranker is not None)
-    is_counted = request.facets or plan.mode == "boolean"
     is_approximate = plan.vectors is not None and bool(snapshot.graphs) and not request.exact
     found, start = [], 0
     for query, end in enumerate(ends.tolist()):
         text, verdict = plan.texts[query], verdicts[query] if verdicts else _UNCALIBRATED
-        total, facets = _count(pipeline, query) if is_counted else _UNCOUNTED
+        matches = pipeline.matches
+        counts = _UNCOUNTED if matches is None else counts_of(snapshot, request, matches[query])
         crowding = pipeline.paging.notes(query) if pipeline.paging else ()
         truncation = plan.truncations.get(query, ())
         page = StoredPage(
@@ -73,14 +72,15 @@ def collect(
             scores[start:end],
             page,
             None if end > start else verdict.refusal or why_no_hits(pipeline, query),
-            notes + crowding + truncation,
-            total,
-            facets or None,
+            notes + crowding + truncation + counts.notes,
+            counts.total,
+            counts.facets,
             is_approximate,
             bool(truncation),
             verdict.refusal is not None,
             verdict.evidence,
             plan.queries[query].corrected,
+            counts.ranges,
         )
         found.append(results)
         start = end
@@ -101,8 +101,9 @@ def no_hits(snapshot: Snapshot, plan: Plan, query: int, reason: str) -> Results:
         page=SentPage([], str, request.highlight),
         reason=reason,
         notes=truncation,
-        total=0 if plan.mode == "boolean" else None,
+        total=0 if plan.mode in ("boolean", BROWSE) or request.sort else None,
         facets={field: {} for field in request.facets} or None,
+        ranges={field: [] for field in request.ranges or ()} or None,
         query_truncated=bool(truncation),
     )
 
@@ -135,12 +136,3 @@ def _explain(pipeline: Pipeline, query: int, docs: Array, scores: Array) -> list
         zip(docs.tolist(), scores.tolist(), strict=True), pipeline.plan.request.offset + 1
     )
     return [explain_hit(pipeline, query, doc, rank, score) for rank, (doc, score) in hits]
-
-
-def _count(pipeline: Pipeline, query: int) -> MatchCounts:
-    spend()
-    request, snapshot = pipeline.plan.request, pipeline.scorers.snapshot
-    if request.min_score is None and pipeline.plan.excluded is None:
-        return pipeline.retriever.count_matches(query, request.facets, NO_DOCUMENTS)
-    matches = at_least(ranking_of(pipeline.retriever, query, snapshot.count), request.min_score)
-    return counts_of_mask(snapshot, mask_of(snapshot, matches.docs), request.facets)

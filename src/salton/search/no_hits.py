@@ -1,5 +1,7 @@
 """Says why a search found nothing."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from salton.errors import listing
@@ -7,11 +9,12 @@ from salton.search.pipeline import Pipeline
 from salton.search.retrievers import ranking_of
 from salton.search.rewriting.corpus import Corpus
 from salton.search.rewriting.correction import corrected
+from salton.types.request import BROWSE
 
 
 def why_no_hits(pipeline: Pipeline, query: int) -> str:
     plan, cause = pipeline.plan, _cause(pipeline, query)
-    if plan.request.does("typos") or plan.excluded is not None:
+    if plan.request.does("typos") or plan.excluded is not None or plan.mode == BROWSE:
         return cause
     typed = plan.queries[query]
     meant = corrected(Corpus(pipeline.scorers, plan.request), typed.text, typed.unfinished)
@@ -24,11 +27,13 @@ def _cause(pipeline: Pipeline, query: int) -> str:
     def has_hits(pipeline: Pipeline) -> bool:
         return bool(np.size(ranking_of(pipeline.retriever, query, 1).docs))
 
-    if (request.offset or request.min_score is not None) and has_hits(pipeline):
+    unlimited = replace(request, sort=(), min_score=None) if request.sort else None
+    ranked = Pipeline(scorers, replace(plan, request=unlimited)) if unlimited else pipeline
+    if (request.offset or request.min_score is not None) and has_hits(ranked):
         limits = {"offset": request.offset or None, "min_score": request.min_score}
         named = " and ".join(f"{k} {v}" for k, v in limits.items() if v is not None)
         return f"there are matches, but none is left after {named}"
-    if request.where is not None:
+    if request.is_filtered:
         if not scorers.any_passes(request):
             return "no document passes the filter"
         if has_hits(pipeline.unfiltered()):

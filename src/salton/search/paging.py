@@ -24,6 +24,8 @@ class Paging:
         self._snapshot, self._request = snapshot, request
         self._end = min(request.offset + request.k, snapshot.count)
         self._per_file = request.per_file if snapshot.has_sections else 0
+        # A sorted ranking has only the documents that reach `min_score`.
+        self._min_score = None if request.sort else request.min_score
         self._crowded: set[int] = set()  # These queries lost hits to `per_file`.
 
     def pages(self, retriever: Retriever) -> Rankings:
@@ -34,7 +36,7 @@ class Paging:
             asked = first
             while True:
                 spend()
-                docs, scores = at_least(ranking, self._request.min_score)
+                docs, scores = at_least(ranking, self._min_score)
                 is_all = len(docs) < asked or asked == count
                 kept = self._kept(query, docs)
                 if is_all or len(kept) >= self._end:

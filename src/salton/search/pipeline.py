@@ -1,4 +1,4 @@
-"""Stacks the stages of one search, each a retriever: retrieve, fuse, rerank and diversify."""
+"""Stacks the stages of one search, each a retriever: retrieve, fuse, boost, and reorder or sort."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,7 +8,12 @@ import numpy as np
 
 from salton.errors import InputError
 from salton.kernels.arrays import Array
+from salton.kernels.sorted_sets import set_of
 from salton.kernels.top_k import Rankings
+from salton.query.sorting import FieldOrder
+from salton.search.boosting import Boosted, Boosts
+from salton.search.browsing import Sorted
+from salton.search.counting import Matches
 from salton.search.hybrid.fusion import DEPTH, Candidates
 from salton.search.hybrid.reading import read
 from salton.search.hybrid.retriever import Hybrid, HybridInputs, near_ones
@@ -23,10 +28,10 @@ from salton.search.reordering import (
     RerankerInputs,
     RerankerScores,
 )
-from salton.search.retrievers import ALL, MemoizedScorer, Retriever, Scorer, ranking_of
+from salton.search.retrievers import ALL, MemoizedScorer, Retriever, Scorer, Sortable, ranking_of
 from salton.search.rewriting.corpus import Corpus
 from salton.search.scorers import Scorers
-from salton.types.request import MAX_DIVERSIFIED
+from salton.types.request import BROWSE, MAX_DIVERSIFIED
 from salton.vectors.stored_vectors import BestPassages
 
 # A unit of the reranker's logit counts this many standard deviations of the earlier score.
@@ -35,21 +40,28 @@ _LOGIT, _LOGIT_IN_HYBRID = 0.35, 0.1
 
 class Pipeline:
     reranked: Reranked | None = None
+    _leaders: list[Leaders | None] | None
     paging: Paging | None = None
+    matches: Matches | None = None  # if the request counts or sorts them
 
     def __init__(self, scorers: Scorers, plan: Plan) -> None:
         self.scorers, self.plan, request = scorers, plan, plan.request
         self.filter_notes = scorers.filter_notes(request) if request.is_filtered else ()
         self._built: dict[str, Scorer] = {}
-        self._leaders = self._led() if request.may_promote and plan.excluded is None else None
-        retriever: Retriever = self._hybrid() if plan.mode == "hybrid" else self.scorer(plan.mode)
-        if self._leaders and plan.mode != "hybrid":
-            retriever = Promoted(self.scorer(plan.mode), self._leaders, scorers.ids)
+        self._boosts = Boosts(scorers, request) if request.boost else None
+        first: Sortable = self._hybrid() if plan.mode == "hybrid" else self._by_one_scorer()
         if plan.excluded is not None:
-            retriever = Excluding(retriever, plan.excluded)
+            first = Excluding(first, plan.excluded)
+        self.retriever: Retriever = first
         if plan.reranker or request.diversity:
-            retriever = self._reordered(retriever)
-        self.retriever: Retriever = retriever
+            self.retriever = self._reordered(first)
+        if request.is_counted or plan.mode in ("boolean", BROWSE):
+            # Every document matches in dense, so sorting all would ignore the query.
+            find = self.candidates.near if request.sort and plan.mode == "dense" else first.matches
+            self.matches = Matches(self.retriever, find, request.min_score, scorers.snapshot.count)
+            if request.sort:
+                order = FieldOrder(scorers.snapshot, scorers.ids, request.sort)
+                self.retriever = Sorted(first, self.matches.__getitem__, order, len(plan.texts))
 
     def scorer(self, mode: str) -> Scorer:
         if (scorer := self._built.get(mode)) is None:
@@ -112,27 +124,33 @@ class Pipeline:
     def candidates(self) -> "CandidateFetcher":
         return CandidateFetcher(self.scorers, self.plan)
 
-    def _led(self) -> list[Leaders | None] | None:
+    def _by_one_scorer(self) -> Sortable:
+        scorer = self.scorer(self.plan.mode)
+        if self._boosts:
+            scorer = Boosted(scorer, self._boosts, self.scorers, len(self.plan.texts))
+        self._leaders = self._led(scorer)
+        return Promoted(scorer, self._leaders, self.scorers.ids) if self._leaders else scorer
+
+    def _led(self, scorer: Scorer) -> list[Leaders | None] | None:
         """Returns each query's promoted documents, or None if no query has any."""
         mode, request = self.plan.mode, self.plan.request
-        if mode == "boolean":
+        if not request.may_promote or mode in ("boolean", BROWSE) or self.plan.excluded is not None:
             return None
-        corpus, scorer = (
-            Corpus(self.scorers, request),
-            self.scorer("bm25" if mode == "hybrid" else mode),
-        )
+        corpus = Corpus(self.scorers, request)
         found = [
             leaders_of(corpus, mode, own, n, scorer) for n, own in enumerate(self.plan.queries)
         ]
         return found if any(found) else None
 
-    def _hybrid(self) -> Retriever:
+    def _hybrid(self) -> Sortable:
+        self._leaders = self._led(self.scorer("bm25"))
         inputs = HybridInputs(
             keywords=self.scorer("bm25"),
             meaning=self.scorer("dense"),
             leaders=self._leaders or [None] * len(self.plan.texts),
             candidates=self.candidates.for_fusion,
             near=self.candidates.near,
+            boosts=self._boosts,
         )
         return Hybrid(inputs, self.scorers.ids, self.plan.request)
 
@@ -179,11 +197,16 @@ class CandidateFetcher(NamedTuple):
         return Candidates(shares, best.cosines, best.vectors, vector, fluency, reader)
 
     def near(self, query: int) -> Array:
-        """Returns the documents that match by meaning. No filter changes which they are."""
+        """Returns the documents that match by meaning. Only the scope changes which are near."""
         assert self.plan.vectors is not None
         request = replace(self.plan.request, where=None, params=None)
-        scorer = self.scorers.scorer("dense", self.plan.vectors, request)
-        return near_ones(ranking_of(scorer, query, DEPTH), self.scorers.snapshot.count)
+        scorer: Sortable = self.scorers.scorer("dense", self.plan.vectors, request)
+        if (excluded := self.plan.excluded) is not None:
+            scorer = Excluding(scorer, excluded)
+        in_scope = self.scorers.allowed(request)
+        documents = np.count_nonzero(in_scope) if len(in_scope) else self.scorers.snapshot.count
+        near = set_of(near_ones(ranking_of(scorer, query, DEPTH), int(documents)))
+        return self.scorers.scope(self.plan.request).passing(near)
 
     def rerank(self, query: int, docs: Array) -> RerankerScores:
         plan, spans = self.plan, np.full((len(docs), 2), -1)

@@ -15,6 +15,7 @@ from salton.search.scorers import Scorers
 from salton.types.documents import Document
 from salton.types.learned import tuned_settings
 from salton.types.request import (
+    BROWSE,
     MAX_QUERY_CHARACTERS,
     VECTOR_MODES,
     SearchRequest,
@@ -87,9 +88,9 @@ class QueryPlanner:
     ) -> Plan:
         vectors = None
         if given is None:
-            mode, request = self.request(options, self._text_mode)
             if texts is None:
-                raise InputError("give a query, a vector, or both")
+                return self._browsing(checked_request(options))
+            mode, request = self.request(options, self._text_mode)
         else:
             mode, request = self.request(options, "dense" if texts is None else "hybrid")
             if texts is None and request.rerank:
@@ -123,6 +124,13 @@ class QueryPlanner:
         reranker = self._reranker(texts, skipped, truncations) if request.rerank else None
         fluency = model.fluency if model else None
         return Plan(texts, queries, mode, request, vectors, reranker, skipped, truncations, fluency)
+
+    def _browsing(self, request: SearchRequest) -> Plan:
+        if not (request.is_filtered or request.is_counted or request.boost):
+            raise InputError("give a query, a vector, or both; or to browse, where or sort")
+        request.refuse_reordering("a search without a query")
+        skipped = {} if self._snapshot.count else {0: "the index has no documents"}
+        return Plan([""], [Query("", [])], BROWSE, request, skipped=skipped)
 
     def _embed(
         self, texts: Sequence[str], skipped: dict[int, str], truncations: dict[int, tuple[str, ...]]

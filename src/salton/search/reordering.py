@@ -1,14 +1,15 @@
 """Stages that take a retriever's best documents and put them in another order."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from salton.kernels.arrays import Array
 from salton.kernels.ids import ids_of
+from salton.kernels.sorted_sets import keep, set_of
 from salton.kernels.top_k import Ranking, Rankings
-from salton.search.retrievers import MatchCounts, Retriever, ScoreBreakdown, place_in, ranking_of
+from salton.search.retrievers import Retriever, ScoreBreakdown, Sortable, place_in, ranking_of
 from salton.types.explanation import ScorePart
 from salton.types.request import REORDERED
 
@@ -41,9 +42,12 @@ class _Reading(NamedTuple):
 class Excluding:
     """Drops one document from a ranking: the one that `similar` starts from."""
 
-    def __init__(self, first: Retriever, doc: int) -> None:
+    def __init__(self, first: Sortable, doc: int) -> None:
         self._first, self._doc = first, doc
-        self.count_matches, self.breakdown = first.count_matches, first.breakdown
+        self.breakdown, self.scores = first.breakdown, first.scores
+
+    def matches(self, query: int) -> Array:
+        return keep(self._first.matches(query), set_of(np.array([self._doc])), present=False)
 
     def top(self, queries: slice, k: int) -> Rankings:
         rankings = []
@@ -68,8 +72,8 @@ class _Reordered:
                 self._rankings[number] = Ranking(docs, scores).best(self._ids, len(docs))
         return Rankings.join([self._rankings[number].head(k) for number in numbers])
 
-    def count_matches(self, query: int, fields: Sequence[str], also: Array) -> MatchCounts:
-        return self._first.count_matches(query, fields, also)
+    def matches(self, query: int) -> Array:
+        return self._first.matches(query)
 
     def breakdown(self, query: int, doc: int) -> ScoreBreakdown:
         breakdown = self._first.breakdown(query, doc)

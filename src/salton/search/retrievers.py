@@ -3,15 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from salton.index.snapshot import Snapshot
-from salton.kernels.arrays import Array
+from salton.kernels.arrays import Array, read_only
+from salton.kernels.sorted_sets import set_of_mask
 from salton.kernels.top_k import Ranking, Rankings
 from salton.lexical.scorer import LexicalIndex
-from salton.query.facets import facet_counts
 from salton.runtime.budget import spend
 from salton.search.boolean import BooleanMatcher
 from salton.types.explanation import ScorePart, TermShare, counts_of
@@ -19,14 +19,8 @@ from salton.vectors.scorer import VectorIndex
 from salton.vectors.stored_vectors import COSINES
 
 ALL = slice(None)
-NO_DOCUMENTS = np.empty(0, np.int64)
 _FIRST_DEPTH, _DEEPER = 128, 16
 _BYTES_PER_SHARE = 200  # Each term of an explanation takes about this much in JSON.
-
-
-class MatchCounts(NamedTuple):
-    total: int
-    facets: dict[str, dict[Any, int]]
 
 
 class ScoreBreakdown(NamedTuple):
@@ -50,17 +44,19 @@ class Retriever(Protocol):
         A shorter list is a prefix of a longer one.
         """
 
-    def count_matches(self, query: int, fields: Sequence[str], also: Array) -> MatchCounts:
-        """Counts the query's matches, and `also` some documents, as far as they pass the filter."""
+    def matches(self, query: int) -> Array:
+        """Returns the query's matches that pass the filter, as a sorted set."""
 
     def breakdown(self, query: int, doc: int) -> ScoreBreakdown: ...
 
 
-class Scorer(Retriever, Protocol):
-    """A retriever that scores each document by itself."""
-
+class Sortable(Retriever, Protocol):
     def scores(self, query: int, docs: Array) -> Array:
         """Scores documents, whatever the filter."""
+
+
+class Scorer(Sortable, Protocol):
+    """A retriever that scores each document by itself."""
 
     def shares(self, query: int, docs: Array, presence: float) -> Array:
         """Returns a row of BM25 scores for each term, which adds `presence` · idf more."""
@@ -93,16 +89,8 @@ class Scope:
     def passes(self, doc: int) -> bool:
         return not len(self.allowed) or bool(self.allowed[doc])
 
-    def count_matches(self, matches: Array, fields: Sequence[str], also: Array) -> MatchCounts:
-        matches = matches | mask_of(self.snapshot, also) if len(also) else matches
-        return counts_of_mask(
-            self.snapshot, matches & self.allowed if len(self.allowed) else matches, fields
-        )
-
-
-def counts_of_mask(snapshot: Snapshot, matches: Array, fields: Sequence[str]) -> MatchCounts:
-    facets = {field: facet_counts(snapshot, field, matches) for field in fields}
-    return MatchCounts(int(np.count_nonzero(matches)), facets)
+    def passing(self, docs: Array) -> Array:
+        return read_only(docs[self.allowed[docs]]) if len(self.allowed) else docs
 
 
 def mask_of(snapshot: Snapshot, docs: Array) -> Array:
@@ -118,8 +106,8 @@ class TermScorer:
     def top(self, queries: slice, k: int) -> Rankings:
         return self._lexical.top(self._terms[queries], k, self._scope.allowed)
 
-    def count_matches(self, query: int, fields: Sequence[str], also: Array) -> MatchCounts:
-        return self._scope.count_matches(self._lexical.matches(self._terms[query]), fields, also)
+    def matches(self, query: int) -> Array:
+        return self._lexical.matches(self._terms[query], self._scope.allowed)
 
     def scores(self, query: int, docs: Array) -> Array:
         return self._lexical.scores(self._terms[query], docs)
@@ -150,8 +138,8 @@ class VectorScorer:
     def top(self, queries: slice, k: int) -> Rankings:
         return self._dense.top(self._vectors[queries], k, self._scope.allowed, self._exact)
 
-    def count_matches(self, query: int, fields: Sequence[str], also: Array) -> MatchCounts:
-        return self._scope.count_matches(self._dense.matches(), fields, also)
+    def matches(self, query: int) -> Array:
+        return self._scope.passing(set_of_mask(self._dense.matches()))
 
     def scores(self, query: int, docs: Array) -> Array:
         return self._dense.best_passages(self._vectors[query], docs, COSINES).cosines
@@ -178,7 +166,7 @@ class BooleanScorer(TermScorer):
         self._terms, self._matches = [], []
         for query in queries:
             self._terms.append(query.terms)
-            self._matches.append(query.among(scope.allowed))
+            self._matches.append(scope.passing(query.docs))
 
     def top(self, queries: slice, k: int) -> Rankings:
         matches = self._matches[queries]
@@ -188,11 +176,8 @@ class BooleanScorer(TermScorer):
         )
         return self._lexical.best_among(self._terms[queries], docs, ends, k)
 
-    def count_matches(self, query: int, fields: Sequence[str], also: Array) -> MatchCounts:
-        docs, snapshot = self._matches[query], self._scope.snapshot
-        if not fields:
-            return MatchCounts(len(docs), {})
-        return counts_of_mask(snapshot, mask_of(snapshot, docs), fields)
+    def matches(self, query: int) -> Array:
+        return self._matches[query]
 
     def breakdown(self, query: int, doc: int) -> ScoreBreakdown:
         is_match = doc in self._queries[query].docs
@@ -205,7 +190,7 @@ class MemoizedScorer:
 
     def __init__(self, scorer: Scorer, queries: int) -> None:
         self._top, self._numbers = scorer.top, range(queries)
-        self.count_matches, self.breakdown = scorer.count_matches, scorer.breakdown
+        self.matches, self.breakdown = scorer.matches, scorer.breakdown
         self.scores, self.shares, self.ceiling = scorer.scores, scorer.shares, scorer.ceiling
         self._depths: dict[int, int] = {}
         self._rankings: dict[int, Ranking] = {}

@@ -20,8 +20,9 @@ from salton.lexical.unions import Expansion, union_of
 from salton.runtime.cache import Cache, Latest, bytes_of
 from salton.runtime.workers import Workers
 from salton.search.boolean import BooleanMatcher
+from salton.search.browsing import AllDocuments
 from salton.search.retrievers import BooleanScorer, Scope, Scorer, TermScorer, VectorScorer
-from salton.types.request import Filters, SearchRequest
+from salton.types.request import BROWSE, Filters, SearchRequest
 from salton.types.weights import Weights
 from salton.vectors.scorer import VectorIndex
 
@@ -56,9 +57,9 @@ class Scorers:
 
     def scorer(self, mode: str, queries: Any, request: SearchRequest) -> Scorer:
         """`mode` is any but hybrid. Each query is a vector in dense, and otherwise a `Query`."""
-        scope = self._everything
-        if request.is_filtered:
-            scope = Scope(self.snapshot, self.allowed(request), self.vector_index)
+        scope = self.scope(request)
+        if mode == BROWSE:
+            return AllDocuments(scope, self.ids)
         if mode == "dense":
             return VectorScorer(scope, queries, request.exact)
         if mode == "tfidf" and request.query_terms_only:
@@ -79,6 +80,11 @@ class Scorers:
             for own in queries
         ]
         return TermScorer(scope, lexical, each)
+
+    def scope(self, filters: Filters) -> Scope:
+        if not filters.is_filtered:
+            return self._everything
+        return Scope(self.snapshot, self.allowed(filters), self.vector_index)
 
     def union(self, expansion: Expansion, request: SearchRequest) -> Union:
         lexical = self.lexical_index("bm25", request)
@@ -165,14 +171,15 @@ class Scorers:
 
         mask = partial(filter_mask, self.snapshot, where, params, is_whole=self._whole is None)
         key = filter_key(where, params)
-        return mask() if key is None else self._filters.get_or_compute(key, mask)
+        return mask() if key is None else self.derived.get_or_compute(key, mask)
 
     @cached_property
     def _collection(self) -> Collection:
         return Collection(self.snapshot, self._whole)
 
     @cached_property
-    def _filters(self) -> Cache[Hashable, Array]:
+    def derived(self) -> Cache[Hashable, Any]:
+        """It keeps arrays with a value for each document, such as the masks of filters."""
         return Cache(bytes_of)
 
     @cached_property

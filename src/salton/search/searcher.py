@@ -21,7 +21,14 @@ from salton.search.rewriting.rewriter import Rewriter
 from salton.search.scorers import Scorers
 from salton.types.explanation import Explanation
 from salton.types.options import options_from
-from salton.types.request import REWRITING, VECTOR_MODES, SearchRequest, SuggestRequest
+from salton.types.request import (
+    REWRITING,
+    VECTOR_MODES,
+    Filters,
+    SearchRequest,
+    SuggestRequest,
+    checked_request,
+)
 from salton.types.results import Results
 from salton.types.space import Vectors
 
@@ -63,8 +70,9 @@ class Searcher:
 
     def similar(self, id: str, options: Mapping[str, Any]) -> Results:
         """The document is the query: its terms, and the mean of its passages' vectors."""
-        doc, space, vectors = self._find(id), self.snapshot.space, None
+        space, vectors = self.snapshot.space, None
         mode, request = self.planner.request(options, "dense" if space else "tfidf")
+        doc = self.find(id, request)
         if mode == "boolean" or request.rerank or request.abstain:
             raise InputError("similar takes neither the Boolean mode, nor rerank, nor abstain")
         for name in (name for name in REWRITING if getattr(request, name)):
@@ -91,10 +99,8 @@ class Searcher:
     def explain(
         self, text: str | None, vector: Vectors | None, id: str, options: Mapping[str, Any]
     ) -> Explanation:
-        doc, plan = (
-            self._find(id),
-            self.planner.plan(None if text is None else [text], vector, options),
-        )
+        doc = self.find(id, checked_request(options))
+        plan = self.planner.plan(None if text is None else [text], vector, options)
         if plan.skipped or len(plan.texts) != 1:
             raise InputError(f"cannot explain this: {plan.skipped.get(0, 'it takes one vector')}")
         pipeline = Pipeline(
@@ -111,8 +117,13 @@ class Searcher:
                 return replace(explanation, reason=reason)
         return explanation
 
-    def _find(self, id: str) -> int:
-        if (doc := self.snapshot.find(id)) is None:
+    def find(self, id: str, filters: Filters) -> int:
+        """A document outside the scope is refused as if it did not exist."""
+        doc, scope = (
+            self.snapshot.find(id),
+            Filters(None, None, filters.scope, filters.scope_params),
+        )
+        if doc is None or not self.scorers.scope(scope).passes(doc):
             raise InputError(f"the index has no document with the id {id!r}")
         return doc
 

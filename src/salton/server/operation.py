@@ -85,7 +85,12 @@ def limited(options: Mapping[str, Any], queries: int = 1) -> Mapping[str, Any]:
     filters = request.where or "", request.scope or ""
     for name, size, most in (
         ("offset + k", request.offset + request.k, bodies.MAX_HITS),
-        ("the number of facets", len(request.facets), bodies.MAX_FACETS),
+        (
+            "the number of facets",
+            len(request.facets) + len(request.ranges or ()),
+            bodies.MAX_FACETS,
+        ),
+        ("the number of boosts", len(request.boost or ()), bodies.MAX_FACETS),
         ("the length of a filter", max(map(len, filters)), bodies.MAX_QUERY_CHARACTERS),
         ("the number of LIKE patterns", sum(map(_patterns_in, filters)), bodies.MAX_PATTERNS),
         ("the number of queries", queries, MAX_BATCH_QUERIES),

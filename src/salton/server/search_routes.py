@@ -15,7 +15,7 @@ _MAX_PAIRED_DOCUMENTS = 50_000
 
 @at("POST", "/search", members={"query": TEXT, "vector": VECTORS}, options=(SearchRequest,))
 def search(context: RequestContext, query: Any, vector: Any) -> Any:
-    """The best documents for a text, a vector, or both."""
+    """The best documents for a text, a vector, or both; or without them, those that pass."""
     return context.results(context.index.search(query, vector=vector, **limited(context.options)))
 
 
@@ -36,14 +36,12 @@ def search_batch(context: RequestContext, queries: Any, vectors: Any) -> Any:
 
 @at("POST", "/facets", members={"query": TEXT, "vector": VECTORS}, options=(SearchRequest,))
 def facets(context: RequestContext, query: Any, vector: Any) -> Any:
-    """Counts by each value of the fields in `facets`: of a query's matches, or of all documents."""
+    """Counts by `facets` and `ranges`: of a query's matches, or of all documents."""
     options = {**limited(context.options), "k": 1}
-    if not checked_request(options).facets:
-        raise InputError("name the fields to count by in 'facets'")
-    if query is None and vector is None:
-        query, options["mode"] = "a OR NOT a", "boolean"  # This query is true of every document.
+    if not ((request := checked_request(options)).facets or request.ranges):
+        raise InputError("name the fields to count by in 'facets' or 'ranges'")
     found = context.index.search(query, vector=vector, **options).to_dict(context.encode)
-    return {"total": found["total"], "facets": found["facets"]}
+    return {name: found[name] for name in ("total", "facets", "ranges", "notes")}
 
 
 @at("POST", "/suggest", members={"text": TEXT}, required=("text",), options=(SuggestRequest,))

@@ -98,10 +98,16 @@ def _plain(value: Any) -> Any:
     """Turns other numbers, such as NumPy's, into Python's own, since msgspec takes only those."""
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, Mapping):
-        return {key: each.item() if hasattr(each, "item") else each for key, each in value.items()}
+        return {key: _plain_member(each) for key, each in value.items()}
     if isinstance(value, bool) or not isinstance(value, Real):
         return value
     return min(max(int(value), -_HUGE), _HUGE) if isinstance(value, Integral) else float(value)
+
+
+def _plain_member(value: Any) -> Any:
+    if isinstance(value, list | tuple | range):
+        return list(map(_plain_member, value))
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _in_words(schema: Schema, plural: str = "") -> str:
@@ -114,7 +120,7 @@ def _in_words(schema: Schema, plural: str = "") -> str:
             words += f" {preposition} {schema[bound]:g}"
     if "maxLength" in schema:
         words += f" within the limit of {schema['maxLength']:,} characters"
-    if "items" in schema:
+    if "type" in schema.get("items", ()) or "anyOf" in schema.get("items", ()):
         words += f" of {_in_words(schema['items'], 's')}"
     if isinstance(members := schema.get("additionalProperties"), dict) and "type" in members:
         words += f" of names to {_in_words(members, 's')}"

@@ -1,5 +1,6 @@
 """How to search: the one list of options that every interface draws on."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
@@ -7,9 +8,10 @@ from typing import Any, Literal
 
 from salton.errors import InputError, suggest
 from salton.types.options import option, options_from
-from salton.types.weights import checked_weights
+from salton.types.weights import MAX_WEIGHT, checked_weights
 
 MODES = ("hybrid", "bm25", "tfidf", "jaccard", "dense", "boolean")
+BROWSE = "browse"  # This is the mode of a search without a query.
 VECTOR_MODES = ("dense", "hybrid")
 PARTS = (
     *("keywords", "rare terms", "meaning", "contrast", "spelling", "codes", "feedback"),
@@ -67,6 +69,19 @@ class SearchRequest(Filters):
     offset: int = option(0, "Skip this many hits first.", ge=0)
     min_score: float | None = option(None, "Drop hits that score less.")
     facets: tuple[str, ...] = option((), "Count the matches by each value of this field.")
+    facet_limit: int = option(100, "The most values to list of each facet.", ge=1)
+    ranges: Mapping[str, list[Any]] | None = option(
+        None, "Count the matches between these rising numbers or dates of a field."
+    )
+    sort: tuple[str, ...] = option(
+        (), "List the matches by this field, and not by score; -field puts the highest first."
+    )
+    boost: Mapping[str, float] | None = option(
+        None, "Add up to this share to a score, for a high number or a recent date in a field."
+    )
+    pivot: Mapping[str, float] | None = option(
+        None, "The number, or age in days, that earns half of a field's boost. Default: the median."
+    )
     distinct: str | None = option(None, "At most one hit for each value of this field.")
     per_file: int = option(0, "The most sections of one file. Default: 0, for no limit.", ge=0)
     prefix: bool = option(False, "The last word may be unfinished, as while it is typed.")
@@ -115,6 +130,25 @@ class SearchRequest(Filters):
                 raise InputError(
                     f"the hybrid score has no part {name!r:.60}; {suggest(name, PARTS)}"
                 )
+        for name, weight in (self.boost or {}).items():
+            if not abs(weight) <= MAX_WEIGHT:
+                raise InputError(f"the boost of {name!r} is at most {MAX_WEIGHT:,g} either way")
+        for name, pivot in (self.pivot or {}).items():
+            if name not in (self.boost or ()) or not 0 < pivot < math.inf:
+                raise InputError(f"the pivot of {name!r} needs a boost of it, and to be over 0")
+        if self.sort:
+            self.refuse_reordering("sort")
+
+    def refuse_reordering(self, cause: str) -> None:
+        for name in (name for name in ("rerank", "diversity", "abstain") if getattr(self, name)):
+            raise InputError(
+                f"{name} is for hits in the order of their scores, and not for {cause}"
+            )
+
+    @cached_property
+    def is_counted(self) -> bool:
+        """Whether it needs all of a query's matches."""
+        return bool(self.facets or self.ranges or self.sort)
 
     @cached_property
     def is_paged(self) -> bool:
@@ -156,6 +190,8 @@ class SearchRequest(Filters):
     def score_kind(self, mode: str, is_reranked: bool) -> str:
         if self.diversity or is_reranked:
             return "diversity" if self.diversity else "rerank"
+        if self.boost:
+            return "boost"
         return "rrf" if mode == "hybrid" and self.fusion == "rrf" else mode
 
     def scoring(self, mode: str) -> dict[str, Any]:

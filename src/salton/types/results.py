@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, repeat
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 from salton.types.documents import ValueCodec, for_json
 from salton.types.hits import Hit, Page, SentPage
@@ -17,9 +17,29 @@ SCORES = {
     "dense": ("cosine", (-1.0, 1.0)),
     "hybrid": ("fused score", (0.0, math.inf)),
     "rrf": ("reciprocal rank fusion", (0.0, 2 / 61)),
+    "browse": ("constant", (1.0, 1.0)),
+    "boost": ("boosted score", (-1.0, math.inf)),
     "rerank": ("reranked score", (-math.inf, math.inf)),
     "diversity": ("marginal relevance", (-1.0, 1.0)),
 }
+
+
+class RangeCount(NamedTuple):
+    """Counts the matches from `low` up to, but without, `high`. None is an open end."""
+
+    low: Any
+    high: Any
+    count: int  # type: ignore[assignment]
+
+    def __str__(self) -> str:
+        low, high = for_json(self.low), for_json(self.high)
+        return (
+            f"under {high}"
+            if low is None
+            else f"{low} to {high}"
+            if self.high is not None
+            else f"from {low}"
+        )
 
 
 class Results(Tabular, Sequence[Hit]):
@@ -44,6 +64,7 @@ class Results(Tabular, Sequence[Hit]):
         abstained: bool = False,
         evidence: Mapping[str, Any] | None = None,
         corrected: str | None = None,
+        ranges: Mapping[str, list[RangeCount]] | None = None,
     ) -> None:
         self.query = query
         self.corrected = corrected  # It is what was searched for, if a word was corrected.
@@ -54,8 +75,9 @@ class Results(Tabular, Sequence[Hit]):
         self.page = page
         self.reason = reason  # It says why there are no hits.
         self.notes = notes  # They say what else to know, such as that the query was cut.
-        self.total = total  # It counts all matches, in Boolean mode and with facets.
+        self.total = total  # It counts all matches, unless only the best were looked for.
         self.facets = facets
+        self.ranges = ranges
         self.approximate = approximate  # If so, a better document may have been missed.
         self.query_truncated = query_truncated
         self.abstained = abstained  # If so, the answer is "no good match".
@@ -111,6 +133,10 @@ class Results(Tabular, Sequence[Hit]):
             name: [{"value": encode(value), "count": count} for value, count in counts.items()]
             for name, counts in (self.facets or {}).items()
         }
+        ranges = {
+            name: [{"low": encode(a), "high": encode(b), "count": count} for a, b, count in counts]
+            for name, counts in (self.ranges or {}).items()
+        }
         return {
             "query": self.query,
             "corrected": self.corrected,
@@ -120,6 +146,7 @@ class Results(Tabular, Sequence[Hit]):
             "hits": [hit.to_dict(encode) for hit in self.hits],
             "total": self.total,
             "facets": facets,
+            "ranges": ranges,
             "reason": self.reason,
             "abstained": self.abstained,
             "approximate": self.approximate,
@@ -135,6 +162,10 @@ class Results(Tabular, Sequence[Hit]):
             name: {read(each["value"]): each["count"] for each in counts}
             for name, counts in members["facets"].items()
         }
+        ranges = {
+            name: [RangeCount(read(own["low"]), read(own["high"]), own["count"]) for own in counts]
+            for name, counts in members["ranges"].items()
+        }
         return cls(
             query=members["query"],
             mode=members["mode"],
@@ -146,6 +177,7 @@ class Results(Tabular, Sequence[Hit]):
             notes=tuple(members["notes"]),
             total=members["total"],
             facets=facets or None,
+            ranges=ranges or None,
             approximate=members["approximate"],
             query_truncated=members["query_truncated"],
             abstained=members["abstained"],

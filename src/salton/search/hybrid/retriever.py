@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.kernels.arrays import Array
+from salton.kernels.sorted_sets import set_of, with_few
 from salton.kernels.top_k import Ranking, Rankings
+from salton.search.boosting import Boosts
 from salton.search.hybrid.fusion import (
     DEPTH,
     PRESENCE,
@@ -18,11 +20,12 @@ from salton.search.hybrid.fusion import (
     fuse_ranks,
 )
 from salton.search.promotion.tiers import Leaders, lift_over
-from salton.search.retrievers import MatchCounts, ScoreBreakdown, Scorer, ranking_of
+from salton.search.retrievers import ScoreBreakdown, Scorer, ranking_of
 from salton.types.explanation import ScorePart
 from salton.types.request import PARTS, SearchRequest
 
 _ALWAYS_NEAR = 10
+_SCORED_IF_SORTED = 200
 
 
 class HybridInputs(NamedTuple):
@@ -33,6 +36,7 @@ class HybridInputs(NamedTuple):
     leaders: Sequence[Leaders | None]
     candidates: Callable[[int, Array, Array], Candidates]  # given documents and their terms' shares
     near: Callable[[int], Array]
+    boosts: Boosts | None
 
 
 def near_ones(nearest: Ranking, documents: int) -> Array:
@@ -57,12 +61,18 @@ class Hybrid:
         scored = (self._scored(n, self._with_leaders(n, own, depth)) for n, *own in each)
         return Rankings.join([ranking.best(self._ids, k) for ranking in scored])
 
-    def count_matches(self, query: int, fields: Sequence[str], also: Array) -> MatchCounts:
+    def matches(self, query: int) -> Array:
         """Every document has some cosine, so only those near the query match by meaning."""
         inputs, leaders = self._inputs, self._inputs.leaders[query]
-        near = inputs.near(query) if self._request.dense_weight else also
-        also = np.concatenate([also, near, leaders.docs if leaders else also])
-        return inputs.keywords.count_matches(query, fields, also)
+        docs = inputs.keywords.matches(query)
+        docs = with_few(docs, inputs.near(query)) if self._request.dense_weight else docs
+        return with_few(docs, set_of(leaders.docs)) if leaders else docs
+
+    def scores(self, query: int, docs: Array) -> Array:
+        """A late document's score is its rank, which is slow to find. Sorted hits get 0 for it."""
+        best, scores = ranking_of(self, query, _SCORED_IF_SORTED)
+        known = dict(zip(best.tolist(), scores.tolist(), strict=True))
+        return np.array([known.get(doc, 0.0) for doc in docs.tolist()])
 
     def parts(self, query: int) -> tuple[Array, Array]:
         if not len(ranking_of(self, query, 1).docs):
@@ -78,6 +88,9 @@ class Hybrid:
             return own._replace(parts=[], absence=absence)
         if not own.passes:
             return own
+        if self._request.sort and not self.scores(query, np.array([doc]))[0]:
+            formula = f"it is not in the best {_SCORED_IF_SORTED}, so as a sorted hit it scores 0"
+            return own._replace(formula=formula, parts=[], absence=None)
         depth = DEPTH
         while True:
             sides = [ranking_of(side, query, depth) for side in self._sides]
@@ -125,9 +138,17 @@ class Hybrid:
         if count := np.count_nonzero(ranks <= DEPTH):
             # Only an approximate list's first documents can change as it gets longer.
             if query not in self._fused or not np.array_equal(self._fused[query][0], docs[:count]):
-                self._fused[query] = docs[:count], self._fuse(query, docs[:count], rankings)
+                fused = self._fuse(query, docs[:count], rankings)
+                self._fused[query] = docs[:count], self._boosted(fused, docs[:count])
             scores[:count] = self._fused[query][1].scores()
         return np.asarray(scores)
+
+    def _boosted(self, fused: Fused, docs: Array) -> Fused:
+        if (boosts := self._inputs.boosts) is None:
+            return fused
+        return Fused(
+            fused.formula + boosts.FORMULA, fused.parts | boosts.parts(docs, fused.scores())
+        )
 
     def _fuse(self, query: int, docs: Array, rankings: list[Ranking]) -> Fused:
         inputs, request = self._inputs, self._request

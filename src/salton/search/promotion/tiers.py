@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from salton.kernels.arrays import Array
+from salton.kernels.sorted_sets import set_of, with_few
 from salton.kernels.top_k import Ranking, Rankings
-from salton.search.retrievers import MatchCounts, ScoreBreakdown, Scorer
+from salton.search.retrievers import ScoreBreakdown, Scorer
 from salton.types.explanation import ScorePart
 
 
@@ -81,16 +82,22 @@ class Promoted:
                     rankings[at] = Ranking(*map(np.concatenate, both)).head(k)
         return Rankings.join(rankings)
 
-    def count_matches(self, query: int, fields: Sequence[str], also: Array) -> MatchCounts:
-        leaders = self._leaders[query]
-        also = np.concatenate([also, leaders.docs]) if leaders else also
-        return self._first.count_matches(query, fields, also)
+    def matches(self, query: int) -> Array:
+        docs, leaders = self._first.matches(query), self._leaders[query]
+        return with_few(docs, set_of(leaders.docs)) if leaders else docs
+
+    def scores(self, query: int, docs: Array) -> Array:
+        scores, leaders = self._first.scores(query, docs), self._leaders[query]
+        return scores + self._lift(query) * leaders.tiers(docs) if leaders else scores
 
     def breakdown(self, query: int, doc: int) -> ScoreBreakdown:
         breakdown, leaders = self._first.breakdown(query, doc), self._leaders[query]
         if not leaders:
             return breakdown
-        lifts = leaders.parts(doc, lift_over(self._first.top(slice(query, query + 1), 1).scores))
+        lifts = leaders.parts(doc, self._lift(query))
         return (
             breakdown._replace(parts=breakdown.parts + lifts, absence=None) if lifts else breakdown
         )
+
+    def _lift(self, query: int) -> float:
+        return lift_over(self._first.top(slice(query, query + 1), 1).scores)

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 
 import regex
 
-from salton.kernels.arrays import Array, read_only
+from salton.kernels.arrays import Array
 from salton.lexical.lexicon import WordCounts, shared_start
 from salton.lexical.phrases import documents_with_phrase
 from salton.lexical.terms import Union
@@ -24,10 +24,8 @@ class Corpus:
     def __init__(self, scorers: Scorers, request: SearchRequest) -> None:
         self.scorers, self.request = scorers, request
         self.analyzer, self.lexicon = scorers.analyzer, scorers.lexicon
-
-    @cached_property
-    def allowed(self) -> Array:
-        return self.scorers.allowed(self.request)
+        self._scope = scorers.scope(request)
+        self.allowed = self._scope.allowed
 
     @cached_property
     def is_narrowed(self) -> bool:
@@ -35,7 +33,7 @@ class Corpus:
         return len(self.allowed) > 0 or not all(self.scorers.weights(self.request).values())
 
     def passing(self, docs: Array) -> Array:
-        return read_only(docs[self.allowed[docs]]) if len(self.allowed) else docs
+        return self._scope.passing(docs)
 
     def with_terms(self, terms: list[str]) -> Array:
         """Returns the documents that have them all."""

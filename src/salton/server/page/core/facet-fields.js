@@ -6,14 +6,17 @@ import { EVERYTHING, info } from "./corpus.js";
 const KINDS = /^(string|integer|boolean|date)(\[\])?$/;
 const MOST_TRIED = 50; // the server's limit
 const MOST_FIELDS = 6;
+const MOST_COUNTED = 100_000;
 const SAMPLE = 100;
 const LONGEST_VALUE = 120;
+
+export const everyValue = (facets) => ({ facets, facet_limit: MOST_COUNTED });
 
 export async function facetFields() {
   let fields = Object.keys(info.fields).filter(isGroupable).slice(0, MOST_TRIED);
   if (fields.length && info.documents > SAMPLE) fields = await repeatedInSample(fields);
   if (!fields.length) return [];
-  const { facets } = await post("facets", { facets: fields });
+  const { facets } = await post("facets", everyValue(fields));
   return fields.filter((field) => narrows(field, facets[field])).slice(0, MOST_FIELDS);
 }
 

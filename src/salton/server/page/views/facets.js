@@ -3,7 +3,7 @@
 import { latestOnly, post } from "../core/api.js";
 import { modeIn, namedMode, shortPath } from "../core/corpus.js";
 import { byId, el, fill } from "../core/dom.js";
-import { facetFields } from "../core/facet-fields.js";
+import { everyValue, facetFields } from "../core/facet-fields.js";
 import { filterOf } from "../core/filter.js";
 import { counted, whole } from "../core/format.js";
 import { go, state } from "../core/state.js";
@@ -54,7 +54,7 @@ export async function showFacets() {
 /** A field's own ticks do not narrow its counts, so that a second value can be added. */
 async function count(offered, matching, where, chosen, signal) {
   const ask = (names, facets) =>
-    post("facets", { ...matching, ...filterOf({ where, facets }), facets: names }, signal);
+    post("facets", { ...matching, ...filterOf({ where, facets }), ...everyValue(names) }, signal);
   const ticked = offered.filter((field) => chosen.some(([own]) => own === field));
   const answers = await Promise.all([
     ask(offered, chosen),
