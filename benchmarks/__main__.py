@@ -21,7 +21,7 @@ SUITES = (
         "filters",
     ),
     *("models", "pairs", "edits", "sync", "memory", "vector_space"),
-    *("command", "server", "keystrokes", "interfaces", "cluster"),
+    *("command", "server", "keystrokes", "interfaces", "cluster", "data", "shop"),
 )
 
 

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NoReturn, Self
 
@@ -24,14 +24,22 @@ from salton.types.explanation import Explanation
 from salton.types.labels import Labels
 from salton.types.options import options_from, texts_of
 from salton.types.pairs import Pairs
-from salton.types.request import MAX_BATCH_HITS, MAX_BATCH_QUERIES, SearchRequest, SuggestRequest
+from salton.types.request import (
+    MAX_BATCH_HITS,
+    MAX_BATCH_QUERIES,
+    Filters,
+    SearchRequest,
+    SuggestRequest,
+)
 from salton.types.results import Results
 from salton.types.space import DEFAULT_RECALL, Vectors, VectorSpace
+from salton.types.stored import StoredDocument
 from salton.types.synonyms import checked_synonyms
 from salton.types.weights import checked_weights
 
 _CONNECT_SECONDS = 10
 _ASKED_TOO_MUCH = (413, 504)  # These statuses mean that an answer is too large, or too slow.
+_PAGE_DOCUMENTS, _PAGE_NUMBERS = 5000, 1 << 20
 _SNIPPETS = {"highlight": True}  # Only the server can work out snippets.
 
 
@@ -51,11 +59,27 @@ class Client:
             raise InputError(f"the URL or the token is not valid: {type(error).__name__}") from None
         self._call("GET", "/count")
 
-    def add(self, documents: Any, vectors: Vectors | None = None, *, progress: Any = None) -> int:
-        rows = list(map(wire.tagged, mappings_of(documents)))
-        self._change({"documents": rows, "vectors": _spelt(vectors)})
+    def add(
+        self,
+        documents: Any,
+        vectors: Vectors | None = None,
+        *,
+        id: str | None = None,
+        title: str | None = None,
+        text: str | Sequence[str] | None = None,
+        progress: Any = None,
+    ) -> int:
+        roles = {"id": id, "title": title, "text": [text] if isinstance(text, str) else text}
+        roles = {role: wire.tagged(name) for role, name in roles.items() if name is not None}
+        rows = list(map(wire.tagged, mappings_of(documents, is_assigned=not roles)))
+        self._change({"documents": rows, "vectors": _spelt(vectors), **roles})
         if progress:
             progress(len(rows), len(rows))
+        return len(rows)
+
+    def update(self, changes: Any, vectors: Vectors | None = None) -> int:
+        rows = list(map(wire.tagged, mappings_of(changes)))
+        self._change({"updates": rows, "vectors": _spelt(vectors)})
         return len(rows)
 
     def delete(
@@ -164,6 +188,40 @@ class Client:
         (found,) = self._call("POST", "/documents/get", {"ids": [as_id(id)]})["documents"]
         return found and Document.from_dict(found, wire.untagged)
 
+    def documents(self, *, vectors: bool = False, **filters: Any) -> Iterator[StoredDocument]:
+        """They come in pages by id, so commits meanwhile neither repeat nor hide a document."""
+        body = {"vectors": bool(vectors), "limit": _PAGE_DOCUMENTS, **_options(filters, Filters)}
+        return self._pages(self._call("POST", "/documents/list", body), body)
+
+    def vectors(self, ids: Iterable[str]) -> Array:
+        listed, parts = list(map(_text, ids_in(ids))), []
+        size = max(1, _PAGE_NUMBERS // max(1, space.dimensions if (space := self.space) else 1))
+        size = min(size, MAX_BATCH_HITS)
+        for start in range(0, len(listed) or 1, size):
+            parts.append(
+                _matrix(self._call("POST", "/vectors", {"ids": listed[start : start + size]}))
+            )
+        return np.concatenate(parts)
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        format: str | None = None,
+        vectors: bool = False,
+        overwrite: bool = False,
+        **filters: Any,
+    ) -> int:
+        """The file is written here, and only its owner can read it."""
+        from salton.api.exporting import Target, export_documents
+
+        facts = self.info()
+        target = Target(path, format, overwrite, facts["sources"])
+        documents = self.documents(vectors=vectors, **filters)
+        return export_documents(
+            documents, target, facts["model"]["dimensions"] if vectors else None
+        )
+
     def analyze(self, text: str) -> list[str]:
         return list(self._call("POST", "/analyze", {"text": _text(*texts_of([text]))})["terms"])
 
@@ -172,7 +230,7 @@ class Client:
         for start in range(0, len(listed) or 1, MAX_BATCH_QUERIES):
             body = {"texts": listed[start : start + MAX_BATCH_QUERIES], "role": role}
             found = self._call("POST", "/embed", body, is_long=True)
-            parts.append(np.array(found["vectors"], np.float32).reshape(-1, found["dimensions"]))
+            parts.append(_matrix(found))
             for note in found["notes"]:
                 warnings.warn(note, TruncationWarning, stacklevel=2)
         return np.concatenate(parts)
@@ -212,6 +270,9 @@ class Client:
     def __len__(self) -> int:
         return int(self._call("GET", "/count")["documents"])
 
+    def __iter__(self) -> Iterator[StoredDocument]:
+        return self.documents()
+
     def __bool__(self) -> bool:
         return True
 
@@ -226,6 +287,16 @@ class Client:
 
     def __repr__(self) -> str:
         return f"<salton.Client of {self.path}>"
+
+    def _pages(self, page: dict[str, Any], body: dict[str, Any]) -> Iterator[StoredDocument]:
+        while True:
+            for members in page["documents"]:
+                own, vector = Document.from_dict(members, wire.untagged), members.get("vector")
+                vector = vector and np.array(vector, np.float32)
+                yield StoredDocument(own.id, own.title, own.text, own.fields, own.location, vector)
+            if page["next"] is None:
+                return
+            page = self._call("POST", "/documents/list", body | {"after": page["next"]})
 
     def _change(self, change: dict[str, Any]) -> int | None:
         if (waiting := self._batches.current()) is not None:
@@ -302,6 +373,10 @@ def _spelt(vectors: Vectors | None) -> dict[str, Any] | None:
         return None
     rows = [real_array(row, lambda _: "a vector").tolist() for row in given_rows(vectors)]
     return {"model": vectors.model, "values": rows}
+
+
+def _matrix(answer: dict[str, Any]) -> Array:
+    return np.array(answer["vectors"], np.float32).reshape(-1, answer["dimensions"])
 
 
 def _results(members: dict[str, Any], options: dict[str, Any]) -> Results:

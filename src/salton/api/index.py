@@ -5,7 +5,7 @@ import os
 import shutil
 import warnings
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -13,13 +13,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 from salton.api.info import info_of
 from salton.api.learning import learning_target
+from salton.api.streaming import Scan, stored_vectors
 from salton.embedding.checkpoints import checkpoints_in
 from salton.embedding.loader import ModelChoice, ModelLoader
 from salton.errors import InputError, StorageError, TruncationWarning
 from salton.evaluation.target import LearningTarget, SearchTarget
+from salton.index.changes import Changes
 from salton.index.directory import Directory
 from salton.index.graph_policy import checked_recall
-from salton.index.rows import as_id, ids_in, tables_of
+from salton.index.rows import as_id, ids_in
 from salton.index.searchable import checked_searchable
 from salton.index.snapshot import Snapshot, moves_of
 from salton.ingest.writer import IndexWriter
@@ -37,6 +39,7 @@ from salton.types.pairs import Pairs
 from salton.types.request import PairsRequest, SearchRequest
 from salton.types.results import Results
 from salton.types.space import BY_LANGUAGE, DEFAULT_RECALL, Vectors, VectorSpace, default_model
+from salton.types.stored import StoredDocument
 from salton.types.sync_report import SyncReport
 from salton.types.synonyms import checked_synonyms
 
@@ -71,17 +74,40 @@ class Index:
         self._discard: Callable[[], object] | None = None
 
     def add(
-        self, documents: Any, vectors: Vectors | None = None, *, progress: Progress | None = None
+        self,
+        documents: Any,
+        vectors: Vectors | None = None,
+        *,
+        id: str | None = None,
+        title: str | None = None,
+        text: str | Sequence[str] | None = None,
+        progress: Progress | None = None,
     ) -> int:
         """Add documents, replacing any with the same ids, in one commit. Returns their number.
 
         `documents` is an iterable of mappings with "id", "text", an optional "title" and any
-        fields, or a pandas, Polars or Arrow table. `vectors` has one row for each.
+        fields, or a pandas, Polars or Arrow table. `vectors` has one row for each. `id`, `title`
+        and `text` name other columns for those; without a title or a text, they are picked.
         """
-        total = len(documents) if isinstance(documents, Sized) else None
         with self._directory.writing() as transaction:
             writer = IndexWriter(transaction, self._models, progress)
-            return writer.add(tables_of(documents), vectors, total)
+            return writer.add_documents(
+                documents, vectors, {"id": id, "title": title, "text": text}
+            )
+
+    def update(self, changes: Any, vectors: Vectors | None = None) -> int:
+        """Change the given keys of documents, in one commit. None removes a field.
+
+        `changes` is like the documents of `add`. Only a changed title or text is embedded, unless
+        `vectors` has a new row for each change. Returns the number of documents.
+        """
+        with self._directory.writing() as transaction:
+            if (checked := Changes.of(changes)) is None:
+                return 0
+            if transaction.snapshot.sources:  # A label on a numbered row follows its content.
+                transaction.around_commit = self._labels.following
+            IndexWriter(transaction, self._models, None).update(checked, vectors)
+            return len(checked.values)
 
     def sync(
         self,
@@ -270,6 +296,28 @@ class Index:
     def get(self, id: str) -> Document | None:
         return self._directory.latest().get(as_id(id))
 
+    def documents(self, *, vectors: bool = False, **filters: Any) -> Iterator[StoredDocument]:
+        """Streams the documents of the latest commit that pass the filters. See `Filters`."""
+        return self._scan(filters, vectors).documents()
+
+    def vectors(self, ids: Iterable[str]) -> Array:
+        """Returns each document's stored unit vector; of several passages, their mean direction."""
+        return stored_vectors(self._searcher().scorers, ids_in(ids))
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        format: str | None = None,
+        vectors: bool = False,
+        overwrite: bool = False,
+        **filters: Any,
+    ) -> int:
+        """Write `documents` to a JSON Lines, CSV or Parquet file. Returns their number."""
+        from salton.api.exporting import export_scan
+
+        return export_scan(self._scan(filters, vectors), self.path, path, format, overwrite)
+
     def analyze(self, text: str) -> list[str]:
         """Returns the terms that get scored."""
         return self._directory.analyzer.terms(*texts_of([text]))
@@ -309,6 +357,9 @@ class Index:
 
     def __len__(self) -> int:
         return self._directory.latest().count
+
+    def __iter__(self) -> Iterator[StoredDocument]:
+        return self.documents()
 
     def __bool__(self) -> bool:
         return True
@@ -350,6 +401,9 @@ class Index:
     def _scorers(self, snapshot: Snapshot) -> Scorers:
         earlier = self._latest.scorers if self._latest else None
         return Scorers(snapshot, self._directory.analyzer, self._workers, earlier)
+
+    def _scan(self, filters: Mapping[str, Any], with_vectors: bool) -> Scan:
+        return Scan.of(self._searcher().scorers, filters, with_vectors)
 
     def _searcher(self) -> Searcher:
         snapshot, searcher = self._directory.latest(), self._latest

@@ -8,7 +8,7 @@ import sys
 import click
 
 from salton import __version__
-from salton.cli import agents, caching, evaluating, indexing, maintenance, searching, serving
+from salton.cli import agents, caching, data, evaluating, indexing, maintenance, searching, serving
 from salton.cli.terminal import say
 from salton.errors import SaltonError
 
@@ -36,6 +36,8 @@ salton.add_command(evaluating.tune)
 salton.add_command(evaluating.labels)
 salton.add_command(serving.serve)
 salton.add_command(agents.mcp)
+salton.add_command(data.export)
+salton.add_command(data.update)
 salton.add_command(maintenance.delete)
 salton.add_command(maintenance.info)
 salton.add_command(maintenance.verify)

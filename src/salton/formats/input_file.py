@@ -5,7 +5,7 @@ import io
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from itertools import chain, zip_longest
@@ -48,6 +48,20 @@ class Chunk(NamedTuple):
         return self.numbers.get(name) if self.numbers else None
 
 
+def in_batches(records: Iterable[tuple[int, int, Any]]) -> Iterator[tuple[list[Any], list[int]]]:
+    """Takes where each record starts, its length and the record. Yields records and starts."""
+    batch, starts, size = [], [], 0
+    for start, length, record in records:
+        batch.append(record)
+        starts.append(start)
+        size += length
+        if len(starts) == limits.BATCH_ROWS or size > limits.BATCH_CHARACTERS:
+            yield batch, starts
+            batch, starts, size = [], [], 0
+    if starts:
+        yield batch, starts
+
+
 class InputFile:
     """An open file, with the options for it and the notes that reading it gives."""
 
@@ -85,6 +99,10 @@ class InputFile:
                 f"unpacks to over {limits.MAX_PACKING_RATIO} times its size;"
                 " if you trust it, save it uncompressed"
             )
+
+    def start(self) -> bytes:
+        """Returns the first few bytes, unpacked."""
+        return _Unpacked(self).read(64) or b""
 
     @cached_property
     def encoding(self) -> str:

@@ -100,6 +100,12 @@ def field_value(column: str, scalar: pa.Scalar) -> Any:
     return reader_of(column)(scalar.as_py())
 
 
+def values_of(column: str, stored: pa.Array | pa.ChunkedArray) -> list[Any]:
+    """Returns the values that were given, with None for those that are missing."""
+    values: list[Any] = stored.to_pylist()
+    return list(map(reader_of(column), values)) if kind_of(column) in _SPELT else values
+
+
 def reader_of(column: str) -> Callable[[Any], Any]:
     """Returns a function from what a column stores to the value that was given."""
     read = _SPELT.get(kind_of(column))

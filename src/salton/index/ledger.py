@@ -16,7 +16,7 @@ from salton.index.snapshot import Snapshot
 from salton.store.relocation import Bearing, Moves, relocated
 
 # Raise this when the same bytes would now give other documents. Every file is then read again.
-READERS_VERSION = 2
+READERS_VERSION = 3
 
 
 class Entry(NamedTuple):
@@ -31,6 +31,7 @@ class Entry(NamedTuple):
     # The first release recorded neither of these.
     is_numbered: bool | None = None  # whether its ids count positions, and so shift with edits
     id_checksum: int | None = None
+    tags: str = ""  # the fields that its sources gave its documents, in JSON
 
     def distrusted(self) -> "Entry":
         return self._replace(signature="", digest="")

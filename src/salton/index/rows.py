@@ -1,6 +1,6 @@
 """Turns users' documents into Arrow tables of bounded size: id, title, text, and fields."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from numbers import Integral
 from operator import length_hint
@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from salton.errors import InputError, listing
-from salton.index.fields import field_columns, name_of, reader_of
+from salton.index.fields import field_columns, name_of, values_of
 from salton.kernels.arrays import TEXT, Array, flat
 from salton.types.location import LOCATION_FIELDS
 
@@ -24,17 +24,39 @@ _BATCH_ROWS = 8192
 _BATCH_BYTES = 4 << 20
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray | Sequence[Any]
+Columns: TypeAlias = Mapping[Any, Column]
+# It gives batches the columns that are their id, title and text.
+Assign: TypeAlias = Callable[[Iterable[Columns]], Iterable[Columns]]
 
 
-def tables_of(documents: Any) -> Iterator[pa.Table]:
+def tables_of(documents: Any, assign: Assign = iter) -> Iterator[pa.Table]:
     """Reads an iterable of mappings, or anything that streams Arrow: pandas, Polars, PyArrow."""
     seen = 0
-    for columns in _column_batches(documents):
-        if reserved := columns.keys() & LOCATION_FIELDS:
-            raise InputError(f"sync keeps places in files under {listing(reserved)}; rename yours")
+    for columns in assign(columns for columns, _ in _column_batches(documents)):
+        require_unreserved(columns)
         table = table_of(columns, seen)
         seen += len(table)
         yield from bounded(table, text_bytes(table), _BATCH_BYTES)
+
+
+def given_batches(documents: Any) -> Iterator[tuple[Columns, dict[Any, Array]]]:
+    """Yields each batch's columns, and which rows have each key. A table's rows have all."""
+    for columns, rows in _column_batches(documents):
+        is_even = not rows or sum(map(len, rows)) == len(rows) * len(columns)
+        yield (
+            columns,
+            {
+                name: np.ones(len(values), np.bool_)
+                if is_even
+                else np.array([name in r for r in rows])
+                for name, values in columns.items()
+            },
+        )
+
+
+def require_unreserved(columns: Columns) -> None:
+    if reserved := columns.keys() & LOCATION_FIELDS:
+        raise InputError(f"sync keeps places in files under {listing(reserved)}; rename yours")
 
 
 def table_of(columns: Mapping[Any, Column], seen: int = 0) -> pa.Table:
@@ -77,14 +99,32 @@ def ids_in(ids: Any) -> list[str]:
     return list(map(as_id, ids if many else [ids]))
 
 
-def mappings_of(documents: Any) -> Iterator[dict[str, Any]]:
-    """Turns what `tables_of` takes into the mappings that an index would give back."""
-    for table in tables_of(documents):
-        readers = {c: (name_of(c), reader_of(c)) for c in table.column_names if ":" in c}
-        for row in table.to_pylist():
-            values = ((name, read(row.pop(column))) for column, (name, read) in readers.items())
-            fields = {name: value for name, value in values if value is not None}
-            yield row | fields
+def mappings_of(documents: Any, is_assigned: bool = True) -> Iterator[dict[str, Any]]:
+    """Turns what `tables_of` takes into mappings of the same keys, with values as they are stored.
+
+    Unless `is_assigned`, the columns named id, title and text may yet turn out to be fields.
+    """
+    seen = 0
+    for columns, given in given_batches(documents):
+        require_unreserved(columns)
+        size = max(map(len, columns.values()), default=0)
+        if is_assigned and "id" in columns:
+            table = table_of(columns, seen)
+            stored = [(c, table[c]) for c in table.column_names if ":" in c or c in columns]
+        else:
+            numbers = pa.array(np.arange(size) + seen + 1)
+            stored = [c for n, own in columns.items() for c in field_columns(n, own, numbers)]
+        rows: list[dict[str, Any]] = [{} for _ in range(size)]
+        for name, mask in given.items():
+            for row in np.flatnonzero(mask).tolist():
+                rows[row][name] = None
+        for column, values in stored:
+            name = name_of(column) if ":" in column else column
+            for own, value in zip(rows, values_of(column, values), strict=True):
+                if value is not None and name in own:
+                    own[name] = value
+        seen += size
+        yield from rows
 
 
 def text_bytes(table: pa.Table) -> Array:
@@ -100,17 +140,18 @@ def bounded(table: pa.Table, sizes: Array, most: int) -> Iterator[pa.Table]:
         yield table[start:stop]
 
 
-def _column_batches(documents: Any) -> Iterator[Mapping[Any, Column]]:
+def _column_batches(documents: Any) -> Iterator[tuple[Columns, list[dict[Any, Any]]]]:
+    """Yields each batch's columns, and the mappings that they came from, if any."""
     if hasattr(documents, "iloc"):
-        yield from _pandas_batches(documents)
+        yield from ((columns, []) for columns in _pandas_batches(documents))
     elif hasattr(documents, "__arrow_c_stream__"):
         for batch in pa.RecordBatchReader.from_stream(documents):
             for start in range(0, len(batch), _BATCH_ROWS):
                 columns = batch[start : start + _BATCH_ROWS].columns
-                yield _named(batch.column_names, columns)
+                yield _named(batch.column_names, columns), []
     elif isinstance(documents, str | bytes | Mapping) or not isinstance(documents, Iterable):
         raise InputError(
-            f"add takes a list of mappings or a table, not one {type(documents).__name__}"
+            f"documents are a list of mappings or a table, not one {type(documents).__name__}"
         )
     else:
         for rows in _row_batches(documents):
@@ -118,7 +159,7 @@ def _column_batches(documents: Any) -> Iterator[Mapping[Any, Column]]:
             if len(names) > MAX_FIELDS + len(OWN_COLUMNS):
                 raise too_many_fields()
             ordered = [*rows[0], *sorted(names.difference(rows[0]), key=str)]
-            yield {name: list(map(dict.get, rows, repeat(name))) for name in ordered}
+            yield {name: list(map(dict.get, rows, repeat(name))) for name in ordered}, rows
 
 
 def _named(names: list[Any], columns: list[Column]) -> dict[Any, Column]:

@@ -1,6 +1,6 @@
 """A segment: some documents, their fields, postings, positions and vectors, in one file."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -119,9 +119,11 @@ class SegmentWriter:
             arrays |= joined_passages([(own.passages, live) for own, live in sources])
         return self._written(arrays)
 
-    def with_column(self, segment: Segment, column: str, values: pa.Array) -> Segment:
-        """Writes a copy that differs in one field's column, and not in its postings."""
-        return self._copied(segment, {column: _serialized(values)})
+    def with_columns(self, segment: Segment, columns: Mapping[str, pa.Array]) -> Segment:
+        """Writes a copy that differs in some fields' columns, and not in its postings."""
+        filled = _filled_columns(pa.table(columns))
+        changes: dict[str, Parts] = {column: _serialized(columns[column]) for column in filled}
+        return self._copied(segment, changes, without=columns.keys() - filled)
 
     def reinverted(self, segment: Segment) -> Segment:
         """Writes a copy that searches this writer's fields. No text is embedded."""
@@ -131,9 +133,12 @@ class SegmentWriter:
         fields = fields_among(_filled_columns(table), self.searchable)
         return {**inverted_arrays(invert(batches_of(table, fields), fields, self.analyzer))}
 
-    def _copied(self, segment: Segment, changes: dict[str, Parts]) -> Segment:
+    def _copied(
+        self, segment: Segment, changes: dict[str, Parts], without: Collection[str] = ()
+    ) -> Segment:
         file = segment.file
-        return self._written({name: file.read(name) for name in file.names()} | changes)
+        kept = {name: file.read(name) for name in file.names() if name not in without}
+        return self._written(kept | changes)
 
     def _written(self, arrays: dict[str, Parts]) -> Segment:
         return Segment(write_arrays(self.folder, "segment", arrays), self.shard)

@@ -65,6 +65,13 @@ class Transaction:
             self._change([*readers, *map(SegmentReader.whole, added)], space)
         return sum(segment.size for segment in added)
 
+    def replace_columns(self, segment: Segment, columns: Mapping[str, pa.Array]) -> None:
+        """Swap a segment for a copy with other values in fields that are not searched."""
+        if columns:
+            copy = self._writer(segment.shard).with_columns(segment, columns)
+            self.snapshot = self.snapshot.with_copies({segment: copy})
+            self._change(self.snapshot.readers, self.snapshot.space, settle=False)
+
     def restrict(self, forbidden: int) -> bool:
         """Takes permissions from the folder and all in it, at once. Returns whether it had any."""
         with disk.reporting("keep private files private in", self.folder):
@@ -89,7 +96,7 @@ class Transaction:
                     old
                 ):
                     writer = self._writer(segment.shard)
-                    copies[segment] = writer.with_column(segment, FILE_COLUMN, new)
+                    copies[segment] = writer.with_columns(segment, {FILE_COLUMN: new})
                     if FILE in snapshot.weights and not file_names(new).equals(file_names(old)):
                         copies[segment] = writer.reinverted(copies[segment])
         self.snapshot = replace(snapshot, moves=model).with_copies(copies)
@@ -187,7 +194,9 @@ class Transaction:
             self._change(readers, self.snapshot.space)
         return deleted
 
-    def _change(self, readers: Sequence[SegmentReader], space: VectorSpace | None) -> None:
+    def _change(
+        self, readers: Sequence[SegmentReader], space: VectorSpace | None, settle: bool = True
+    ) -> None:
         version = self.base.corpus_version + 1
         snapshot = replace(self.snapshot, space=space, corpus_version=version).with_readers(readers)
         names = {name_of(column) for reader in readers for column in reader.segment.columns}
@@ -195,7 +204,8 @@ class Transaction:
             known = set(snapshot.fields)
         if len(known) > MAX_FIELDS:
             raise too_many_fields()
-        self.snapshot = self._settled(replace(snapshot, field_names=tuple(sorted(known))))
+        snapshot = replace(snapshot, field_names=tuple(sorted(known)))
+        self.snapshot = self._settled(snapshot) if settle else snapshot
 
     def _settled(self, snapshot: Snapshot) -> Snapshot:
         """Merges what is due. Segments can be joined only if they search the same fields."""

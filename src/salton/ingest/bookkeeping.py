@@ -14,8 +14,8 @@ from salton.index.transaction import Transaction
 from salton.ingest.jobs import STREAM
 from salton.ingest.pieces import Outcome, Piece
 from salton.ingest.planning import SyncPlan
-from salton.kernels.arrays import TEXT, Strings
-from salton.types.location import FILE, FILE_COLUMN, HEADINGS
+from salton.kernels.arrays import TEXT, Array, Strings
+from salton.types.location import BY_HAND_COLUMN, FILE, FILE_COLUMN, HEADINGS
 from salton.types.sync_report import SyncReport
 
 _MAX_LISTED = 30
@@ -63,12 +63,24 @@ class Bookkeeping:
         stale = pa.array([*report.changed, *report.removed, *self._textless], TEXT)
         for reader in readers:
             if FILE_COLUMN in reader.segment.columns:
-                reader = reader.without(
-                    np.flatnonzero(pc.is_in(reader.segment.column(FILE_COLUMN), stale))
-                )
+                docs = np.flatnonzero(pc.is_in(reader.segment.column(FILE_COLUMN), stale))
+                self._note_updates(reader.segment, reader.alive(docs))
+                reader = reader.without(docs)
             kept.append(reader)
         self._refuse_taking_ids(kept, added)
         return tuple(kept)
+
+    def _note_updates(self, segment: Segment, retired: Array) -> None:
+        if BY_HAND_COLUMN not in segment.columns:
+            return
+        updated, changed = defaultdict(list), set(self.report.changed)
+        for doc in retired[
+            np.asarray(segment.column(BY_HAND_COLUMN).take(retired).is_valid())
+        ].tolist():
+            updated[_file_of(segment, doc)].append(segment.ids.read(doc))
+        self.report.notes += (
+            _undone(path, ids) for path, ids in updated.items() if path in changed
+        )
 
     def _pick_searchable(self, piece: Piece) -> None:
         transaction = self._transaction
@@ -121,7 +133,11 @@ class Bookkeeping:
                     f"{path} has the ids of documents that were added by hand: {listing(own, 5)}; "
                     f"delete those, or {_CURE}"
                 )
-            self.report.notes.append(f"{path}: undid the edits by hand of {listing(own, 5)}")
+            self.report.notes.append(_undone(path, own))
+
+
+def _undone(path: str | None, ids: list[str]) -> str:
+    return f"{path}: undid the edits by hand of {listing(ids, 5)}"
 
 
 def _file_of(segment: Segment, doc: int) -> str | None:

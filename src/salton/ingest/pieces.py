@@ -1,8 +1,9 @@
 """Reads files into tables of documents. It keeps no state, so any machine can do a share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from salton.formats.tables.table_file import is_table, open_table
 from salton.index.ledger import Entry, id_checksum
 from salton.index.rows import table_of
 from salton.ingest.jobs import STREAM, Job
+from salton.ingest.tagging import spelt
 from salton.ingest.versions import Version, open_version
 from salton.kernels.arrays import TEXT
 from salton.types import location
@@ -49,8 +51,11 @@ class Piece:
 def read_jobs(jobs: Iterable[Job]) -> Iterator[Piece]:
     piece, characters = Piece(), 0
     sections: list[tuple[Any, ...]] = []
+    tags: list[Mapping[str, Any]] = []  # those of each section
     for job in jobs:
-        entry = job.entry._replace(documents=0, fault="", id_checksum=0)
+        entry = job.entry._replace(
+            documents=0, fault="", id_checksum=0, tags=spelt(job.options.fields)
+        )
         left, version = float(job.size), None
         try:
             with _opened(job) as version:
@@ -62,6 +67,7 @@ def read_jobs(jobs: Iterable[Job]) -> Iterator[Piece]:
                 else:
                     own = list(_sections(job, version))
                     sections += own
+                    tags += [job.options.fields or {}] * len(own)
                     entry = _with_ids(entry, [section[0] for section in own], is_numbered=True)
                     characters += sum(len(section[2]) + 200 for section in own)
                     piece.forbidden |= job.forbidden
@@ -74,9 +80,9 @@ def read_jobs(jobs: Iterable[Job]) -> Iterator[Piece]:
         piece.outcomes.append(Outcome(job.path, entry if version else entry.distrusted()))
         piece.size += left
         if characters >= _BATCH_CHARACTERS:
-            yield replace(piece, table=_table(sections))
-            piece, characters, sections = Piece(), 0, []
-    yield replace(piece, table=_table(sections) if sections else None)
+            yield replace(piece, table=_table(sections, tags))
+            piece, characters, sections, tags = Piece(), 0, [], []
+    yield replace(piece, table=_table(sections, tags) if sections else None)
 
 
 def _with_ids(entry: Entry, ids: list[str], is_numbered: bool) -> Entry:
@@ -131,7 +137,8 @@ def _rows(job: Job, version: Version | None) -> Iterator[tuple[Piece, bool]]:
                 place = {}
             own = {"id": ids, "title": batch.titles, "text": batch.texts}
             try:
-                rows = table_of(own | batch.fields | place)
+                tags = {name: [tag] * size for name, tag in (options.fields or {}).items()}
+                rows = table_of(own | batch.fields | tags | place)
             except InputError as error:  # As a fault of this file, it stops no other in a folder.
                 raise SourceError(f"{job.path}: {error}") from None
             yield Piece(rows, job.size * (batch.done - done), job.forbidden), is_numbered
@@ -153,10 +160,11 @@ def _sections(job: Job, version: Version | None) -> Iterator[tuple[Any, ...]]:
         yield f"{prefix}{number}", title, text, *place
 
 
-def _table(sections: list[tuple[Any, ...]]) -> pa.Table:
+def _table(sections: list[tuple[Any, ...]], tags: list[Mapping[str, Any]]) -> pa.Table:
     columns: dict[str, Any] = dict(zip(_SECTION_COLUMNS, zip(*sections, strict=True), strict=True))
     columns[location.HEADINGS] = pa.array(columns[location.HEADINGS], pa.list_(TEXT))
-    return table_of(columns)
+    names = dict.fromkeys(chain.from_iterable(tags))
+    return table_of(columns | {name: [own.get(name) for own in tags] for name in names})
 
 
 def _is_table(job: Job, version: Version | None) -> bool:

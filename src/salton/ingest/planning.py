@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from salton.errors import SourceError, suggest
 from salton.index.ledger import READERS_VERSION, Entry, Ledger, id_checksum
 from salton.index.snapshot import Snapshot
+from salton.ingest import tagging
 from salton.ingest.jobs import STREAM, Job
 from salton.ingest.naming import Naming
 from salton.ingest.privacy import Privacy
@@ -48,6 +49,8 @@ class SyncPlan:
     def sync(self, sources: Paths, given: Mapping[str, Any], allow_empty: bool) -> None:
         if not sources and not self.ledger.roots:
             raise SourceError("the index has no sources yet; name a file or a folder")
+        if not sources and given.get("fields") is not None and len(self.ledger.roots) > 1:
+            raise SourceError("fields would replace the tags of every source; name those to tag")
         roots = []
         for source in [os.fspath(each) for each in sources] or self.naming.known_paths():
             path = Path(source).expanduser()
@@ -62,6 +65,17 @@ class SyncPlan:
                 self._sync_folder(root, allow_empty)
             else:
                 self._add_file(root, Found(root, "", Path(root).stat()))
+        # A source's tags also reach the files of a source inside it that it does not list itself.
+        for file in (file for file in tagging.mistagged(self.ledger) if file not in self.jobs):
+            root = self.ledger.files[file].root
+            if found := self._listing(root).get(file):
+                self._add_file(root, found)
+
+    def finish_tagging(self) -> list[str]:
+        """Checks that the files that were read have their sources' tags. Returns notes."""
+        cure = "it cannot be read now, so repair it, or remove it and sync its source"
+        tagging.require_tags(self.ledger, cure)
+        return tagging.retagging_notes(self._before, self.ledger)
 
     def forget(self, sources: Paths) -> None:
         if not sources:
@@ -73,6 +87,11 @@ class SyncPlan:
                 raise SourceError(f"{root} is not a source of the index; {suggest(root, known)}")
         for path in [path for path, entry in self.ledger.files.items() if entry.root in roots]:
             self._release(path)
+        tagging.require_tags(
+            self.ledger,
+            "another source still lists it, so exclude it there, forget that source too, or first "
+            "sync it with the tags that it should keep",
+        )
 
     @property
     def changes_ledger(self) -> bool:
@@ -89,6 +108,11 @@ class SyncPlan:
             return True
         kept = (self._snapshot.document(doc).id for doc in self._snapshot.docs_of_files([stored]))
         return id_checksum(kept, id_checksum(ids)) == entry.id_checksum
+
+    @cached_property
+    def _is_tagged(self) -> bool:
+        """It is first asked for once all sources are registered."""
+        return tagging.is_tagged(self.ledger)
 
     @cached_property
     def _documents_by_file(self) -> Counter[str]:
@@ -198,8 +222,11 @@ class SyncPlan:
         signature = signature_of(stat)
         options = self.ledger.roots[owner]["options"]
         has_new_options = options != self._before.roots.get(owner, {}).get("options")
+        tags = tagging.tags_of(self.ledger, path) if self._is_tagged else {}
+        has_new_options |= tagging.spelt(tags) != entry.tags
         if planned or has_new_options or not signature or signature != entry.signature:
-            job = Job(path, entry, self._options_of(owner), stat.st_size, is_named, forbidden)
+            tagged = replace(self._options_of(owner), fields=tags or None)
+            job = Job(path, entry, tagged, stat.st_size, is_named, forbidden)
             if (signature_now := self._signature_if_unchanged(job)) is None:
                 self.jobs[path] = job
                 self.unchanged.pop(path, None)

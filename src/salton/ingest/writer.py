@@ -1,7 +1,8 @@
 """Writes documents into a transaction, each with the vectors that its index calls for."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -9,8 +10,11 @@ import pyarrow as pa
 from salton.embedding.checkpoints import KnownVectors
 from salton.embedding.loader import ModelLoader
 from salton.embedding.supplied import with_vectors
-from salton.errors import VectorSpaceError
+from salton.errors import InputError, VectorSpaceError
+from salton.index.changes import Changes
+from salton.index.rows import Columns, tables_of
 from salton.index.transaction import Retire, Transaction
+from salton.ingest.updating import Update
 from salton.kernels.unit_vectors import given_rows
 from salton.runtime.workers import Progress
 from salton.types.space import Vectors, VectorSpace
@@ -46,6 +50,45 @@ class IndexWriter:
         tables = with_vectors(tables, matrix, space.dimensions)
         return self._transaction.add(self._reported(tables, lambda: total), space)
 
+    def add_documents(
+        self, documents: Any, vectors: Vectors | None, roles: Mapping[str, Any]
+    ) -> int:
+        """`roles` names the columns of the id, the title and the text."""
+        transaction = self._transaction
+
+        def assign(batches: Iterable[Columns]) -> Iterator[Columns]:
+            batches = iter(batches)
+            first = list(islice(batches, 1))
+            batches = chain(first, batches)
+            has_text = all("title" in columns or "text" in columns for columns in first)
+            if has_text and all(role is None for role in roles.values()):
+                return batches
+            from salton.ingest.roles import RolePicker  # The readers of files are slow to import.
+
+            # Only fields that the user chose to search show that the documents need no text.
+            searched = None if vectors else transaction.snapshot.searchable.chosen or ()
+            return RolePicker(roles, searched, transaction.pick_searchable)(batches)
+
+        total = len(documents) if isinstance(documents, Sized) else None
+        return self.add(tables_of(documents, assign), vectors, total)
+
+    def update(self, changes: Changes, vectors: Vectors | None) -> None:
+        transaction = self._transaction
+        update, space = Update(transaction, changes), transaction.snapshot.space
+        if vectors is not None:
+            matrix, count = given_rows(vectors), len(changes.values)
+            if len(matrix) != count:
+                raise InputError(
+                    f"{len(matrix):,} vectors came for {count:,} updates; give one each"
+                )
+            rows = [matrix[row] for row in update.rows()]
+            self.add(update.documents(), Vectors(rows, vectors.model), count)
+        elif space and changes.has_text:
+            with self._known() as known:
+                update.apply(lambda tables: self._models.documents(space, tables, known))
+        else:
+            update.apply(None)
+
     def sync(
         self,
         sources: Sequence[str | os.PathLike[str]],
@@ -78,6 +121,7 @@ class IndexWriter:
             report.embedded = self._embedded
         if jobs or plan.removed:
             transaction.unpick_absent()
+        report.notes += plan.finish_tagging()
         bearings = plan.ledger.bearings(transaction.folder)
         is_same = bearings.items() <= transaction.snapshot.bearings.items()
         if plan.changes_ledger or has_moved or not is_same:

@@ -16,7 +16,7 @@ from starlette.exceptions import HTTPException
 from salton import __version__
 from salton.api.index import Index
 from salton.errors import InputError, SaltonError
-from salton.server import label_routes, search_routes, write_routes
+from salton.server import document_routes, label_routes, search_routes, write_routes
 from salton.server.dispatch import Dispatcher
 from salton.server.guard import Guard
 from salton.server.operation import Operation
@@ -75,7 +75,7 @@ def create_app(index: Index, options: ServeOptions, is_in_process: bool = True) 
             return Response(b'{"status":"overloaded"}', 503, media_type="application/json")
         return Response(b'{"status":"ok"}', media_type="application/json")
 
-    for module in (search_routes, write_routes, label_routes):
+    for module in (search_routes, document_routes, write_routes, label_routes):
         for operation in vars(module).values():
             if isinstance(operation, Operation):
                 _route(app, operation, dispatcher)

@@ -7,15 +7,28 @@ from msgspec import Meta
 from salton.server.bodies import IDS, OBJECT, PARAMS, TEXT, VECTORS
 from salton.server.operation import RequestContext, at, limited
 
-_DOCUMENTS = list[Annotated[OBJECT, Meta(extra_json_schema={"required": ["id"]})]]
+_UPDATES = list[Annotated[OBJECT, Meta(extra_json_schema={"required": ["id"]})]]
 _DELETION = {"ids": IDS, "where": TEXT, "params": PARAMS}
-_ADDITION = {"documents": _DOCUMENTS, "vectors": VECTORS}
+_ROLES = {"id": str, "title": str, "text": str | list[str]}
+_ADDITION = {"documents": list[OBJECT], "vectors": VECTORS, **_ROLES}
+_UPDATE = {"updates": _UPDATES, "vectors": VECTORS}
 
 
 @at("POST", "/documents", members=_ADDITION, required=("documents",), writes=True, is_slow=True)
-def add(context: RequestContext, documents: Any, vectors: Any) -> Any:
-    """Add documents, replacing any with the same ids, in one commit."""
-    return {"count": context.index.add(documents, vectors)}
+def add(
+    context: RequestContext, documents: Any, vectors: Any, id: Any, title: Any, text: Any
+) -> Any:
+    """Add documents, replacing any with the same ids, in one commit.
+
+    `id`, `title` and `text` name the keys that hold those, where they are called otherwise.
+    """
+    return {"count": context.index.add(documents, vectors, id=id, title=title, text=text)}
+
+
+@at("POST", "/documents/update", members=_UPDATE, required=("updates",), writes=True, is_slow=True)
+def update(context: RequestContext, updates: Any, vectors: Any) -> Any:
+    """Change the given keys of documents, in one commit. Null removes a field."""
+    return {"count": context.index.update(updates, vectors)}
 
 
 @at("POST", "/documents/delete", members=_DELETION, writes=True, is_slow=True)
@@ -34,10 +47,13 @@ def delete(context: RequestContext, ids: Any, where: Any, params: Any) -> Any:
     is_slow=True,
 )
 def changes(context: RequestContext, changes: list[dict[str, Any]]) -> Any:
-    """Bodies for /documents and /documents/delete, all in one commit or none."""
+    """Bodies for /documents, /documents/update and /documents/delete, all in one commit or none."""
     with context.index.batch():
         done = [
-            (add if "documents" in c else delete)(context.index, c, context.encode) for c in changes
+            (add if "documents" in c else update if "updates" in c else delete)(
+                context.index, c, context.encode
+            )
+            for c in changes
         ]
     return {"counts": [each["count"] for each in done]}
 

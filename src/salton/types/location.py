@@ -2,9 +2,19 @@
 
 from typing import Any, NamedTuple
 
-LOCATION_FIELDS = ("_file", "_headings", "_line", "_end_line", "_page", "_row", "_untitled")
-FILE, HEADINGS, LINE, END_LINE, PAGE, ROW, UNTITLED = LOCATION_FIELDS
+LOCATION_FIELDS = (
+    "_file",
+    "_headings",
+    "_line",
+    "_end_line",
+    "_page",
+    "_row",
+    "_untitled",
+    "_by_hand",
+)
+FILE, HEADINGS, LINE, END_LINE, PAGE, ROW, UNTITLED, BY_HAND = LOCATION_FIELDS
 FILE_COLUMN = f"string:{FILE}"  # This is the column's name in a segment.
+BY_HAND_COLUMN = f"boolean:{BY_HAND}"  # It is true of a file's document that has been updated.
 
 
 class Location(NamedTuple):
@@ -33,9 +43,20 @@ class Location(NamedTuple):
         return f"{self.path}:{self.line or self.row}" if self.line or self.row else self.path
 
 
+def location_fields(place: Location | None) -> dict[str, Any]:
+    """Returns the fields that `take_location` has taken."""
+    if place is None:
+        return {}
+    headings = list(place.headings) if place.row is None else None
+    values = place.path, headings, place.start_line, place.end_line, place.page, place.row
+    return {
+        f: value for f, value in zip(LOCATION_FIELDS, values, strict=False) if value is not None
+    }
+
+
 def take_location(fields: dict[str, Any]) -> Location | None:
     """Removes its fields from the others."""
     if FILE not in fields:
         return None
-    path, headings, line, end_line, page, row, _ = (fields.pop(f, None) for f in LOCATION_FIELDS)
+    path, headings, line, end_line, page, row, *_ = (fields.pop(f, None) for f in LOCATION_FIELDS)
     return Location(path, tuple(headings or ()), line, line, end_line, page, row)

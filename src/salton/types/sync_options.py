@@ -1,10 +1,16 @@
 """What a user can say about a table, and what was picked for them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from salton.errors import InputError
+from salton.types.location import LOCATION_FIELDS
 from salton.types.options import option
 
 FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx")
+EXPORT_FORMATS = ("jsonl", "csv", "parquet")
+RESERVED = ("id", "title", "text", *LOCATION_FIELDS)
 DECIMAL_MARKS = (".", ",")
 DATE_ORDERS = ("dmy", "mdy")
 
@@ -22,6 +28,21 @@ class TableOptions:
     date_order: str | None = option(None, "How to read 01/02/2024.", choices=DATE_ORDERS)
     format: str | None = option(None, "The format, where the name hides it.", choices=FORMATS)
     sheet: str | None = option(None, "The sheet of a workbook.")
+    lists: Mapping[str, str] | None = option(
+        None, "A column of lists, and what separates their members; nothing keeps it as text."
+    )
+    fields: Mapping[str, Any] | None = option(None, "A tag for every document, such as a tenant.")
+
+    def __post_init__(self) -> None:
+        for name, value in (self.fields or {}).items():
+            if name.casefold() in RESERVED:
+                raise InputError(f"{name!r} cannot be a tag, since it is reserved; rename it")
+            members = value if isinstance(value, list) else [value]
+            if not all(isinstance(m, str | int | float | None) and m == m for m in members):
+                raise InputError(
+                    f"the tag {name!r} must be text, a number, a truth value or a list of those, "
+                    f"not {value!r:.60}"
+                )
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,7 @@ DECLARATION = re.compile(r'"?sep=(.)"?[,;\s]*', re.IGNORECASE)
 
 def read_delimited(input_file: InputFile, usual: str) -> Iterator[Chunk]:
     """`usual` is the delimiter that the file's format suggests."""
-    # The limit is the process's, and 128 KiB by default, so it is only ever raised.
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_CHARACTERS))
+    _allow_long_cells()
     with input_file.text() as text:
         sample = list(islice(_lines(text), SAMPLE_LINES))
     declared = DECLARATION.fullmatch(sample[0])
@@ -42,9 +41,22 @@ def read_delimited(input_file: InputFile, usual: str) -> Iterator[Chunk]:
     if delimiter == ";":
         input_file.usual_decimal = None
     quoted = delimiter != "\t" or _follows_quoting(input_file)
+    rows = rows_of(input_file, delimiter, quoted)
+    yield from read_grid(input_file, islice(rows, bool(declared), None), is_sheet=False)
+
+
+def rows_of(
+    input_file: InputFile, delimiter: str, quoted: bool = True, is_exact: bool = False
+) -> Iterator[Row]:
+    """With `is_exact`, the spaces after a delimiter belong to the next cell."""
+    _allow_long_cells()
     with input_file.text() as text:
-        rows = _rows(input_file, _lines(text), delimiter, quoted)
-        yield from read_grid(input_file, islice(rows, bool(declared), None), is_sheet=False)
+        yield from _rows(input_file, _lines(text), delimiter, quoted, is_exact)
+
+
+def _allow_long_cells() -> None:
+    # The limit is the process's, and 128 KiB by default, so it is only ever raised.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_CELL_CHARACTERS))
 
 
 def _lines(text: Iterator[str]) -> Iterator[str]:
@@ -78,13 +90,13 @@ def _follows_quoting(input_file: InputFile) -> bool:
 
 
 def _rows(
-    input_file: InputFile, lines: Iterable[str], delimiter: str, quoted: bool
+    input_file: InputFile, lines: Iterable[str], delimiter: str, quoted: bool, is_exact: bool
 ) -> Iterator[Row]:
     reader = csv.reader(
         lines,
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=delimiter not in " \t",
+        skipinitialspace=not is_exact and delimiter not in " \t",
         strict=True,
     )
     start = 1

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from salton.formats import limits
 from salton.formats.input_file import Chunk, InputFile
 from salton.formats.tables.names import tidy, unused_name
+from salton.formats.tables.profiles import plain_values
 
 
-def read_parquet(input_file: InputFile) -> Iterator[Chunk]:
+def read_parquet(input_file: InputFile, is_exact: bool = False) -> Iterator[Chunk]:
+    """With `is_exact`, the columns keep their names as they are written."""
     input_file.unit = "row"
     try:
         # In nanoseconds, Spark's INT96 times would wrap around outside the years 1677 to 2262.
@@ -26,28 +27,14 @@ def read_parquet(input_file: InputFile) -> Iterator[Chunk]:
         for written in file.schema_arrow.names:
             name = unused_name(tidy(written) or "column", names)
             names[name.casefold()] = name
+        ordered = file.schema_arrow.names if is_exact else names.values()
         start = 1
         for batch in file.iter_batches(min(max(fitting, 1), limits.BATCH_ROWS)):
             batch.validate(full=True)
-            columns = dict(zip(names.values(), map(_plain, batch.columns), strict=True))
+            columns = dict(zip(ordered, map(plain_values, batch.columns), strict=True))
             yield Chunk(columns, list(range(start, start + len(batch))))
             start += len(batch)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise input_file.error(
             f"not readable as Parquet ({error}); get a new copy, or pass --format"
         ) from None
-
-
-def _plain(values: pa.Array) -> pa.Array:
-    """Gives text one type, however it was stored, and turns NaN into null."""
-    if pa.types.is_dictionary(values.type):
-        values = values.dictionary_decode()
-    if values.type == pa.uuid():
-        return pa.array([id and str(id) for id in values.to_pylist()], pa.string())
-    if isinstance(values.type, pa.JsonType):
-        values = values.storage
-    if values.type in (pa.large_string(), pa.string_view()):
-        return values.cast(pa.string())
-    if values.type in (pa.float32(), pa.float64()):
-        return pc.if_else(pc.is_nan(values), None, values)
-    return values

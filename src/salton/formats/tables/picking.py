@@ -14,13 +14,11 @@ from salton.formats.tables.names import (
     unused_name,
 )
 from salton.formats.tables.profiles import Profile
-from salton.types.location import LOCATION_FIELDS
-from salton.types.sync_options import ColumnRoles
+from salton.types.sync_options import RESERVED, ColumnRoles
 
 # These mean lengths are over that of a label, and over that of a list of authors.
 SENTENCE_BYTES = 30
 PROSE_BYTES = 200
-RESERVED = ("id", "title", "text", *LOCATION_FIELDS)
 
 
 def pick_columns(
@@ -28,6 +26,7 @@ def pick_columns(
     profiles: Mapping[str, Profile],
     is_key: Callable[[str], bool],
     is_coded: bool | None,
+    needs_text: bool = True,
 ) -> ColumnRoles:
     """`is_key` tells whether a column has a value of its own in every row.
 
@@ -37,7 +36,8 @@ def pick_columns(
     options = input_file.options
     id_ = _find(input_file, profiles, options.id, "--id") if options.id else None
     title = _find(input_file, profiles, options.title, "--title") if options.title else None
-    text = list(dict.fromkeys(_find(input_file, profiles, name, "--text") for name in options.text))
+    named = filter(None, options.text)
+    text = list(dict.fromkeys(_find(input_file, profiles, name, "--text") for name in named))
     free = {name: each for name, each in profiles.items() if name not in (id_, title, *text)}
     if options.id is None and (id_ := _best((n for n in free if free[n].filled), ID_NAMES)):
         del free[id_]
@@ -51,8 +51,9 @@ def pick_columns(
             )
     if options.title is None and (title := _best(free, TITLE_NAMES)):
         del free[title]
-    text = text or _guess_text(free, has_title=bool(title and profiles[title].filled))
-    if not text and not title:
+    if not options.text:
+        text = _guess_text(free, has_title=bool(title and profiles[title].filled))
+    if needs_text and not text and not title:
         raise input_file.error(f"no column holds text; name one of {listing(profiles)} with --text")
     return ColumnRoles(id_, title, tuple(text))
 
@@ -89,11 +90,15 @@ def _guess_text(free: Mapping[str, Profile], *, has_title: bool) -> list[str]:
 
 
 def name_fields(
-    input_file: InputFile, profiles: Mapping[str, Profile], columns: ColumnRoles
+    input_file: InputFile,
+    profiles: Mapping[str, Profile],
+    columns: ColumnRoles,
+    is_exact: bool = False,
 ) -> dict[str, str]:
     """Returns the field's name for each other column that holds anything.
 
     A code stays a field though it is the id, and so does a label that the user names as text.
+    With `is_exact`, as in an export, a name such as `Title` is a field's own.
     """
     used = {columns.id, columns.title, *columns.text}
     used -= {name for name in profiles if name == columns.id and fold(name) in CODE_NAMES}
@@ -104,12 +109,13 @@ def name_fields(
             if profiles[name].mean_bytes <= SENTENCE_BYTES
             and fold(name) not in (*TEXT_NAMES, *TITLE_NAMES)
         }
-    taken = {name.casefold() for name in profiles}
+    tags = {name.casefold() for name in input_file.options.fields or ()}
+    taken = {name.casefold() for name in profiles} | tags
     fields = {}
     for name, profile in profiles.items():
         if profile.filled and name not in used:
             fields[name] = name
-            if name.casefold() in RESERVED:
+            if (name if is_exact else name.casefold()) in RESERVED or name.casefold() in tags:
                 fields[name] = unused_name(f"{name}_field", taken)
                 input_file.note(f"column {name!r} becomes the field {fields[name]!r}")
     return fields

@@ -7,6 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from salton.formats.input_file import InputFile, Values
+from salton.formats.tables.lists import ListProfile
+from salton.formats.tables.names import fold
 from salton.formats.tables.spellings import READINGS, bare, first_unit
 from salton.types.sync_options import DATE_ORDERS, DECIMAL_MARKS
 
@@ -26,6 +28,21 @@ class Cell:
 
 def is_text(values: Values) -> bool:
     return not isinstance(values, list) and bool(values.type == pa.string())
+
+
+def plain_values(values: pa.Array) -> pa.Array:
+    """Gives text one type, however it was stored, and turns NaN into null."""
+    if pa.types.is_dictionary(values.type):
+        values = values.dictionary_decode()
+    if values.type == pa.uuid():
+        return pa.array([id and str(id) for id in values.to_pylist()], pa.string())
+    if isinstance(values.type, pa.JsonType):
+        values = values.storage
+    if values.type in (pa.large_string(), pa.string_view()):
+        return values.cast(pa.string())
+    if values.type in (pa.float32(), pa.float64()):
+        return pc.if_else(pc.is_nan(values), None, values)
+    return values
 
 
 def _texts_in(values: Values) -> pa.Array:
@@ -59,7 +76,8 @@ def _first(mask: pa.Array, values: pa.Array, rows: list[int]) -> Cell | None:
 class Profile:
     """A profile starts with every reading that the format allows, and drops those that fail."""
 
-    def __init__(self, readings: Iterable[str]) -> None:
+    def __init__(self, readings: Iterable[str], finds_lists: bool = False) -> None:
+        self.lists, self._finds_lists = ListProfile(), finds_lists
         self.readings = list(readings)
         self.filled = 0
         self.text_bytes = 0
@@ -99,8 +117,11 @@ class Profile:
             self.readings = []
             return
         self.text_bytes += pc.sum(pc.binary_length(values)).as_py() or 0
+        present = _without_missing(values) if self.readings or self._finds_lists else values
         if self.readings:
-            self._narrow(_without_missing(values), rows, numbers)
+            self._narrow(present, rows, numbers)
+        if self._finds_lists:
+            self.lists.add(present)
 
     def _narrow(self, values: pa.Array, rows: list[int], numbers: pa.Array | None) -> None:
         present = len(values) - values.null_count
@@ -134,6 +155,11 @@ class Profile:
 
     def settle(self, input_file: InputFile, name: str, proven: Collection[str]) -> None:
         """Keep one reading at most. `proven` holds those that other columns leave no doubt of."""
+        wanted = {fold(column): mark for column, mark in (input_file.options.lists or {}).items()}
+        self.lists.settle(input_file, name, wanted.get(fold(name)))
+        if self.lists.holds_lists:
+            self.readings = []
+            return
         if self.beyond_floats and self.fine.intersection(self.readings[:1]):
             self.readings, self.misfit = [], self.beyond_floats
         if self.misfit:
@@ -159,6 +185,8 @@ class Profile:
 
     def convert(self, values: Values, numbers: pa.Array | None) -> Values:
         """Returns a part of the column, in the type that was settled for the whole."""
+        if self.lists.holds_lists and is_text(values):
+            return self.lists.convert(values)
         if not self.is_typed:
             return values
         reading = self.readings[0]

@@ -9,7 +9,7 @@ from typing import IO, Any
 import pyarrow as pa
 
 from salton.formats import limits
-from salton.formats.input_file import BLOCK_BYTES, Chunk, InputFile, Values
+from salton.formats.input_file import BLOCK_BYTES, Chunk, InputFile, Values, in_batches
 from salton.formats.tables.names import tidy, unused_name
 
 # A record comes with where it starts and its length in characters.
@@ -30,21 +30,12 @@ def read_records(input_file: InputFile) -> Iterator[Chunk]:
     """Reads either layout, whatever the suffix: many programs write JSON Lines to a .json file."""
     parse = _array if first_character(input_file) == "[" else _lines
     names = _Names(input_file)
-    records: list[dict[str, Any]] = []
-    starts: list[int] = []
-    size = 0
     with input_file.text() as text:
-        for start, length, record in parse(input_file, text):
-            if type(record) is not dict:
-                raise input_file.error('not an object; write each as {"text": "..."}', start)
-            records.append(record)
-            starts.append(start)
-            size += length
-            if len(starts) == limits.BATCH_ROWS or size > limits.BATCH_CHARACTERS:
-                yield _chunk(input_file, names, records, starts)
-                records, starts, size = [], [], 0
-    if starts:
-        yield _chunk(input_file, names, records, starts)
+        for records, starts in in_batches(parse(input_file, text)):
+            for record, start in zip(records, starts, strict=True):
+                if type(record) is not dict:
+                    raise input_file.error('not an object; write each as {"text": "..."}', start)
+            yield _chunk(input_file, names, records, starts)
 
 
 def _lines(input_file: InputFile, text: IO[str]) -> Iterator[Record]:

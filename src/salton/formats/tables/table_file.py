@@ -7,7 +7,7 @@ every row, and memory holds one batch at a time.
 import json
 import pickle
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -15,9 +15,12 @@ from typing import IO, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from salton.errors import suggest
 from salton.formats.credentials import holds_private_key
 from salton.formats.input_file import Chunk, InputFile, Values, open_input
 from salton.formats.tables.delimited import read_delimited
+from salton.formats.tables.exports.files import read_export
+from salton.formats.tables.names import fold
 from salton.formats.tables.picking import name_fields, pick_columns, pick_searchable
 from salton.formats.tables.profiles import Profile, is_text
 from salton.formats.tables.records import first_character, read_records
@@ -52,10 +55,13 @@ class TableFile:
         self.holds_private_key = False
         self._offsets: list[int] = []
         self._profiles: dict[str, Profile] = {}
-        for chunk in _read(input_file, file_format):
+        exported = read_export(input_file)
+        self._is_exact = exported is not None
+        readings = () if self._is_exact else UNTYPED.get(file_format, READINGS)
+        for chunk in exported or _read(input_file, file_format):
             for name, values in chunk.columns.items():
                 if name not in self._profiles:
-                    self._profiles[name] = Profile(UNTYPED.get(file_format, READINGS))
+                    self._profiles[name] = Profile(readings, finds_lists=readings is READINGS)
                 self._profiles[name].add(values, chunk.rows, chunk.number_cells(name))
             self._offsets.append(spool.tell())
             # A pickle holds every string of every column, nested ones too, as plain UTF-8.
@@ -68,11 +74,14 @@ class TableFile:
             )
         self.columns = pick_columns(input_file, self._profiles, self._is_key, is_coded)
         self.notes = input_file.notes
-        self._fields = name_fields(input_file, self._profiles, self.columns)
+        self._fields = name_fields(input_file, self._profiles, self.columns, self._is_exact)
         fields = {name: self._profiles[name] for name in self._fields}
         proven = {each.readings[0] for each in fields.values() if len(each.readings) == 1}
         for name, profile in fields.items():
             profile.settle(input_file, name, proven)
+        for name in input_file.options.lists or ():
+            if fold(name) not in map(fold, fields):
+                input_file.note(f"no field {name!r} for --lists; {suggest(name, fields)}")
         self.searchable = pick_searchable(self._profiles, self.columns, self._fields)
 
     def batches(self) -> Iterator[RowBatch]:
@@ -80,7 +89,7 @@ class TableFile:
             yield RowBatch(
                 ids=self._ids(chunk, self.columns.id) if self.columns.id else None,
                 titles=_strings(chunk, self.columns.title).fill_null(""),
-                texts=self._texts(chunk),
+                texts=joined_texts(chunk, self.columns.text),
                 fields={
                     self._fields[name]: self._profiles[name].convert(
                         values, chunk.number_cells(name)
@@ -98,11 +107,10 @@ class TableFile:
             yield pickle.load(self._spool)
 
     def _is_key(self, name: str) -> bool:
-        ids = pa.chunked_array(_trimmed(chunk, name) for chunk in self._chunks())
-        return bool(pc.index(ids, "").as_py() < 0 and len(ids.unique()) == len(ids))
+        return is_key(self._chunks(), name)
 
     def _ids(self, chunk: Chunk, name: str) -> pa.Array:
-        ids = _trimmed(chunk, name)
+        ids = joined_texts(chunk, [name]) if self._is_exact else _trimmed(chunk, name)
         if (blank := pc.index(ids, "").as_py()) >= 0:
             raise self._input_file.error(
                 f"no id in column {name!r}; fill it in, name another column with --id,"
@@ -111,13 +119,20 @@ class TableFile:
             )
         return ids
 
-    def _texts(self, chunk: Chunk) -> pa.Array:
-        parts = (_strings(chunk, name).fill_null("") for name in self.columns.text or [None])
-        texts = next(parts)
-        for part in parts:
-            both = pc.and_(pc.not_equal(texts, ""), pc.not_equal(part, ""))
-            texts = pc.binary_join_element_wise(texts, part, pc.if_else(both, "\n\n", ""))
-        return texts
+
+def is_key(chunks: Iterable[Chunk], name: str) -> bool:
+    """Returns whether a column has a value of its own in every row."""
+    ids = pa.chunked_array(_trimmed(chunk, name) for chunk in chunks)
+    return bool(pc.index(ids, "").as_py() < 0 and len(ids.unique()) == len(ids))
+
+
+def joined_texts(chunk: Chunk, names: Sequence[str]) -> pa.Array:
+    parts = (_strings(chunk, name).fill_null("") for name in names)
+    texts = next(parts, pa.repeat("", len(chunk.rows)))
+    for part in parts:
+        both = pc.and_(pc.not_equal(texts, ""), pc.not_equal(part, ""))
+        texts = pc.binary_join_element_wise(texts, part, pc.if_else(both, "\n\n", ""))
+    return texts
 
 
 def is_table(path: Path) -> bool:

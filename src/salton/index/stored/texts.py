@@ -27,6 +27,7 @@ _MAX_DICTIONARY_BYTES = 48 << 10
 _MAX_SAMPLES = 600
 _MIN_COPIED_BYTES = 4 << 20
 _MAX_GATHERED_BYTES = 32 << 20
+_RUN_BYTES = 1 << 20
 _FORMAT = zstandard.FORMAT_ZSTD1_MAGICLESS
 _PARAMETERS = zstandard.ZstdCompressionParameters(
     format=_FORMAT,
@@ -152,12 +153,29 @@ class TextReader:
 
     def table_of_part(self, number: int) -> pa.Table:
         blocks = range(*self._first_blocks[number : number + 2])
+        first, end = self._first_docs[blocks.start], self._first_docs[blocks.stop]
+        return self._table(blocks, np.arange(end - first))
+
+    def take(self, docs: Array) -> pa.Table:
+        """Returns the titles and texts of some documents. It reads only their blocks."""
+        first_docs = np.asarray(self._first_docs)
+        owners = np.searchsorted(first_docs, docs.astype(first_docs.dtype), "right") - 1
+        blocks, places = np.unique(owners, return_inverse=True)
+        starts = starts_of(first_docs[blocks + 1] - first_docs[blocks])
+        return self._table(blocks.tolist(), starts[places] + docs - first_docs[owners])
+
+    @cached_property
+    def cuts(self) -> Array:
+        """The documents that each start another bounded run of compressed text."""
+        runs = np.asarray(self._offsets)[:-1] // _RUN_BYTES
+        return np.asarray(self._first_docs)[np.flatnonzero(np.diff(runs)) + 1]
+
+    def _table(self, blocks: Sequence[int], rows: Array) -> pa.Table:
         data = np.frombuffer(b"".join(map(self._block, blocks)), np.uint8)
         ends = np.flatnonzero(data == _END[0])
         # Every second string is an end mark, and every second other one a title.
         strings = Strings(np.append(0, np.column_stack((ends, ends + 1))), data).to_arrow()
-        titles = np.arange(0, len(strings), 4)
-        return pa.table({"title": strings.take(titles), "text": strings.take(titles + 2)})
+        return pa.table({"title": strings.take(4 * rows), "text": strings.take(4 * rows + 2)})
 
     def part(self, number: int) -> TextPart:
         blocks = slice(self._first_blocks[number], self._first_blocks[number + 1] + 1)
