@@ -12,7 +12,7 @@ from salton.formats.input_file import Chunk, InputFile, Values
 from salton.formats.tables.picking import name_fields, pick_columns, pick_searchable
 from salton.formats.tables.profiles import Profile, plain_values
 from salton.formats.tables.table_file import is_key, joined_texts
-from salton.index.rows import Columns, require_unreserved
+from salton.index.rows import OWN_COLUMNS, Columns, require_unreserved, table_of
 from salton.kernels.arrays import flat
 from salton.types.options import options_from
 from salton.types.sync_options import ColumnRoles, TableOptions
@@ -63,6 +63,8 @@ class RolePicker:
             raise InputError(re.sub(r"--(id|title|text)\b", r"\1=", str(error))) from None
         if not is_guessed or options.text == ("",):
             roles = ColumnRoles(roles.id, roles.title if options.title else None, ())
+        if not (roles.title or roles.text) and options == TableOptions():
+            return None
         if roles.id is None:  # Row numbers would replace the documents of an earlier call.
             raise InputError('every document needs an "id"; name the column of ids with id=')
         # A label that becomes the text stays a field too, so that filters on it still work.
@@ -86,15 +88,16 @@ def _chunk(columns: Columns) -> Chunk:
 
 
 def _assigned(columns: Columns, roles: ColumnRoles, fields: Mapping[str, str | None]) -> Columns:
-    chunk = _chunk(
-        {name: columns[name] for name in columns if name in (roles.id, roles.title, *roles.text)}
-    )
     named = {name: fields.get(name, name) for name in columns}
-    for name in ("id", "title", "text"):  # A later batch may bring one that the first lacked.
+    for name in OWN_COLUMNS:  # A later batch may bring one that the first lacked.
         if named.get(name) == name:
             named[name] = f"{name}_field"
     own = {field: columns[name] for name, field in named.items() if field is not None}
     if roles.id not in columns:
         return own
+    ids = {"id": columns[roles.id]}
+    texts = {name: columns[name] for name in columns if name in (roles.title, *roles.text)}
+    table_of(texts | ids)  # This names the document of any value that cannot be stored.
+    chunk = _chunk(ids | texts)
     title = joined_texts(chunk, [roles.title] if roles.title else [])
-    return {"id": columns[roles.id], "title": title, "text": joined_texts(chunk, roles.text)} | own
+    return ids | {"title": title, "text": joined_texts(chunk, roles.text)} | own

@@ -31,11 +31,15 @@ def read_records(input_file: InputFile) -> Iterator[Chunk]:
     parse = _array if first_character(input_file) == "[" else _lines
     names = _Names(input_file)
     with input_file.text() as text:
-        for records, starts in in_batches(parse(input_file, text)):
-            for record, start in zip(records, starts, strict=True):
-                if type(record) is not dict:
-                    raise input_file.error('not an object; write each as {"text": "..."}', start)
+        for records, starts in in_batches(_objects(input_file, parse(input_file, text))):
             yield _chunk(input_file, names, records, starts)
+
+
+def _objects(input_file: InputFile, records: Iterator[Record]) -> Iterator[Record]:
+    for start, length, record in records:
+        if type(record) is not dict:
+            raise input_file.error('not an object; write each as {"text": "..."}', start)
+        yield start, length, record
 
 
 def _lines(input_file: InputFile, text: IO[str]) -> Iterator[Record]:
