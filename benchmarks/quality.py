@@ -21,12 +21,26 @@ def records(path):
     return [json.loads(line) for line in path.open(encoding="utf-8")]
 
 
+def documents_of(collection):
+    rows = records(collection / "corpus.jsonl")
+    return [{"id": row["_id"], "title": row.get("title"), "text": row["text"]} for row in rows]
+
+
+def labels_of(collection):
+    """The queries' texts, and their qrels."""
+    qrels = {}
+    for line in (collection / "qrels" / "test.tsv").read_text().splitlines()[1:]:
+        query, doc, grade = line.split("\t")
+        qrels.setdefault(query, {})[doc] = int(grade)
+    texts = {row["_id"]: row["text"] for row in records(collection / "queries.jsonl")}
+    return {query: texts[query] for query in qrels}, qrels
+
+
 def index_of(collection, path):
     if path.exists():
         return salton.open(path)
     index = salton.create(path)
-    rows = records(collection / "corpus.jsonl")
-    index.add({"id": row["_id"], "title": row.get("title"), "text": row["text"]} for row in rows)
+    index.add(documents_of(collection))
     return index
 
 
@@ -45,11 +59,7 @@ def main(collections, indexes):
     print(f"| collection | queries | {' | '.join(MODES + RERANKED)} |")
     for collection in sorted(Path(collections).iterdir()):
         index = index_of(collection, Path(indexes, collection.name))
-        qrels = {}
-        for line in (collection / "qrels" / "test.tsv").read_text().splitlines()[1:]:
-            query, doc, grade = line.split("\t")
-            qrels.setdefault(query, {})[doc] = int(grade)
-        texts = {row["_id"]: row["text"] for row in records(collection / "queries.jsonl")}
+        texts, qrels = labels_of(collection)
         runs = [(list(qrels), MODES + RERANKED)]
         if len(qrels) > MAX_RERANKED:
             sample = list(qrels)[:: len(qrels) // MAX_RERANKED][:MAX_RERANKED]
@@ -59,7 +69,8 @@ def main(collections, indexes):
             systems = index.evaluate(*labelled, modes=modes).systems.values()
             cells = " | ".join(f"{system['ndcg@10']:.4f}" for system in systems)
             print(f"| {collection.name} | {len(queries):,} | {cells} |", flush=True)
-        print_typos(collection.name, index, {query: texts[query] for query in qrels}, qrels)
+        print_typos(collection.name, index, texts, qrels)
 
 
-main(*sys.argv[1:])
+if __name__ == "__main__":
+    main(*sys.argv[1:])

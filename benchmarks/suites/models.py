@@ -4,14 +4,17 @@ import torch
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
 import salton
-from benchmarks.bench import race
+from benchmarks.bench import race, read_rows, state
 from salton.types.space import DEFAULT_MODEL, DEFAULT_RERANKER
+
+MODERNBERT = "ibm-granite/granite-embedding-small-english-r2"
 
 
 def run(bench):
     warnings.simplefilter("ignore", salton.TruncationWarning)
     torch.set_num_threads(bench.threads)
     embedding(bench)
+    modernbert(bench)
     reranking(bench)
 
 
@@ -35,6 +38,23 @@ def embedding(bench):
     alone, some = bench.create(model=DEFAULT_MODEL, threads=1), bench.queries["passages"][:300]
     threads = {"salton": lambda: index.embed(some), "itself on one": lambda: alone.embed(some)}
     race("embedding, threads", threads, len(some), "documents/s", rounds=2)
+
+
+def modernbert(bench):
+    """On the short functions of cosqa-dev, if the corpus's folder has that collection in it."""
+    functions = bench.corpus / "cosqa-dev"
+    rows = (read_rows(functions) if functions.is_dir() else bench.rows)[:1000]
+    texts = [f"{row['title']} {row['text']}".strip() for row in rows]
+    peer = SentenceTransformer(MODERNBERT, device="cpu", model_kwargs={"dtype": "float32"})
+    works = {
+        "salton": lambda: bench.create(model=MODERNBERT).add(rows),
+        "sentence-transformers, float32": lambda: peer.encode(texts),
+    }
+    kind = "functions" if functions.is_dir() else "documents"
+    race(f"embedding {kind} with ModernBERT", works, len(rows), "documents/s", rounds=2)
+    exact = bench.create(model=MODERNBERT, precision="float32").embed(texts[:100])
+    gap = abs(exact - peer.encode(texts[:100], normalize_embeddings=True)).max()
+    state("ModernBERT in float32, largest difference from sentence-transformers", f"{gap:.0e}")
 
 
 def reranking(bench):

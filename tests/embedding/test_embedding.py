@@ -28,15 +28,22 @@ def model_folder(name):
 
 def reference(name):
     transformers = pytest.importorskip("sentence_transformers", reason="needs PyTorch")
-    return transformers.SentenceTransformer(str(name), device="cpu")
+    return transformers.SentenceTransformer(
+        str(name), device="cpu", model_kwargs={"dtype": "float32"}
+    )
 
 
-def assert_matches_reference(model, prompts=(None, None)):
+def runner_of(index):
+    encoder = index._models.model(index.space).encoder
+    return type(getattr(encoder, "layers", encoder)).__name__
+
+
+def assert_matches_reference(model, prompts=(None, None), texts=TEXTS):
     peer, index = reference(model), salton.create(model=model, precision="float32")
     encoders = {"query": peer.encode_query, "document": peer.encode_document}
     for (role, encode), prompt in zip(encoders.items(), prompts, strict=True):
-        expected = encode(TEXTS, prompt=prompt, normalize_embeddings=True)
-        np.testing.assert_allclose(index.embed(TEXTS, role), expected, atol=1e-4)
+        expected = encode(texts, prompt=prompt, normalize_embeddings=True)
+        np.testing.assert_allclose(index.embed(texts, role), expected, atol=1e-4)
     return index
 
 
@@ -83,8 +90,8 @@ def test_other_architectures_poolings_and_declared_prompts(tmp_path, family, poo
     SentenceTransformer(modules=modules, prompts=prompts).save(str(tmp_path / "model"))
     index = assert_matches_reference(tmp_path / "model")
     assert (index.space.pooling, index.space.max_tokens) == (pooling, 128)
-    network = type(index._models.model(index.space).encoder).__name__
-    assert network == ("TorchModel" if family == "MPNet" or pooling == "lasttoken" else "Bert")
+    expected = "TorchModel" if family == "MPNet" or pooling == "lasttoken" else "BertLayers"
+    assert runner_of(index) == expected
 
 
 def test_the_default_is_int8_with_no_prompts(default):

@@ -6,7 +6,8 @@ from salton.embedding.networks.onnx_graph import OnnxGraph
 
 
 def test_the_onnx_package_reads_back_what_was_built():
-    graph = OnnxGraph("x", [1, "tokens", 3])
+    graph = OnnxGraph()
+    graph.input("x", [1, "tokens", 3])
     arrays = [np.arange(6, dtype=kind).reshape(2, 3).T for kind in (np.float32, np.int8, np.int64)]
     output = graph.node("com.microsoft.Op", "x", *arrays, axis=-1, epsilon=0.5)
     model = onnx.load_from_string(graph.serialize(output))

@@ -52,9 +52,9 @@ class Splitter:
 
     def fit(self, prompt: str, text: str, most: int) -> tuple[str, bool]:
         """Returns a start of the text with its first `most` tokens, and whether more follow."""
-        text = text.strip().encode(errors="replace").decode()
+        text = text.encode(errors="replace").decode()
         tokens, end = self._tokens(text, 0, most)
-        if not tokens:
+        if not tokens or text.isspace():
             return "", False
         room = most - self.count(prompt) - 8  # Joining two texts can change the tokens at the join.
         return text[:end], len(tokens) > room and self.count(prompt + text[:end]) > most

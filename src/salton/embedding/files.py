@@ -6,15 +6,21 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xxhash import xxh3_128
 
 from salton.errors import ModelError, first_line, listing
 
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
 SETTINGS = ["*.json", "*.txt", "*.model"]
 WEIGHTS = "model.safetensors"
-_EXPORTS = ["onnx/*", "openvino/*"]
+_EXPORTS = ["onnx/model.onnx", "model.onnx"]
+# A large export has its weights in a file beside it.
+_EXPORT_FILES = [f"{export}{end}" for export in _EXPORTS for end in ("", "_data*", ".data")]
+_OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
 _UNWRITABLE = (errno.EACCES, errno.EROFS, errno.ENOSPC, errno.ENOTDIR, errno.EEXIST)
 _HUB_NAME = re.compile(r"[\w-][\w.-]*(/[\w-][\w.-]*)?")
 
@@ -23,7 +29,7 @@ def locate(model: str, revision: str | None) -> tuple[str, str, Path]:
     """Returns the name and the revision to record, and a folder that has the model's settings."""
     if Path(model).is_dir():
         folder = Path(model).resolve()
-        if not (folder / "config.json").is_file():
+        if not any((folder / name).is_file() for name in ("config.json", "modules.json")):
             raise ModelError(f"{folder} has no config.json, so it is not a model's folder")
         return str(folder), _fingerprint(folder), folder
     if not _HUB_NAME.fullmatch(model):
@@ -48,8 +54,31 @@ def fetch(model: str, revision: str, wanted: list[str]) -> Path:
     return Path(model)
 
 
+def fetch_export(model: str, revision: str) -> Path | None:
+    """Returns the model's own ONNX export, if this revision has one."""
+    if Path(model).is_absolute() and "+" not in revision:
+        return None
+    folder = fetch(model, revision, _EXPORT_FILES)
+    return next((folder / name for name in _EXPORTS if (folder / name).is_file()), None)
+
+
 def has_revision(folder: str, revision: str | None) -> bool:
-    return _fingerprint(Path(folder)) == revision
+    """An export that was not there to be recorded changes nothing, since it is never run."""
+    own = _fingerprint(Path(folder))
+    return revision in (own, own.partition("+")[0])
+
+
+def read_tokenizer(folder: Path) -> "Tokenizer":
+    """Returns the model's tokenizer, set neither to pad nor to cut."""
+    from tokenizers import Tokenizer
+
+    try:
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    except Exception as error:  # The library raises no narrower kind.
+        raise ModelError(f"cannot read {folder / 'tokenizer.json'}: {error}") from None
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
 
 
 def read_json(path: Path, absent: Any) -> Any:
@@ -70,7 +99,7 @@ def _download(model: str, revision: str | None, wanted: list[str]) -> Path:
                 model,
                 revision=revision,
                 allow_patterns=wanted,
-                ignore_patterns=_EXPORTS,
+                ignore_patterns=None if wanted == _EXPORT_FILES else _OTHER_RUNTIMES,
                 local_files_only=offline,
             )
         )
@@ -110,7 +139,9 @@ def _unaccounted(model: str, folder: Path, wanted: list[str]) -> list[str]:
     if modules := read_json(folder / "modules.json", []):
         needed += ["sentence_bert_config.json", "config_sentence_transformers.json"]
         needed += [f"{m['path']}/config.json" for m in modules if m["type"].endswith("Pooling")]
-    if wanted != SETTINGS and not any(folder.glob("*.safetensors")):
+    if wanted == _EXPORT_FILES:
+        needed.append(_EXPORTS[0])
+    elif wanted != SETTINGS and not any(folder.glob("*.safetensors")):
         needed.append("pytorch_model.bin" if "*.bin" in wanted else WEIGHTS)
     return [n for n in needed if try_to_load_from_cache(model, n, revision=folder.name) is None]
 
@@ -133,8 +164,14 @@ def _advice(error: Exception) -> str:
 
 
 def _fingerprint(folder: Path) -> str:
+    """Returns a hash of the model's files; and after a plus sign, one of any export."""
+    own = _digest(folder, [*SETTINGS, "*.safetensors", "*.bin", "[0-9]*_*/*"])
+    has_export = any((folder / name).is_file() for name in _EXPORTS)
+    return f"{own}+{_digest(folder, _EXPORT_FILES)}" if has_export else own
+
+
+def _digest(folder: Path, patterns: list[str]) -> str:
     digest = xxh3_128()
-    patterns = (*SETTINGS, "*.safetensors", "*.bin", "[0-9]*_*/*")
     for path in sorted({path for pattern in patterns for path in folder.glob(pattern)}):
         if path.is_file():
             with path.open("rb") as file:

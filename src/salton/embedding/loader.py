@@ -137,6 +137,10 @@ class ModelLoader:
         self._reranker = None
 
     def texts(self, space: VectorSpace | None, texts: Sequence[str], role: str) -> Embedded:
+        """Leaves out the white space around each text, as a passage does."""
+        return self._verbatim(space, [text.strip() for text in texts], role)
+
+    def _verbatim(self, space: VectorSpace | None, texts: Sequence[str], role: str) -> Embedded:
         model = self.model(space)
         fitted = [model.fit(text, role) for text in texts]
         rows = [row for row, (text, _) in enumerate(fitted) if text]
@@ -151,7 +155,7 @@ class ModelLoader:
         """Returns the vectors, and a note if any text is cut."""
         if role not in ("document", "query"):
             raise InputError(f'role is "document" or "query", not {role!r}')
-        vectors, blank, cut = self.texts(space, texts, role)
+        vectors, blank, cut = self._verbatim(space, texts, role)
         if blank:
             raise InputError(f"there is nothing to embed in the texts at {listing(blank)}")
         most = self.model(space).max_tokens(role)

@@ -44,7 +44,7 @@ class Model:
         prompt, most = self.prompt(role), self.max_tokens(role)
         start, is_cut = self.splitter.fit(prompt, text, most)
         if is_cut and not self.space.built_in:  # A service refuses what a built-in model cuts.
-            start = self.splitter.head(prompt, start, most)
+            start = self.splitter.head(prompt, text.encode(errors="replace").decode(), most)
         return start, is_cut
 
     def embed(self, texts: Sequence[str], role: str) -> Array:

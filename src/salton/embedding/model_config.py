@@ -26,6 +26,8 @@ _UNDECLARED_PROMPTS = {
 _UNDECLARED_DOT_PRODUCT = (
     r".*-dot-(prod-)?v\d|msmarco-distilbert-base-tas-b|m?contriever.*|.*dpr-.*"
 )
+# Copies of these for ONNX leave out the file that declares their pooling.
+_UNDECLARED_CLS = r"(bge|granite-embedding|snowflake-arctic-embed)-.*"
 _POOLING_FLAGS = {
     "pooling_mode_cls_token": "cls",
     "pooling_mode_max_tokens": "max",
@@ -47,11 +49,33 @@ class ModelConfig:
     query_prompt: str
     document_prompt: str
     similarity: str  # the one that it was trained for
-    is_plain_bert: bool  # whether Salton's own graph computes it
+    is_pooled_states: bool  # whether a vector is just the last layer's states, pooled
+    static_path: str | None  # the folder of a static model's table, within the model's
 
     @property
     def dimensions(self) -> int:
         return int(self.config.get("hidden_size") or self.config["dim"])
+
+    @property
+    def graph(self) -> str | None:
+        """Which of Salton's own graphs computes this model, if either does."""
+        config = self.config
+        if not self.is_pooled_states or config.get("auto_map") or config.get("is_decoder"):
+            return None
+        if config.get("model_type") == "modernbert":
+            rotations = (config.get("rope_parameters") or {}).values()
+            is_plain = (
+                config.get("hidden_activation", "gelu") == "gelu"
+                and not config.get("rope_scaling")
+                and all(own.get("rope_type", "default") == "default" for own in rotations)
+            )
+            return "modernbert" if is_plain else None
+        is_plain = (
+            config.get("model_type") in ("bert", "distilbert", *_ROBERTAS)
+            and config.get("hidden_act", config.get("activation", "gelu")) == "gelu"
+            and config.get("position_embedding_type", "absolute") == "absolute"
+        )
+        return "bert" if is_plain else None
 
 
 def first_position(config: dict[str, Any]) -> int:
@@ -72,15 +96,15 @@ def read_model_config(name: str, folder: Path) -> ModelConfig:
     modes = pooler.get("pooling_mode") or [
         m for key, m in _POOLING_FLAGS.items() if pooler.get(key)
     ]
+    own_name = _own_name(name, folder).lower().removesuffix("-onnx")
     pooling = modes if isinstance(modes, str) else "+".join(modes) or "mean"
+    if not modes and re.fullmatch(_UNDECLARED_CLS, own_name) and _is_onnx_copy(name, folder):
+        pooling = "cls"
 
     positions = config.get("max_position_embeddings", 512) - first_position(config)
     declared = read_json(folder / "tokenizer_config.json", {}).get("model_max_length", positions)
-    is_plain_bert = (
-        config.get("model_type") in ("bert", "distilbert", *_ROBERTAS)
-        and config.get("hidden_act", config.get("activation", "gelu")) == "gelu"
-        and config.get("position_embedding_type", "absolute") == "absolute"
-        and not (config.get("auto_map") or config.get("is_decoder") or general.get("truncate_dim"))
+    is_pooled_states = (
+        not general.get("truncate_dim")
         and not (settings.get("processing_kwargs") or settings.get("query_expansion"))
         and all(kind in ("Transformer", "Pooling", "Normalize") for kind, _ in modules)
         and pooling in ("mean", "cls", "max")
@@ -88,7 +112,6 @@ def read_model_config(name: str, folder: Path) -> ModelConfig:
         and (folder / "tokenizer.json").is_file()
     )
     limit = settings.get("max_seq_length") or declared
-    own_name = _own_name(name, folder).lower()
     query_prompt, document_prompt = _prompts(own_name, general.get("prompts") or {})
     similarity = general.get("similarity_fn_name") or "cosine"
     if re.fullmatch(_UNDECLARED_DOT_PRODUCT, own_name):
@@ -103,8 +126,22 @@ def read_model_config(name: str, folder: Path) -> ModelConfig:
         document_prompt=document_prompt,
         # Between unit vectors, every similarity gives the cosine's order.
         similarity="cosine" if modules and modules[-1][0] == "Normalize" else similarity,
-        is_plain_bert=is_plain_bert,
+        is_pooled_states=is_pooled_states,
+        static_path=_static_path(config, modules),
     )
+
+
+def _is_onnx_copy(name: str, folder: Path) -> bool:
+    if Path(name).is_absolute():
+        return not any(path.suffix in (".safetensors", ".bin") for path in folder.iterdir())
+    return name.startswith(("Xenova/", "onnx-community/"))
+
+
+def _static_path(config: dict[str, Any], modules: list[tuple[str, str]]) -> str | None:
+    if [kind for kind, _ in modules if kind != "Normalize"] == ["StaticEmbedding"]:
+        return dict(modules)["StaticEmbedding"]
+    # Model2Vec's first releases wrote no type, but did write how they distilled.
+    return "" if config.get("model_type") == "model2vec" or "apply_pca" in config else None
 
 
 def _prompts(own_name: str, prompts: dict[str, str | None]) -> tuple[str, str]:

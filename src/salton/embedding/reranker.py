@@ -1,7 +1,6 @@
 """A cross-encoder, which reads a query and a passage together."""
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from salton.analysis.analyzer import Analyzer
 from salton.analysis.passages import Splitter
@@ -26,7 +25,7 @@ class Reranker:
         name, revision, folder = files.locate(model, None)
         model_config = read_model_config(name, folder)
         kinds = model_config.config.get("architectures") or [""]
-        if not (model_config.is_plain_bert and kinds[0].endswith("ForSequenceClassification")):
+        if not (model_config.graph == "bert" and kinds[0].endswith("ForSequenceClassification")):
             raise ModelError(f"{name!r} is not a BERT or RoBERTa cross-encoder; name one that is")
         folder = files.fetch(name, revision, [*files.SETTINGS, files.WEIGHTS])
         # int8 is measured to rank as well for the default model. Others may not bear it.
@@ -40,14 +39,13 @@ class Reranker:
         self.identity = f"{name} at {revision}"
         self.query_tokens = model_config.max_tokens // 2
         self._max_tokens = model_config.max_tokens
-        self._splitter = Splitter(Tokenizer.from_file(str(folder / "tokenizer.json")))
-        self._pairing = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._pairing.no_padding()
+        self._splitter = Splitter(files.read_tokenizer(folder))
+        self._pairing = files.read_tokenizer(folder)
         self._pairing.enable_truncation(model_config.max_tokens)
         self._terms_of, self._workers = analyzer.terms, workers
 
     def cuts(self, query: str) -> bool:
-        return self._splitter.fit("", query, self.query_tokens)[1]
+        return self._splitter.fit("", query.strip(), self.query_tokens)[1]
 
     def trust(self, query: str) -> float:
         """Returns less than 1 where the model may not know the query's language."""
@@ -55,7 +53,7 @@ class Reranker:
 
     def __call__(self, query: str, documents: list[Document], spans: Array) -> tuple[Array, Array]:
         """Returns each document's logit, and the span of its text that was read."""
-        query = self._splitter.fit("", query, self.query_tokens)[0]
+        query = self._splitter.fit("", query.strip(), self.query_tokens)[0]
         taken = min(self._splitter.count(query), self.query_tokens)
         room, wanted = self._max_tokens - taken - _JOINING_TOKENS, set(self._terms_of(query))
 

@@ -40,7 +40,7 @@ class ModelOptions:
     revision: str | None = option(None, "Branch, tag or commit of a hub model.")
     precision: str | None = option(
         None,
-        "Default: int8 for the default models on a CPU, otherwise float32.",
+        "Default: int8 on a CPU where it was measured to rank as well, otherwise float32.",
         choices=("int8", "float32"),
     )
     query_prompt: str | None = option(None, "Text put before each query. Default: the model's.")

@@ -1,32 +1,15 @@
-"""BERT and its close kin on ONNX Runtime, as a graph built from the model's own weights.
+"""BERT and its close kin on ONNX Runtime, as a graph built from the model's own weights."""
 
-One text is run at a time, with threads across texts. Nothing is padded, and int8's scaling of
-activations sees that text alone, so a vector does not depend on its batch.
-"""
-
-import os
 from pathlib import Path
 
-# ONNX Runtime otherwise sends usage events to its maker. It reads this as it loads.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
-import ml_dtypes  # noqa: F401 (It teaches NumPy bfloat16, which some weights are stored in.)
 import numpy as np
-import onnxruntime
-from safetensors import SafetensorError
-from safetensors.numpy import load_file
-from tokenizers import Tokenizer, normalizers
 
-from salton.embedding.encoders.protocol import Encoder
-from salton.embedding.files import WEIGHTS
 from salton.embedding.model_config import ModelConfig, first_position
 from salton.embedding.networks.onnx_graph import OnnxGraph
-from salton.errors import ModelError
+from salton.embedding.networks.sessions import session_of
+from salton.embedding.networks.weights import linear, weights_in
 from salton.kernels.arrays import Array
-from salton.runtime.workers import Workers
 
-# Weights get seven bits, since without VNNI a sum of two 8-bit products can saturate.
-_LARGEST_WEIGHT = 63
 _RENAMED = {
     ".gamma": ".weight",
     ".beta": ".bias",
@@ -50,27 +33,17 @@ class BertLayers:
         self, folder: Path, model_config: ModelConfig, precision: str, first_only: bool
     ) -> None:
         """With `first_only`, the last layer works out the first token's state and no other."""
-        try:
-            weights = _read_weights(folder / WEIGHTS)
+        with weights_in(folder) as stored:
+            weights = {_renamed(name): array for name, array in stored.items()}
             serialized = _BertGraph(weights, model_config, precision).serialize(first_only)
-        except (OSError, SafetensorError, KeyError) as error:
-            raise ModelError(
-                f"cannot load {folder / WEIGHTS} ({error!r}); the model needs its whole weights "
-                "in that file"
-            ) from error
+        self.dimensions = model_config.dimensions
         self.head = {n: w for n, w in weights.items() if n.startswith(("pooler.", "classifier."))}
         self._words = weights["embeddings.word_embeddings.weight"]
         positions = weights["embeddings.position_embeddings.weight"]
         types = weights.get("embeddings.token_type_embeddings.weight", np.zeros(1, "f"))
         self._positions = positions[first_position(model_config.config) :] + types[0]
         self._second_type = types[-1] - types[0]
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.enable_mem_pattern = False  # Each length of text would get its own pattern.
-        # The graph is fused as far as pays: SkipLayerNormalization is slower than its parts.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        self._session = onnxruntime.InferenceSession(serialized, options, ["CPUExecutionProvider"])
+        self._session = session_of(serialized)
 
     def states(self, tokens: list[int], second: int = 0) -> Array:
         """The last `second` tokens are those of a pair's second text."""
@@ -80,60 +53,17 @@ class BertLayers:
         return self._session.run(None, {"embedded": embedded[None]})[0][0]  # type: ignore[no-any-return]
 
 
-class Bert(Encoder):
-    batch_size = 256
-
-    def __init__(
-        self, name: str, folder: Path, model_config: ModelConfig, precision: str, workers: Workers
-    ) -> None:
-        self.name, self._model_config, self._workers = name, model_config, workers
-        self._encoder = BertLayers(folder, model_config, precision, model_config.pooling == "cls")
-        self.tokenizer = _tokenizer(folder, model_config)
-        self.dimensions = model_config.dimensions
-        self.max_tokens, self.query_tokens = model_config.max_tokens, model_config.query_tokens
-        self._limits = {"document": model_config.max_tokens, "query": model_config.query_tokens}
-        self._cutting = {
-            most: _tokenizer(folder, model_config) for most in {*self._limits.values()}
-        }
-        for most, tokenizer in self._cutting.items():
-            tokenizer.enable_truncation(most)
-
-    def encode(self, texts: list[str], role: str) -> Array:
-        return np.array(self._workers.map(lambda text: self._encode(role, text), texts))
-
-    def _encode(self, role: str, text: str) -> Array:
-        tokens = self._cutting[self._limits[role]].encode(text).ids
-        states = self._encoder.states(tokens)
-        pooled: Array = states.max(0) if self._model_config.pooling == "max" else states.mean(0)
-        return pooled
-
-
-def _tokenizer(folder: Path, model_config: ModelConfig) -> Tokenizer:
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    if model_config.lower_case:
-        # In the tokenizer, lower-casing spares special tokens, and passages are counted with it.
-        steps = [normalizers.Lowercase(), tokenizer.normalizer]
-        tokenizer.normalizer = normalizers.Sequence([step for step in steps if step is not None])
-    return tokenizer
-
-
-def _read_weights(path: Path) -> dict[str, Array]:
-    weights = {}
-    for name, array in load_file(path).items():
-        for old, new in _RENAMED.items():
-            name = name.replace(old, new)
-        prefix, _, rest = name.partition(".")
-        name = rest if prefix in ("bert", "roberta", "distilbert") else name
-        weights[name] = array.astype(np.float32, copy=False)
-    return weights
+def _renamed(name: str) -> str:
+    for old, new in _RENAMED.items():
+        name = name.replace(old, new)
+    return name
 
 
 class _BertGraph:
     def __init__(self, weights: dict[str, Array], model: ModelConfig, precision: str) -> None:
         self._weights, self._config, self._precision = weights, model.config, precision
-        self._graph = OnnxGraph("embedded", [1, "tokens", model.dimensions])
+        self._graph = OnnxGraph()
+        self._graph.input("embedded", [1, "tokens", model.dimensions])
         self._node = self._graph.node
 
     def serialize(self, first_only: bool) -> bytes:
@@ -166,9 +96,5 @@ class _BertGraph:
         return self._node("LayerNormalization", states, scale, bias, epsilon=epsilon)
 
     def _linear(self, states: str, name: str) -> str:
-        matrix, bias = self._weights[f"{name}.weight"].T, self._weights[f"{name}.bias"]
-        if self._precision == "float32":
-            return self._node("Add", self._node("MatMul", states, matrix), bias)
-        scales = np.maximum(np.abs(matrix).max(axis=0), 1e-20) / np.float32(_LARGEST_WEIGHT)
-        codes = np.rint(matrix / scales).astype(np.int8)
-        return self._node("com.microsoft.DynamicQuantizeMatMul", states, codes, scales, "", bias)
+        weight, bias = self._weights[f"{name}.weight"], self._weights[f"{name}.bias"]
+        return linear(self._graph, states, weight, bias, self._precision)

@@ -54,18 +54,21 @@ _VERSIONS = [{"domain": "", "version": 18}, {"domain": "com.microsoft", "version
 
 
 class OnnxGraph:
-    """A graph with one input and one output, both of float32. Values are known by name."""
+    """A graph with one output, of float32. Values are known by name."""
 
-    def __init__(self, input_name: str, shape: list[int | str]) -> None:
-        """A dimension that is given by a name may have any size."""
+    def __init__(self) -> None:
         self._model = _model_class()(ir_version=9, opset_import=_VERSIONS, graph={"name": "graph"})
+
+    def input(self, name: str, shape: list[int | str], data_type: str = "float32") -> str:
+        """A dimension that is given by a name may have any size."""
         dimensions = [{"dim_param" if isinstance(n, str) else "dim_value": n} for n in shape]
-        self._model.graph.input.add(name=input_name, type=_of_floats(shape={"dim": dimensions}))
+        self._model.graph.input.add(name=name, type=_tensor(data_type, shape={"dim": dimensions}))
+        return name
 
     def node(self, operator: str, *inputs: str | Array, **attributes: float) -> str:
         """Adds an operation, and returns the name of its result."""
         nodes = self._model.graph.node
-        names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
+        names = [given if isinstance(given, str) else self.constant(given) for given in inputs]
         domain, _, kind = operator.rpartition(".")
         output = f"node{len(nodes)}"
         node = nodes.add(op_type=kind, domain=domain, input=names, output=[output])
@@ -77,10 +80,10 @@ class OnnxGraph:
         return output
 
     def serialize(self, output: str) -> bytes:
-        self._model.graph.output.add(name=output, type=_of_floats())
+        self._model.graph.output.add(name=output, type=_tensor("float32"))
         return bytes(self._model.SerializeToString())
 
-    def _constant(self, array: Array) -> str:
+    def constant(self, array: Array) -> str:
         constants = self._model.graph.initializer
         name, data_type = f"constant{len(constants)}", _DATA_TYPES[array.dtype.name]
         content = array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
@@ -88,8 +91,8 @@ class OnnxGraph:
         return name
 
 
-def _of_floats(**members: Any) -> dict[str, Any]:
-    return {"tensor_type": {"elem_type": _DATA_TYPES["float32"], **members}}
+def _tensor(data_type: str, **members: Any) -> dict[str, Any]:
+    return {"tensor_type": {"elem_type": _DATA_TYPES[data_type], **members}}
 
 
 def _model_class() -> Any:
