@@ -2,7 +2,6 @@
 
 import itertools
 import random
-from datetime import timedelta
 from functools import partial
 
 import numpy as np
@@ -92,7 +91,7 @@ def updates(bench, index, table):
 
     def timed(update, size, commits, draw):
         if update != index.update:  # Each round starts with all ids in the B-tree.
-            table.optimize(cleanup_older_than=timedelta(0))
+            table.optimize()
         changes = [
             pa.table({"id": draw.sample(ids, size), "price": [next(prices)] * size})
             for _ in range(commits)

@@ -49,6 +49,12 @@ def test_other_text_stays_as_it_is(read, small_batches, cells):
     assert read(table(cells)).fields["tags"] == cells
 
 
+def test_long_lists_are_not_taken_for_the_text(read):
+    authors = [f"Author Number {n}" for n in range(20)]
+    found = read(f'title,authors\nOn foxes,"{authors}"\n')
+    assert (found.fields["authors"], found.texts) == ([authors], [""])
+
+
 def test_the_user_decides(read):
     assert read(table(["cat|dog"], "pattern")).fields["pattern"] == ["cat|dog"]
     assert read(table(["a|b"]), lists={"Tags": ""}).fields["tags"] == ["a|b"]

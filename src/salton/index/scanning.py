@@ -43,7 +43,7 @@ class Selection(NamedTuple):
         if len(self.docs) == 1:
             yield self
             return
-        for run in np.split(self.docs, np.searchsorted(self.docs, self.segment.texts.cuts)):
+        for run in np.split(self.docs, self.segment.texts.cuts(self.docs)):
             for start in range(0, len(run), _BATCH_ROWS):
                 yield self._replace(docs=run[start : start + _BATCH_ROWS])
 

@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from salton.formats.input_file import InputFile, Values
+from salton.formats.tables.names import fold
+from salton.types.sync_options import TableOptions
 
 _ESCAPE = r"""\\(?:[\\'"bfnrt]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5})"""
 _MEMBER = (
@@ -32,34 +34,35 @@ class ListProfile:
     """A column holds lists only if every cell fits one spelling."""
 
     def __init__(self) -> None:
-        self._is_bracketed = self._is_barred = True
+        self._is_barred = True
         self._cells = self._with_bar = self._with_brackets = 0
-        self._separator: str | None = None
-        self.holds_lists = False
+        self._separator = ""
+        self.holds_lists = self._is_chosen = False
 
     def add(self, values: pa.Array) -> None:
         """Takes the cells that are not missing values."""
         self._cells += len(values) - values.null_count
-        if self._is_bracketed or self._with_brackets:
-            fits = pc.match_substring_regex(values, _BRACKETED)
-            self._is_bracketed &= not fits.false_count
-            self._with_brackets += fits.true_count
+        self._with_brackets += pc.match_substring_regex(values, _BRACKETED).true_count
         if self._is_barred:
             self._is_barred = not pc.match_substring_regex(values, _BARRED).false_count
             self._with_bar += pc.match_substring(values, "|").true_count
 
-    def settle(self, input_file: InputFile, name: str, separator: str | None) -> None:
-        """`separator` is the user's, and an empty one keeps the column as it is."""
-        if separator is not None:
-            self._separator, self.holds_lists = separator, bool(separator)
+    def decide(self, options: TableOptions, name: str) -> None:
+        """The user's separator holds, and an empty one keeps the column as it is."""
+        given = {fold(column): mark for column, mark in (options.lists or {}).items()}
+        self._is_chosen = fold(name) in given
+        self._is_barred &= bool(self._with_bar) and not _NEVER_BARRED.search(name.lower())
+        is_barred = self._is_barred and self._with_bar >= _MIN_BARRED_SHARE * self._cells
+        self._separator = given.get(fold(name), "|" if is_barred else "")
+        is_bracketed = self._with_brackets == self._cells > 0 and not self._is_chosen
+        self.holds_lists = bool(self._separator) or is_bracketed
+
+    def note(self, input_file: InputFile, name: str) -> None:
+        if self._is_chosen:
             return
-        is_barred = self._is_barred and self._with_bar and not _NEVER_BARRED.search(name.lower())
-        if is_barred and self._with_bar >= _MIN_BARRED_SHARE * self._cells:
-            self._separator = "|"
-        self.holds_lists = bool(self._separator or (self._is_bracketed and self._cells))
         if self.holds_lists:
-            input_file.note(f"column {name!r} is read as lists; --lists {name}= keeps it as text")
-        elif is_barred:
+            input_file.note(f"column {name!r} is read as lists; --lists '{name}=' keeps it as text")
+        elif self._is_barred:
             input_file.note(f"column {name!r} is kept as text; --lists '{name}=|' splits it")
         elif 2 * self._with_brackets > self._cells:
             input_file.note(f"column {name!r} is kept as text, since some cells are not lists")

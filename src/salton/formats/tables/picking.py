@@ -76,6 +76,10 @@ def _guess_text(free: Mapping[str, Profile], *, has_title: bool) -> list[str]:
     filled = {name: each for name, each in free.items() if each.filled}
     if plain := _best(filled, ("text",)):
         return [plain]
+    # Lists are searched as fields too, and only as fields can they filter.
+    others = {name: each for name, each in filled.items() if not each.lists.holds_lists}
+    if has_title or any(each.is_words for each in others.values()):
+        filled = others
     if prose := [
         name
         for name, each in filled.items()

@@ -8,7 +8,6 @@ import pyarrow.compute as pc
 
 from salton.formats.input_file import InputFile, Values
 from salton.formats.tables.lists import ListProfile
-from salton.formats.tables.names import fold
 from salton.formats.tables.spellings import READINGS, bare, first_unit
 from salton.types.sync_options import DATE_ORDERS, DECIMAL_MARKS
 
@@ -155,8 +154,7 @@ class Profile:
 
     def settle(self, input_file: InputFile, name: str, proven: Collection[str]) -> None:
         """Keep one reading at most. `proven` holds those that other columns leave no doubt of."""
-        wanted = {fold(column): mark for column, mark in (input_file.options.lists or {}).items()}
-        self.lists.settle(input_file, name, wanted.get(fold(name)))
+        self.lists.note(input_file, name)
         if self.lists.holds_lists:
             self.readings = []
             return

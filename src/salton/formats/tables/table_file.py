@@ -72,6 +72,8 @@ class TableFile:
             raise input_file.no_text(
                 "holds no records; a table needs column names and a row of values"
             )
+        for name, profile in self._profiles.items():
+            profile.lists.decide(input_file.options, name)
         self.columns = pick_columns(input_file, self._profiles, self._is_key, is_coded)
         self.notes = input_file.notes
         self._fields = name_fields(input_file, self._profiles, self.columns, self._is_exact)

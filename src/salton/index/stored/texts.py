@@ -28,6 +28,8 @@ _MAX_SAMPLES = 600
 _MIN_COPIED_BYTES = 4 << 20
 _MAX_GATHERED_BYTES = 32 << 20
 _RUN_BYTES = 1 << 20
+_MIN_BLOCKS_AT_ONCE = 32
+_MAGIC = zstandard.FRAME_HEADER
 _FORMAT = zstandard.FORMAT_ZSTD1_MAGICLESS
 _PARAMETERS = zstandard.ZstdCompressionParameters(
     format=_FORMAT,
@@ -152,26 +154,51 @@ class TextReader:
         return pa.concat_tables(map(self.table_of_part, range(len(self._first_blocks) - 1)))
 
     def table_of_part(self, number: int) -> pa.Table:
-        blocks = range(*self._first_blocks[number : number + 2])
-        first, end = self._first_docs[blocks.start], self._first_docs[blocks.stop]
-        return self._table(blocks, np.arange(end - first))
+        start, stop = self._first_blocks[number : number + 2]
+        count = self._first_docs[stop] - self._first_docs[start]
+        return self._table(np.arange(start, stop), np.arange(count))
 
     def take(self, docs: Array) -> pa.Table:
         """Returns the titles and texts of some documents. It reads only their blocks."""
-        first_docs = np.asarray(self._first_docs)
-        owners = np.searchsorted(first_docs, docs.astype(first_docs.dtype), "right") - 1
+        first_docs, owners = np.asarray(self._first_docs), self._blocks_of(docs)
         blocks, places = np.unique(owners, return_inverse=True)
         starts = starts_of(first_docs[blocks + 1] - first_docs[blocks])
-        return self._table(blocks.tolist(), starts[places] + docs - first_docs[owners])
+        return self._table(blocks, starts[places] + docs - first_docs[owners])
 
-    @cached_property
-    def cuts(self) -> Array:
-        """The documents that each start another bounded run of compressed text."""
-        runs = np.asarray(self._offsets)[:-1] // _RUN_BYTES
-        return np.asarray(self._first_docs)[np.flatnonzero(np.diff(runs)) + 1]
+    def cuts(self, docs: Array) -> Array:
+        """Returns where to split rising documents, so that each run has a bounded size."""
+        offsets, owners = np.asarray(self._offsets), self._blocks_of(docs)
+        sizes = (offsets[owners + 1] - offsets[owners]) * (np.diff(owners, prepend=-1) > 0)
+        return np.flatnonzero(np.diff(np.cumsum(sizes) // _RUN_BYTES)) + 1
 
-    def _table(self, blocks: Sequence[int], rows: Array) -> pa.Table:
-        data = np.frombuffer(b"".join(map(self._block, blocks)), np.uint8)
+    def _blocks_of(self, docs: Array) -> Array:
+        first_docs = np.asarray(self._first_docs)
+        return np.searchsorted(first_docs, docs.astype(first_docs.dtype), "right") - 1
+
+    def _plain(self, blocks: Array) -> Iterator[Any]:
+        """Yields the text of rising blocks. Other threads have Python's lock meanwhile."""
+        if len(blocks) < _MIN_BLOCKS_AT_ONCE:
+            yield from map(self._block, blocks.tolist())
+            return
+        offsets = np.asarray(self._offsets)
+        for part, own in enumerate(
+            np.split(blocks, np.searchsorted(blocks, self._first_blocks[1:-1]))
+        ):
+            if len(own):
+                starts, stops = offsets[own], offsets[own + 1]
+                # The call for many frames knows only those that start with the magic number.
+                frames = _MAGIC.join(
+                    [b"", *map(self._read_blocks, starts.tolist(), stops.tolist())]
+                )
+                sizes = (stops - starts).astype(np.int64) + len(_MAGIC)
+                spans = np.column_stack((starts_of(sizes)[:-1], sizes))
+                made: Any = self._decompressor(part).multi_decompress_to_buffer(
+                    zstandard.BufferWithSegments(frames, spans.tobytes())
+                )
+                yield from made
+
+    def _table(self, blocks: Array, rows: Array) -> pa.Table:
+        data = np.frombuffer(b"".join(self._plain(blocks)), np.uint8)
         ends = np.flatnonzero(data == _END[0])
         # Every second string is an end mark, and every second other one a title.
         strings = Strings(np.append(0, np.column_stack((ends, ends + 1))), data).to_arrow()
@@ -190,6 +217,10 @@ class TextReader:
 
     def _block(self, block: int) -> bytes:
         part, offsets = bisect_right(self._first_blocks, block) - 1, self._offsets
+        stored = self._read_blocks(offsets[block], offsets[block + 1])
+        return self._decompressor(part).decompress(stored)
+
+    def _decompressor(self, part: int) -> zstandard.ZstdDecompressor:
         decompressors = self._decompressors.of_part
         if (decompressor := decompressors.get(part)) is None:
             stored = self._dictionary(part)
@@ -197,7 +228,7 @@ class TextReader:
             decompressor = decompressors[part] = zstandard.ZstdDecompressor(
                 dictionary, format=_FORMAT
             )
-        return decompressor.decompress(self._read_blocks(offsets[block], offsets[block + 1]))
+        return decompressor
 
     def _dictionary(self, part: int) -> memoryview:
         start, stop = self._dictionary_starts[part : part + 2]

@@ -11,17 +11,23 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
 from salton.formats.input_file import Chunk, InputFile, in_batches
 from salton.formats.tables.delimited import rows_of
-from salton.formats.tables.exports.json_lines import json_texts, value_in, vector_texts
+from salton.formats.tables.exports.json_lines import (
+    is_finite_floats,
+    json_texts,
+    value_in,
+    vector_texts,
+)
 from salton.formats.tables.exports.layout import MARK, VECTOR, VERSION, Field
 from salton.index.fields import kind_of
 from salton.index.rows import OWN_COLUMNS
-from salton.kernels.arrays import TEXT, Array
+from salton.kernels.arrays import TEXT, Array, Strings
 
 START = rb'"?%b"?,' % MARK.encode()
 _FORMULA = r"""[ \t"]*[-=+@＝＋－＠]|'"""
@@ -37,6 +43,7 @@ _MARKED = rf"^([\t\r\n]|{_FORMULA}|{_OTHER_VALUE})"
 _MARKED_IN_FIELD = rf"{_MARKED}|^$|^[\[{{]"
 _PLAIN_NUMBER = r"^(0|[1-9]\d{0,10})$"  # A spreadsheet shows and saves these as they are.
 _INNER = rf"([;\r\n])({_FORMULA})"
+_MAY_START_FORMULA = np.isin(np.arange(256), list(b" \t\"-=+@'" + "＝".encode()[:1]))
 _INNER_MARK = re.compile(r"([;\r\n])'")
 _READINGS: list[tuple[re.Pattern[str], Callable[[str], Any]]] = [
     (re.compile(pattern, re.ASCII | re.DOTALL), read)
@@ -78,11 +85,20 @@ def _cells(field: Field, table: pa.Table) -> pa.Array:
             parts.append(_text_cells(values, is_field=column not in OWN_COLUMNS))
         elif kind in ("integer", "boolean", "date", "datetime", "utc"):
             parts.append(values)
+        elif is_finite_floats(values):
+            parts.append(_float_cells(values))
         else:
             parts.append(_inner_marked(json_texts(Field(field.name, (column,)), table)))
     if len(parts) > 1:
         return pc.coalesce(*(part.cast(TEXT) for part in parts))
     return parts[0] if parts else pa.nulls(len(table), TEXT)
+
+
+def _float_cells(values: pa.Array) -> pa.Array:
+    """Arrow spells a whole float as it does an integer."""
+    texts = values.cast(TEXT)
+    is_whole = pc.ascii_is_decimal(pc.ascii_ltrim(texts, "-"))
+    return _where(is_whole, texts, lambda own: pc.replace_substring_regex(own, r"(\d)$", r"\1.0"))
 
 
 def _text_cells(texts: pa.Array, is_field: bool) -> pa.Array:
@@ -94,8 +110,16 @@ def _text_cells(texts: pa.Array, is_field: bool) -> pa.Array:
 
 
 def _inner_marked(texts: pa.Array) -> pa.Array:
-    is_marked = pc.match_substring_regex(texts, _INNER)
-    return _where(is_marked, texts, lambda own: pc.replace_substring_regex(own, _INNER, r"\1'\2"))
+    """Few texts need a mark, and looking at bytes finds those much faster than a pattern does."""
+    offsets, data = Strings.from_arrow(texts)
+    places = np.flatnonzero((data == ord(";")) | (data <= ord("\r"))) + 1
+    places += data.take(places, mode="clip") == ord(" ")
+    places = places[_MAY_START_FORMULA[data.take(places, mode="clip")]]
+    is_suspect = np.zeros(len(texts), np.bool_)
+    is_suspect[np.searchsorted(offsets, places[places < len(data)], "right") - 1] = True
+    return _where(
+        pa.array(is_suspect), texts, lambda own: pc.replace_substring_regex(own, _INNER, r"\1'\2")
+    )
 
 
 def _where(mask: pa.Array, texts: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:

@@ -2,7 +2,9 @@
 
 import io
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import chain, repeat
 from typing import IO, Any
 
@@ -25,6 +27,7 @@ from salton.kernels.arrays import Array
 from salton.types.sync_options import TableOptions
 
 START = rb'\{ ?"%b":' % MARK.encode()
+_NEEDS_ESCAPING = re.compile(r'[\x00-\x1f"\\]')
 _PLAIN_KINDS = ("string", "integer", "boolean", "bigint", "string[]", "integer[]", "boolean[]")
 
 
@@ -33,22 +36,31 @@ def encoded(fields: list[Field], table: pa.Table, vectors: Array | None) -> byte
     columns = {field.name: json_values(field, table) for field in present}
     if vectors is not None:
         columns[VECTOR] = [text and msgspec.Raw(text) for text in vector_texts(vectors).to_pylist()]
-    rows = zip(repeat(VERSION), *columns.values())
-    members = map(zip, repeat([MARK, *columns]), rows)
-    if any(None in values for values in columns.values()):
-        records = [{key: value for key, value in own if value is not None} for own in members]
-    else:
-        records = list(map(dict, members))
-    return msgspec.json.Encoder().encode_lines(records)
+    record = _record_type((MARK, *columns))
+    return msgspec.json.Encoder().encode_lines(
+        list(map(record, repeat(VERSION), *columns.values()))
+    )
+
+
+@lru_cache(16)
+def _record_type(keys: tuple[str, ...]) -> Callable[..., Any]:
+    """Returns a maker of objects that leave out missing values. A struct is the faster one."""
+    if any(map(_NEEDS_ESCAPING.search, keys)):  # msgspec refuses such a name for a struct's field.
+        return lambda *values: {k: v for k, v in zip(keys, values, strict=True) if v is not None}
+    names = {f"key{number}": key for number, key in enumerate(keys)}
+    members = [(name, Any, None) for name in names]
+    return msgspec.defstruct("Record", members, rename=names, omit_defaults=True, gc=False)
 
 
 def json_values(field: Field, table: pa.Table) -> list[Any]:
     """Returns a field's values as JSON can hold them."""
     values = field.values(table)
-    is_finite = field.kind == "float" and not any(
-        pc.is_inf(array).true_count for _, array in field.arrays(table)
-    )
+    is_finite = field.kind == "float" and all(is_finite_floats(a) for _, a in field.arrays(table))
     return values if is_finite or field.kind in _PLAIN_KINDS else list(map(tagged, values))
+
+
+def is_finite_floats(values: pa.Array) -> bool:
+    return values.type == pa.float64() and not pc.is_inf(values).true_count
 
 
 def json_texts(field: Field, table: pa.Table) -> pa.Array:
