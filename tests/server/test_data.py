@@ -141,6 +141,11 @@ def test_add_picks_columns_as_files_do(plain, table):
     assert plain.search("lumo").ids == ["L-1"]
 
 
+def test_documents_of_only_lists_can_be_found(plain):
+    plain.add([{"id": "a", "tags": ["eco", "sale"]}])
+    assert plain.search("sale").ids == ["a"]
+
+
 def test_add_takes_the_columns_by_name(plain):
     plain.add([LAMP | {"id": 7}], id="name", title="", text=["description", "brand"])
     fields = {"sku": "L-1", "brand": "Lumo", "price": 5, "id_field": 7}

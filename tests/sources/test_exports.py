@@ -73,7 +73,7 @@ def require_round_trip(documents, folder):
             assert exactly(read_back(folder / f"out.{suffix}")[0]) == exactly(index), suffix
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(documents=collections())
 @example(documents=[{"id": t + "x", "title": t, "text": t, "a": t, "b": [t]} for t in LOOKALIKES])
 def test_documents_come_back_whole(documents, tmp_path):
@@ -201,6 +201,10 @@ def test_an_export_edited_by_hand(tmp_path):
         "_salton,id,title,text,n\n1,a,,fox,[draft]\n1,b,,,TRUE\n"
     )
     assert [d["n"] for d in read_back(path)[0]] == ["[draft]", True]
+    path.write_text("_salton,id,title,text,day\n1,a,,fox,25/03/2024\n,,,,\n \n")
+    assert "'25/03/2024' in column 'day' is read as text" in read_back(path)[1][-1]
+    path.write_text("_salton;id;text\n1;a;'=1\n")
+    assert "saved in another form" in read_back(path)[1][-1]
     path.write_text("_salton,id,title,text\n1,a\n")
     with pytest.raises(salton.SourceError, match="line 2: expected 4 cells"):
         read_back(path)

@@ -63,15 +63,15 @@ class RolePicker:
             raise InputError(re.sub(r"--(id|title|text)\b", r"\1=", str(error))) from None
         if not is_guessed or options.text == ("",):
             roles = ColumnRoles(roles.id, roles.title if options.title else None, ())
+        # A label that becomes the text stays a field too, so that filters on it still work.
+        table.options = replace(options, text=roles.text)
+        fields = name_fields(table, profiles, roles)
+        if is_guessed and options.text != ("",):
+            self._also_search(pick_searchable(profiles, roles, fields))
         if not (roles.title or roles.text) and options == TableOptions():
             return None
         if roles.id is None:  # Row numbers would replace the documents of an earlier call.
             raise InputError('every document needs an "id"; name the column of ids with id=')
-        # A label that becomes the text stays a field too, so that filters on it still work.
-        table.options = replace(options, text=roles.text)
-        fields = name_fields(table, profiles, roles)
-        if is_guessed and (roles.title or roles.text):
-            self._also_search(pick_searchable(profiles, roles, fields))
         logging.getLogger("salton").info("salton: %s", "; ".join([roles.describe(), *table.notes]))
         used = dict.fromkeys(filter(None, (roles.id, roles.title, *roles.text)))
         return roles, used | fields

@@ -20,6 +20,7 @@ from salton.formats.credentials import holds_private_key
 from salton.formats.input_file import Chunk, InputFile, Values, open_input
 from salton.formats.tables.delimited import read_delimited
 from salton.formats.tables.exports.files import read_export
+from salton.formats.tables.exports.layout import MARK
 from salton.formats.tables.names import fold
 from salton.formats.tables.picking import name_fields, pick_columns, pick_searchable
 from salton.formats.tables.profiles import Profile, is_text
@@ -71,6 +72,11 @@ class TableFile:
         if not self._offsets:
             raise input_file.no_text(
                 "holds no records; a table needs column names and a row of values"
+            )
+        if not self._is_exact and MARK in self._profiles:
+            input_file.note(
+                "an export that was saved in another form, so its types are guessed and the marks "
+                f"in its text stay; save it with {MARK!r} first, and as CSV with commas"
             )
         for name, profile in self._profiles.items():
             profile.lists.decide(input_file.options, name)

@@ -7,7 +7,7 @@ expects semicolons would start a cell. An apostrophe in those places is doubled.
 
 import datetime as dt
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from salton.formats.input_file import Chunk, InputFile, in_batches
+from salton.formats.input_file import Chunk, InputFile, Values, in_batches
 from salton.formats.tables.delimited import rows_of
 from salton.formats.tables.exports.json_lines import (
     is_finite_floats,
@@ -25,6 +25,7 @@ from salton.formats.tables.exports.json_lines import (
     vector_texts,
 )
 from salton.formats.tables.exports.layout import MARK, VECTOR, VERSION, Field
+from salton.formats.tables.grid import is_filled
 from salton.index.fields import kind_of
 from salton.index.rows import OWN_COLUMNS
 from salton.kernels.arrays import TEXT, Array, Strings
@@ -129,21 +130,37 @@ def _where(mask: pa.Array, texts: pa.Array, change: Callable[[pa.Array], pa.Arra
 
 
 def read(input_file: InputFile) -> Iterator[Chunk]:
-    rows = ((start, cells) for start, cells in rows_of(input_file, ",", is_exact=True) if cells)
+    rows = (
+        (start, cells)
+        for start, cells in rows_of(input_file, ",", is_exact=True)
+        if is_filled(cells)
+    )
     names = list(map(_text_in, next(rows)[1]))
     if len(set(names)) < len(names):
         raise input_file.error("two columns have the same name; rename one", 1)
     sized = ((start, sum(map(len, cells)), cells) for start, cells in rows)
+    unnoted = set(names).difference(OWN_COLUMNS)
     for records, starts in in_batches(sized):
         for cells, start in zip(records, starts, strict=True):
             if len(cells) != len(names):
                 fault = f"expected {len(names)} cells, found {len(cells)}; check its quotes"
                 raise input_file.error(fault, start)
-        columns = {
-            name: list(map(_text_in if name in (*OWN_COLUMNS, VECTOR) else _value_in, cells))
-            for name, cells in zip(names, zip(*records, strict=True), strict=True)
-        }
-        yield Chunk({**columns}, starts)
+        columns: dict[str, Values] = {}
+        for name, cells in zip(names, zip(*records, strict=True), strict=True):
+            is_text = name in (*OWN_COLUMNS, VECTOR)
+            columns[name] = values = list(map(_text_in if is_text else _value_in, cells))
+            if name in unnoted and (cell := _respelt(cells, values)):
+                unnoted.remove(name)
+                cure = "write numbers as 1234.5 and dates as 2024-12-31"
+                input_file.note(f"{cell!r:.40} in column {name!r} is read as text; {cure}")
+        yield Chunk(columns, starts)
+
+
+def _respelt(cells: Sequence[str], values: list[Any]) -> str | None:
+    """Finds a number or a date that a spreadsheet has saved in a spelling of its own."""
+    texts = pa.array([v for cell, v in zip(cells, values, strict=True) if v == cell], TEXT)
+    found = texts.filter(pc.match_substring_regex(texts, f"^{_OTHER_VALUE}"))
+    return found[0].as_py() if len(found) else None
 
 
 def _text_in(cell: str) -> str:

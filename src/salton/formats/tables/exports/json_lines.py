@@ -99,7 +99,7 @@ def _records(input_file: InputFile) -> Iterator[tuple[int, int, dict[str, Any]]]
                 if '"$' in line:
                     record = {key: untagged(value) for key, value in record.items()}
             except (ValueError, RecursionError) as error:
-                fault = f"not a valid JSON object ({error}); write one on each line"
+                fault = f"not readable ({error}); write one JSON object a line, with ISO 8601 dates"
                 raise input_file.error(fault, number) from None
             yield number, len(line), record
 
