@@ -202,7 +202,7 @@ def test_an_export_edited_by_hand(tmp_path):
     )
     assert [d["n"] for d in read_back(path)[0]] == ["[draft]", True]
     path.write_text("_salton,id,title,text,day\n1,a,,fox,25/03/2024\n,,,,\n \n")
-    assert "'25/03/2024' in column 'day' is read as text" in read_back(path)[1][-1]
+    assert "'25/03/2024' in column 'day' is read as text" in read_back(path)[1][1]
     path.write_text("_salton;id;text\n1;a;'=1\n")
     assert "saved in another form" in read_back(path)[1][-1]
     path.write_text("_salton,id,title,text\n1,a\n")
