@@ -114,8 +114,7 @@ def _inner_marked(texts: pa.Array) -> pa.Array:
     """Few texts need a mark, and looking at bytes finds those much faster than a pattern does."""
     offsets, data = Strings.from_arrow(texts)
     places = np.flatnonzero((data == ord(";")) | (data <= ord("\r"))) + 1
-    for padding in b' "':  # These two often follow a semicolon in prose.
-        places += data.take(places, mode="clip") == padding
+    places += data.take(places, mode="clip") == ord(" ")
     places = places[_MAY_START_FORMULA[data.take(places, mode="clip")]]
     is_suspect = np.zeros(len(texts), np.bool_)
     is_suspect[np.searchsorted(offsets, places[places < len(data)], "right") - 1] = True
