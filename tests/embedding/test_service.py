@@ -116,6 +116,31 @@ def test_retry_after_may_be_a_date(service, clock):
     assert 40 < clock.now <= 100
 
 
+def test_retry_after_holds_back_other_requests_too(service, clock, monkeypatch):
+    client, nap, sent_at = client_of(service), clock.sleep, []
+
+    def meanwhile(seconds):
+        monkeypatch.setattr(clock, "sleep", nap)
+        client.encode(["b"], "document")
+        sent_at.append(clock.now)
+
+    monkeypatch.setattr(clock, "sleep", meanwhile)
+    service.fail_with(refusal(429, retry_after="7"))
+    client.encode(["a"], "document")
+    assert (service.paid, sent_at) == (["b", "a"], [pytest.approx(7)])
+
+
+def test_a_lasting_fault_ends_the_pauses_of_other_requests(service):
+    index = salton.create(model=client_of(service, batch_size=1, concurrency=2))
+    together = threading.Barrier(2, timeout=30)
+    faults = [refusal(429, retry_after="100"), refusal(429, "insufficient_quota")]
+    service.requests.clear()
+    service.fault = lambda texts: faults[together.wait()]
+    with pytest.raises(salton.ModelError, match="quota"):
+        index.embed(TEXTS)
+    assert len(service.requests) == 2
+
+
 def test_a_silent_service_is_given_up_on(service, clock):
     released = threading.Event()
     service.fault = lambda texts: released.wait(30) and None
@@ -127,11 +152,11 @@ def test_a_silent_service_is_given_up_on(service, clock):
 def test_retries_back_off_and_a_search_gives_up_sooner(service, clock):
     index = index_of(["a cat"], model=client_of(service))
     service.fail_with(*[refusal(503)] * 20)
-    with pytest.raises(salton.ModelError, match=r"answered 503.*at attempt 3"):
+    with pytest.raises(salton.ModelError, match=r"answered 503.*at attempt 5"):
         index.search("cat")
     with pytest.raises(salton.ModelError, match="at attempt 8"):
         index.add([{"id": "b", "text": "a dog"}])
-    assert 45 < clock.now < 65
+    assert 50 < clock.now < 70
 
 
 @pytest.mark.parametrize(

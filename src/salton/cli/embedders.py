@@ -47,11 +47,15 @@ class EmbedderFlags:
 
     def load(self, name: str | None = None, path: Path | str | None = None) -> "Encoder | None":
         """`name` is the model's, which by default is the one in the index at `path`."""
+        named = name
         if self and name is None and path is not None:
             space = space_at(Path(path))
             name = space.model if space and space.has_embedder else None
         if self.target is not None:
-            return _imported(self.target, name)
+            encoder = _imported(self.target, name)
+            if encoder and named not in (None, encoder.name):
+                raise InputError(f"{self.target} is named {encoder.name!r}; leave --model out")
+            return encoder
         if self.service is None:
             return None
         if name is None:

@@ -1,14 +1,13 @@
 """Groups texts into the batches that an encoder takes, and runs several at once."""
 
 import math
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
 
 from salton.embedding.encoders.protocol import Encoder
 from salton.kernels.arrays import Array
-from salton.runtime.budget import spend
+from salton.runtime.budget import Budget, current_budget, spend
 
 _SPECIAL_TOKENS = 2
 
@@ -39,15 +38,18 @@ def completed(
             spend()
             yield batch, embed(batch)
         return
-    stopped, failures = threading.Event(), []
+    failures: list[BaseException] = []
+    # Outside a server's request, this ends a service's pauses, which would outlast a Ctrl-C.
+    budget = Budget()
 
     def run(batch: slice) -> list[tuple[slice, Array]]:
+        current_budget.set(current_budget.get() or budget)
         try:
             spend()
-            return [] if stopped.is_set() else [(batch, embed(batch))]
+            return [] if failures else [(batch, embed(batch))]
         except BaseException as error:
             failures.append(error)
-            stopped.set()
+            budget.is_abandoned = True
             return []
 
     pool = ThreadPoolExecutor(concurrency, "salton")
@@ -55,6 +57,7 @@ def completed(
         for done in as_completed([pool.submit(copy_context().run, run, b) for b in batches]):
             yield from done.result()
     finally:
+        budget.is_abandoned = True
         pool.shutdown(wait=False, cancel_futures=True)
     if failures:
         raise failures[0]

@@ -88,7 +88,7 @@ class ModelLoader:
             from salton.embedding.networks.choosing import load
 
             return load(space, self.present_name(space), self.device, self._workers)
-        for encoder in self._moved_to.get(space), *reversed(self._moved_to.values()), self._given:
+        for encoder in self._moved_to.get(space), self._given, *self._moved_to.values():
             if encoder is not None and is_named_by(space, encoder):
                 require_fit(space, encoder)
                 return encoder

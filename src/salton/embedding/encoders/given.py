@@ -24,7 +24,7 @@ def encoder_of(model: object) -> Encoder | None:
             return Embedder(model, fingerprinted_name(model))
     raise InputError(
         f"model is a name, a folder, None or an embedder, not a {type(model).__name__}; wrap a "
-        'function as salton.Embedder(function, name="its model")'
+        'function as salton.Embedder(function, name="its model"), or subclass salton.Encoder'
     )
 
 

@@ -39,8 +39,8 @@ class Encoder(Protocol):
 
 
 def check_settings(encoder: Encoder) -> None:
-    if not isinstance(encoder.name, str) or not encoder.name.strip():
-        raise InputError(f"an embedder needs the name of its model, not {encoder.name!r}")
+    if not isinstance(name := getattr(encoder, "name", None), str) or not name.strip():
+        raise InputError(f"an embedder needs the name of its model, not {name!r}")
     for setting, least in _LEAST.items():
         value = getattr(encoder, setting)
         is_unset = value is None and getattr(Encoder, setting) is None

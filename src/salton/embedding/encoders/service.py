@@ -4,6 +4,7 @@ An index records only the model's name. The address and the key come from the ca
 an index from a stranger can direct neither a key nor a text anywhere.
 """
 
+import math
 import os
 import random
 import time
@@ -26,7 +27,7 @@ from salton.runtime.budget import spend
 _MAX_INPUTS = 2048
 _MAX_REQUEST_TOKENS = 300_000
 
-_QUERY_RETRIES = 2  # Someone is waiting for a search.
+_SEARCH_PATIENCE = 10.0  # Someone is waiting for a single query, so no later retry is made.
 _FIRST_PAUSE, _MAX_PAUSE = 0.5, 30.0
 _MAX_RETRY_AFTER = 120.0
 _NAP = 0.1
@@ -70,9 +71,9 @@ class EmbeddingService(Encoder):
         self._resume_at = 0.0  # A Retry-After holds back every thread until then.
 
     def encode(self, texts: list[str], role: str) -> list[list[float]]:
-        retries = min(self._retries, _QUERY_RETRIES) if role == "query" else self._retries
+        patience = _SEARCH_PATIENCE if role == "query" and len(texts) == 1 else math.inf
         try:
-            return self._retried(texts, retries)
+            return self._retried(texts, time.monotonic() + patience)
         except TooLarge as failure:
             if not (half := len(texts) // 2):
                 raise self._error(f"{failure}; lower passage_tokens or max_tokens") from None
@@ -81,7 +82,7 @@ class EmbeddingService(Encoder):
         self.batch_size = min(self.batch_size, half)
         return self.encode(texts[:half], role) + self.encode(texts[half:], role)
 
-    def _retried(self, texts: list[str], retries: int) -> list[list[float]]:
+    def _retried(self, texts: list[str], deadline: float) -> list[list[float]]:
         attempts, retry_at = 0, 0.0
         while True:
             while (left := max(retry_at, self._resume_at) - time.monotonic()) > 0:
@@ -91,15 +92,15 @@ class EmbeddingService(Encoder):
                 return vectors_in(self._post(texts), len(texts))
             except Transient as failure:
                 attempts += 1
-                if (asked := failure.retry_after) is None:
-                    pause = min(_FIRST_PAUSE * 2 ** min(attempts - 1, 16), _MAX_PAUSE)
-                    retry_at = time.monotonic() + pause * random.uniform(0.75, 1)
-                elif asked > _MAX_RETRY_AFTER:
-                    raise Failure(f"{failure}; it asks to try again in {asked:,.0f} s") from None
-                else:
-                    self._resume_at = max(self._resume_at, time.monotonic() + asked)
-                if attempts > retries:
-                    raise Failure(f"{failure}, at attempt {attempts}; try again later") from None
+                backoff = min(_FIRST_PAUSE * 2 ** min(attempts - 1, 16), _MAX_PAUSE)
+                asked = failure.retry_after
+                pause = backoff * random.uniform(0.75, 1) if asked is None else asked
+                retry_at = time.monotonic() + pause
+                if attempts > self._retries or pause > _MAX_RETRY_AFTER or retry_at > deadline:
+                    when = f"in {math.ceil(asked):,} s" if asked else "later"
+                    raise Failure(f"{failure}, at attempt {attempts}; try again {when}") from None
+                if asked:
+                    self._resume_at = max(self._resume_at, retry_at)
 
     def _post(self, texts: list[str]) -> httpx2.Response:
         body: dict[str, Any] = {"model": self.name, "input": texts, "encoding_format": "float"}
