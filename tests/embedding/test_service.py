@@ -295,3 +295,11 @@ async def test_an_agent_searches_through_a_service(service, notes, anyio_backend
         result = await client.call_tool("search", {"query": "a whale", "k": 1})
     assert "blue whale" in result.content[0].text
     assert service.paid[-1] == "a whale"
+
+
+@pytest.mark.slow
+def test_shards_on_ray_are_searched_through_a_service(service, notes):
+    index = index_of(TEXTS, model=client_of(service), shards=2)
+    flags = "--service", service.url, "--ray", "local", "--replicas", 1
+    with served(index.path, *flags) as server, salton.open(server.url) as remote:
+        assert remote.search("on topic3").ids == index.search("on topic3").ids

@@ -53,7 +53,7 @@ class EmbedderFlags:
             name = space.model if space and space.has_embedder else None
         if self.target is not None:
             encoder = _imported(self.target, name)
-            if encoder and named not in (None, encoder.name):
+            if named not in (None, encoder.name):
                 raise InputError(f"{self.target} is named {encoder.name!r}; leave --model out")
             return encoder
         if self.service is None:
@@ -80,7 +80,7 @@ def space_at(path: Path) -> VectorSpace | None:
     return read_manifest(path)[0].space
 
 
-def _imported(target: str, name: str | None) -> "Encoder | None":
+def _imported(target: str, name: str | None) -> "Encoder":
     from salton.embedding.encoders.function import is_langchain
     from salton.embedding.encoders.given import encoder_of
 
@@ -93,8 +93,9 @@ def _imported(target: str, name: str | None) -> "Encoder | None":
             f"cannot import {target!r} ({type(error).__name__}: {first_line(error)}); --embedder "
             "takes MODULE:ATTRIBUTE"
         ) from error
-    if isinstance(found, salton.Encoder) or is_langchain(found):
-        return encoder_of(found)
+    is_embedder = isinstance(found, salton.Encoder) or is_langchain(found)
+    if is_embedder and (encoder := encoder_of(found)) is not None:
+        return encoder
     if name is None:
         raise InputError(f"{target} is not a salton.Embedder; for a function, add --model NAME")
     return salton.Embedder(found, name)

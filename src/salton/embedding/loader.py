@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -14,7 +15,7 @@ from salton.embedding.checkpoints import KnownVectors
 from salton.embedding.encoders.given import AbsentEncoder, encoder_of, is_named_by, require_fit
 from salton.embedding.encoders.protocol import Encoder
 from salton.embedding.files import has_revision
-from salton.embedding.spaces import space_for
+from salton.embedding.spaces import space_for, space_of_embedder
 from salton.errors import InputError, VectorSpaceError, listing
 from salton.kernels.arrays import Array
 from salton.runtime.cache import Latest
@@ -109,18 +110,24 @@ class ModelLoader:
     ) -> VectorSpace | None:
         """Returns the space to move to. The same model keeps the settings that are not given."""
         if (encoder := encoder_of(model)) is not None:
-            is_same = now and is_named_by(now, encoder)
-            options = now.options_with(options) if now and is_same else options
-            if space := space_for(encoder, options, self.device):
-                with self._loading:
-                    self._moved_to[space] = encoder
-                    self._models.pop(space, None)
-            return space
+            return self._next_embedder_space(now, encoder, options)
         if now and now.built_in:
             own = self.present_name(now)
             if model in (now.model, Path(now.model), own, Path(own)):
                 model, options = own, now.options_with(options)
         return space_for(model, options, self.device)
+
+    def _next_embedder_space(
+        self, now: VectorSpace | None, encoder: Encoder, options: dict[str, Any]
+    ) -> VectorSpace:
+        same = now if now and is_named_by(now, encoder) else None
+        space = space_of_embedder(encoder, same.options_with(options) if same else options)
+        # A fingerprint's last digits vary, and a new name would have every vector paid for again.
+        space = replace(space, model=same.model) if same else space
+        with self._loading:
+            self._moved_to[space] = encoder
+            self._models.pop(space, None)
+        return space
 
     def reranker(self, analyzer: Analyzer) -> "Reranker":
         from salton.embedding.reranker import Reranker

@@ -12,9 +12,9 @@ from salton.types.space import DEFAULT_PASSAGE_TOKENS, ModelOptions, VectorSpace
 
 def space_for(model: object, options: dict[str, Any], device: str) -> VectorSpace | None:
     """`model` is an encoder, a built-in model's name or folder, or None."""
-    settings = options_from(ModelOptions, options)
     if isinstance(model, Encoder):
-        return _with_options(_space_of_embedder(model, settings), settings)
+        return space_of_embedder(model, options)
+    settings = options_from(ModelOptions, options)
     if isinstance(model, str | os.PathLike):
         from salton.embedding.networks.choosing import space_of_files
 
@@ -24,13 +24,15 @@ def space_for(model: object, options: dict[str, Any], device: str) -> VectorSpac
     return None
 
 
-def _space_of_embedder(encoder: Encoder, options: ModelOptions) -> VectorSpace:
+def space_of_embedder(encoder: Encoder, options: dict[str, Any]) -> VectorSpace:
     from salton.embedding.model import unit_vectors
 
-    if options.revision or options.precision:
+    settings = options_from(ModelOptions, options)
+    if settings.revision or settings.precision:
         raise InputError("revision and precision are for built-in models; leave them out")
     dimensions = encoder.dimensions or unit_vectors(encoder, ["dimensions"], "query").shape[1]
-    return VectorSpace(encoder.name, dimensions, max_tokens=encoder.max_tokens)
+    space = VectorSpace(encoder.name, dimensions, max_tokens=encoder.max_tokens)
+    return _with_options(space, settings)
 
 
 def _with_options(space: VectorSpace, options: ModelOptions) -> VectorSpace:
