@@ -57,7 +57,7 @@ def search(
     show = output.results_printer(as_json, as_csv)
     options = flags.take(SearchRequest, given)
     request = options_from(SearchRequest, options)
-    with _opened(source, given, "bm25" if query is None else request.mode) as index:
+    with opened(source, given, "bm25" if query is None else request.mode) as index:
         if why is None:
             show(index.search(query, **options), request)
         else:
@@ -79,7 +79,7 @@ def suggest(source: str, typed: str, as_json: bool, **given: Any) -> None:
       salton suggest tickets.csv "reset my passw"
     """
     options = flags.take(SuggestRequest, given)
-    with _opened(source, given | {"model": None}, "bm25") as index:
+    with opened(source, given | {"model": None}, "bm25") as index:
         found = index.suggest(typed, **options)
     if as_json:
         output.show_json({"suggestions": found})
@@ -107,7 +107,7 @@ def similar(source: str, document: str, as_json: bool, as_csv: bool, **given: An
     show = output.results_printer(as_json, as_csv)
     options = flags.take(SearchRequest, given)
     request = options_from(SearchRequest, options)
-    with _opened(source, given, request.mode) as index:
+    with opened(source, given, request.mode) as index:
         show(index.similar(document, **options), request)
 
 
@@ -143,7 +143,7 @@ def pairs(
     if groups + table + as_csv > 1 or as_json + table + as_csv > 1:
         raise InputError("choose one of --groups, --table and --csv; --json goes with --groups")
     options = flags.take(PairsRequest, given)
-    with _opened(source, given, options_from(PairsRequest, options).mode) as index:
+    with opened(source, given, options_from(PairsRequest, options).mode) as index:
         found = index.pairs(**options)
 
         def title_of(id: str) -> str:
@@ -162,7 +162,7 @@ def pairs(
             pairs_output.show_pairs(found, title_of, as_csv)
 
 
-def _opened(source: str, given: dict[str, Any], mode: str | None) -> "SearchIndex":
+def opened(source: str, given: dict[str, Any], mode: str | None) -> "SearchIndex":
     sync_options, settings = flags.take_source_options(given), Settings.take(given)
     if is_url(source):
         return salton.open(source)

@@ -1,17 +1,20 @@
 """What an agent's tools answer: within a budget, and saying what was cut to fit."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from salton.errors import InputError
 from salton.integrations.budget import clipped, members_within, size_of, start_of, to_json
+from salton.types.context import Context, ContextPassage
 from salton.types.documents import Document, for_json
 from salton.types.hits import Hit
 from salton.types.location import Location
-from salton.types.options import option
+from salton.types.options import option, options_from
+from salton.types.request import CONTEXT_CHARACTERS, AroundRequest, split_context_options
 from salton.types.results import Results
 
 if TYPE_CHECKING:
@@ -21,6 +24,7 @@ Answer = dict[str, Any]
 
 # Each of a hit's six parts may take one share of the budget, and notes and facets two each.
 _SHARES = 16
+_SHRINKING = 0.9
 _CUT = "what is listed under cut was shortened; fetch it by that name as part"
 
 
@@ -35,12 +39,14 @@ class FetchRequest:
 
 
 class Answers:
-    def __init__(self, index: "SearchIndex", budget: int) -> None:
+    def __init__(self, index: "SearchIndex", budget: int, scope: Mapping[str, Any]) -> None:
+        """`scope` has the options of that name, which go with every call."""
+        self._scope = scope
         self._index, self._budget, self._share = index, budget, budget // _SHARES
         self._long_ids: dict[str, str] = {}
 
     def search(self, query: str | None, options: Mapping[str, Any]) -> Answer:
-        results = self._index.search(query, **options)
+        results = self._index.search(query, **options, **self._scope)
         offset = options.get("offset") or 0
 
         def ending(shown: int, is_cut: bool) -> Answer:
@@ -58,9 +64,26 @@ class Answers:
             is_cut |= "cut" in hit
         return answer | {"hits": hits} | ending(len(hits), is_cut)
 
-    def fetch(self, id: str, request: FetchRequest) -> Answer:
-        document = self._index.get(self._long_ids.get(id, id))
-        if document is None:
+    def context(self, question: str, options: Mapping[str, Any]) -> Answer:
+        """A context that is over the budget is built again for less, so that it keeps the best."""
+        budget = split_context_options(options)[0]
+        unit, size = (
+            ("tokens", budget.tokens) if budget.tokens else ("characters", budget.characters)
+        )
+        ask = partial(self._index.context, question, **options, **self._scope)
+        return self._fitted(lambda size: ask(**{unit: size}), size or CONTEXT_CHARACTERS)
+
+    def around(self, id: str, options: Mapping[str, Any]) -> Answer:
+        request = options_from(AroundRequest, options)
+        ask = partial(self._index.around, self._long_ids.get(id, id), **options, **self._scope)
+        return self._fitted(
+            lambda most: ask(before=min(request.before, most), after=min(request.after, most)),
+            max(request.before, request.after, 1),
+        )
+
+    def fetch(self, id: str, options: Mapping[str, Any]) -> Answer:
+        request = options_from(FetchRequest, options)
+        if (document := self._get(self._long_ids.get(id, id))) is None:
             raise InputError(f"no document has the id {id[:200]!r}; take one from a new search")
         part, start, location = request.part, request.start, document.location
         if location and part == "text":
@@ -83,6 +106,49 @@ class Answers:
         room = self._budget - size_of(page("")) - 2 * len(str(len(whole)))
         return page(start_of(whole[start : start + room], room))
 
+    def _get(self, id: str) -> Document | None:
+        if not self._scope:
+            return self._index.get(id)
+        found = self._index.search(where="id = ?", params=[id], **self._scope)
+        return found[0].document if found else None
+
+    def _fitted(self, build: Callable[[int], Context], asked: int) -> Answer:
+        size = min(asked, self._budget)
+        while size:
+            context = build(size)
+            answer = {"text": context.text, "sources": list(map(self._source, context.passages))}
+            answer |= self._remarks(context)
+            if size < asked:
+                answer["more"] = "less was taken than was asked for, so that the answer fits"
+            if size_of(answer) <= self._budget:
+                return answer
+            size = int(size * min(_SHRINKING, self._budget / size_of(answer)))
+        raise InputError(
+            "the hit alone is too long for one answer; give start and end, or fetch it"
+        )
+
+    def _source(self, passage: ContextPassage) -> Answer:
+        id, place = passage.id, passage.location
+        source = {
+            "mark": passage.mark,
+            "id": id if size_of(id) <= self._share else self._stand_in(id),
+        }
+        source |= {"start": passage.start, "end": passage.end}
+        return source | ({"location": clipped(str(place), self._share)} if place else {})
+
+    def _remarks(self, found: Results | Context) -> Answer:
+        remarks: Answer = {}
+        if found.corrected:
+            remarks["corrected"] = clipped(found.corrected, self._share)
+        if found.reason:
+            remarks["reason"] = clipped(found.reason, self._share)
+        if found.abstained:
+            remarks["abstained"] = True
+        if found.notes:
+            room = 2 * self._share // len(found.notes)
+            remarks["notes"] = [clipped(note, room) for note in found.notes]
+        return remarks
+
     def _outline(self, results: Results) -> Answer:
         low, high = results.score_range
         outline: Answer = {
@@ -90,15 +156,7 @@ class Answers:
             "score_name": results.score_name,
             "score_meaning": f"from {low:g} to {high:g}, higher is better; not a confidence",
         }
-        if results.corrected:
-            outline["corrected"] = clipped(results.corrected, self._share)
-        if results.reason:
-            outline["reason"] = clipped(results.reason, self._share)
-        if results.abstained:
-            outline["abstained"] = True
-        if results.notes:
-            room = 2 * self._share // len(results.notes)
-            outline["notes"] = [clipped(note, room) for note in results.notes]
+        outline |= self._remarks(results)
         if results.total is not None:
             outline["total"] = results.total
         ranges = {

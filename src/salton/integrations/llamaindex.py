@@ -6,10 +6,11 @@ from typing import Any
 
 from salton.api.protocol import SearchIndex
 from salton.errors import missing_extra
-from salton.integrations.metadata import metadata_of
+from salton.integrations.metadata import has_budget, metadata_of, metadata_of_passage, span_of
+from salton.types.context import Context, ContextPassage
 from salton.types.hits import Hit
 from salton.types.options import options_from
-from salton.types.request import VECTOR_MODES, SearchRequest
+from salton.types.request import VECTOR_MODES, SearchRequest, split_context_options
 from salton.types.space import Vectors
 
 try:
@@ -22,7 +23,7 @@ except ImportError as error:
 
 
 class SaltonRetriever(BaseRetriever):
-    """For `options`, see `SearchRequest`.
+    """For `options`, see `SearchRequest`. With `characters` or `tokens`, it gives a context.
 
     `embed_model` is for an index of your own vectors, stored under its `model_name`. A query
     bundle's embedding is not used, since it does not name its model.
@@ -37,7 +38,8 @@ class SaltonRetriever(BaseRetriever):
         **options: Any,
     ) -> None:
         super().__init__(callback_manager)
-        uses_vector = options_from(SearchRequest, options).mode in (None, *VECTOR_MODES)
+        searching = split_context_options(options)[1] if has_budget(options) else options
+        uses_vector = options_from(SearchRequest, searching).mode in (None, *VECTOR_MODES)
         self._index, self._options = index, options
         self._embed_model = embed_model if uses_vector else None
 
@@ -46,23 +48,33 @@ class SaltonRetriever(BaseRetriever):
         if (model := self._embed_model) and query_bundle.embedding_strs and len(self._index):
             values = model.get_agg_embedding_from_queries(query_bundle.embedding_strs)
             vector = Vectors(values, model.model_name)
-        results = self._index.search(query, vector=vector, **self._options)
+        find = self._index.context if has_budget(self._options) else self._index.search
+        results = find(query, vector=vector, **self._options)
         if results.corrected:  # A node's metadata must not vary with the query, so it is logged.
             logging.getLogger("salton").info("salton: searched for %r", results.corrected)
-        return list(map(_node_of, results))
+        return list(map(_node_of, results.passages if isinstance(results, Context) else results))
+
+    def around(self, node: NodeWithScore, **options: Any) -> list[NodeWithScore]:
+        """Returns a node with the text before and after it. See `AroundRequest`."""
+        filters = {name: self._options.get(name) for name in ("scope", "scope_params")}
+        context = self._index.around(**span_of(node.node_id, node.metadata), **filters | options)
+        return list(map(_node_of, context.passages))
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
         return await asyncio.to_thread(self._retrieve, query_bundle)
 
 
-def _node_of(hit: Hit) -> NodeWithScore:
+def _node_of(hit: Hit | ContextPassage) -> NodeWithScore:
     # A node's hash covers its metadata, and fusion merges by it: nothing may vary with the query.
-    metadata = metadata_of(hit.document, hit.document.location)
+    if isinstance(hit, Hit):
+        id, metadata = hit.id, metadata_of(hit.document, hit.document.location)
+    else:
+        id, metadata = f"{hit.id}:{hit.start}-{hit.end}", metadata_of_passage(hit)
     node = TextNode(
-        id_=hit.id,
+        id_=id,
         text=hit.text,
         metadata=metadata,
-        excluded_llm_metadata_keys=["_location"],
-        excluded_embed_metadata_keys=["_location"],
+        excluded_llm_metadata_keys=["_location", "_span"],
+        excluded_embed_metadata_keys=["_location", "_span"],
     )
     return NodeWithScore(node=node, score=hit.score)

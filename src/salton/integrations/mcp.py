@@ -1,16 +1,23 @@
-"""An index as two read-only tools of the Model Context Protocol."""
+"""An index as read-only tools of the Model Context Protocol."""
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import TYPE_CHECKING, Any
 
 from salton import __version__
 from salton.errors import InputError, SaltonError, missing_extra, suggest
 from salton.integrations.answers import Answers, FetchRequest
 from salton.integrations.budget import DEFAULT_BUDGET, MIN_BUDGET, clipped, members_within, to_json
-from salton.types.options import options_from, parameters_of
-from salton.types.request import MODES, VECTOR_MODES, SearchRequest
+from salton.types.options import parameters_of
+from salton.types.request import (
+    MODES,
+    NOT_FOR_CONTEXT,
+    VECTOR_MODES,
+    AroundRequest,
+    ContextBudget,
+    SearchRequest,
+)
 
 try:
     from mcp import MCPError, types
@@ -31,19 +38,26 @@ _READ_ONLY = types.ToolAnnotations(read_only_hint=True, idempotent_hint=True, op
 _QUERY = (
     'Words or a question; documents with a "quoted phrase" come first. If a word was corrected, '
     'the answer has what was searched for. In boolean mode: AND, OR, NOT, (), "phrases", prefix*, '
-    "field:word."
+    "field:word. Leave it out to list documents by where and sort."
 )
+_BROWSING = {"where", "sort", "facets", "ranges"}
+_ID = "A hit's id, exactly as it was given."
+_CONTEXT = (
+    "Get the sentences that best answer a question, from any documents, in one call. Each passage "
+    "has a mark such as [1] to cite it by, which sources explains."
+)
+_AROUND = "Read a hit, or its passage from start to end, with the text before and after it."
 _FETCH = (
     "Read a document that search found. A long text comes a page at a time; begin at a hit's "
     "snippet_start to read on from its match."
 )
 
 
-def serve(index: "SearchIndex", budget: int, rerank: bool) -> None:
+def serve(index: "SearchIndex", **settings: Any) -> None:
     """Serves until standard input ends. Meanwhile the SDK sends stray output to standard error."""
 
     async def run() -> None:
-        server = server_for(index, budget=budget, rerank=rerank)
+        server = server_for(index, **settings)
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 
@@ -51,12 +65,21 @@ def serve(index: "SearchIndex", budget: int, rerank: bool) -> None:
 
 
 def server_for(
-    index: "SearchIndex", *, budget: int = DEFAULT_BUDGET, rerank: bool = False
+    index: "SearchIndex",
+    *,
+    budget: int = DEFAULT_BUDGET,
+    rerank: bool = False,
+    scope: str | None = None,
+    scope_params: Any = None,
 ) -> Server:
-    """Returns the SDK's server, for any of its transports. No answer is over `budget` bytes."""
+    """Returns the SDK's server, for any of its transports. No answer is over `budget` bytes.
+
+    No tool shows a document outside `scope`.
+    """
     if budget < MIN_BUDGET:
         raise InputError(f"budget must be at least {MIN_BUDGET:,} bytes, not {budget!r}")
-    tools = _Tools(index, budget, rerank)
+    within = {} if scope is None else {"scope": scope, "scope_params": scope_params}
+    tools = _Tools(index, Answers(index, budget, within), rerank, within)
 
     async def list_tools(context: object, params: object) -> types.ListToolsResult:
         try:
@@ -79,39 +102,49 @@ def server_for(
 
 
 class _Tools:
-    def __init__(self, index: "SearchIndex", budget: int, rerank: bool) -> None:
-        self._index, self._answers = index, Answers(index, budget)
+    def __init__(
+        self, index: "SearchIndex", answers: Answers, rerank: bool, scope: dict[str, Any]
+    ) -> None:
+        self._index, self._answers, self._scope = index, answers, scope
         withheld = _WITHHELD if rerank else {*_WITHHELD, "rerank"}
         self._options = {
-            n: p.schema for n, p in parameters_of(SearchRequest).items() if n not in withheld
+            "search": _schemas(SearchRequest, withheld),
+            "context": _schemas(ContextBudget)
+            | _schemas(SearchRequest, {*withheld, *NOT_FOR_CONTEXT}),
+            "fetch": _schemas(FetchRequest),
+            "around": _schemas(AroundRequest, {"where", "scope"}),
         }
 
     def described(self) -> list[types.Tool]:
         info, space = self._index.info(), self._index.space
-        searching = dict(self._options)
-        if not (space and space.embeds_text):
+        if self._scope:
+            info["documents"] = self._index.search(k=1, **self._scope).total
+        options = {tool: dict(own) for tool, own in self._options.items()}
+        for own in () if space and space.embeds_text else (options["search"], options["context"]):
             by_words = [mode for mode in MODES if mode not in VECTOR_MODES]
-            searching["mode"] = searching["mode"] | {
-                "enum": by_words,
-                "description": "Default: bm25.",
-            }
-        fetching = {name: each.schema for name, each in parameters_of(FetchRequest).items()}
+            own["mode"] = own["mode"] | {"enum": by_words, "description": "Default: bm25."}
         return [
-            _tool("search", _search_description(info), "query", _QUERY, searching),
-            _tool("fetch", _FETCH, "id", "A hit's id, exactly as search gave it.", fetching),
+            _tool("search", _search_description(info), "query", _QUERY, options["search"]),
+            _tool("fetch", _FETCH, "id", _ID, options["fetch"]),
+            _tool("context", _CONTEXT, "query", "The question.", options["context"]),
+            _tool("around", _AROUND, "id", _ID, options["around"]),
         ]
 
     def call(self, tool: str, arguments: Mapping[str, Any]) -> str:
-        options = dict(arguments)
-        if tool == "fetch":
-            id = _take_text(options, "id")
-            return to_json(self._answers.fetch(id, options_from(FetchRequest, options)))
-        if tool != "search":
-            raise InputError(f"unknown tool {tool[:80]!r}; {suggest(tool, ['search', 'fetch'])}")
-        query = _take_text(options, "query")
-        for name in options.keys() - self._options.keys():
-            raise InputError(f"search has no option {name[:80]!r}; {suggest(name, self._options)}")
-        return to_json(self._answers.search(query, options))
+        if (known := self._options.get(tool)) is None:
+            raise InputError(f"unknown tool {tool[:80]!r}; {suggest(tool, self._options)}")
+        options, subject = dict(arguments), "id" if tool in ("fetch", "around") else "query"
+        is_browsing = (
+            tool == "search" and options.get("query") is None and options.keys() & _BROWSING
+        )
+        text = options.pop("query", None) if is_browsing else _take_text(options, subject)
+        for name in options.keys() - known.keys():
+            raise InputError(f"{tool} has no option {name[:80]!r}; {suggest(name, known)}")
+        return to_json(getattr(self._answers, tool)(text, options))
+
+
+def _schemas(kind: type, withheld: Container[str] = ()) -> dict[str, Any]:
+    return {name: own.schema for name, own in parameters_of(kind).items() if name not in withheld}
 
 
 def _take_text(arguments: dict[str, Any], name: str) -> str:
@@ -149,7 +182,7 @@ def _search_description(info: Mapping[str, Any]) -> str:
         "for fetch, and the location to cite if it came from a file. A score orders hits; it is "
         f"not a confidence. {abstaining}\n"
         f"Words are searched in: {searched}.\n"
-        f"Fields for where, facets and distinct: {', '.join(names)}. In where, put text and ISO "
+        f"Fields for where, sort, facets and the like: {', '.join(names)}. In where, put text and ISO "
         "dates in single quotes. Fields that begin with _ say where in a file a document is."
     )
 
@@ -158,7 +191,7 @@ def _tool(name: str, text: str, subject: str, about: str, options: Mapping[str, 
     schema = {
         "type": "object",
         "properties": {subject: {"type": "string", "description": about}, **options},
-        "required": [subject],
+        "required": [subject] * (name != "search"),
         "additionalProperties": False,
     }
     return types.Tool(name=name, description=text, input_schema=schema, annotations=_READ_ONLY)

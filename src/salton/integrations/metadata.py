@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from salton.errors import InputError
+from salton.types.context import ContextPassage
 from salton.types.documents import Document
 from salton.types.location import LOCATION_FIELDS, Location
 
@@ -23,7 +24,7 @@ def row_of(id: str, text: str, metadata: Mapping[str, Any]) -> dict[str, Any]:
     return row | {"id": id, "text": text}
 
 
-def metadata_of(document: Document, location: Location | None) -> dict[str, Any]:
+def metadata_of(document: Document | ContextPassage, location: Location | None) -> dict[str, Any]:
     metadata: dict[str, Any] = {"title": document.title} if document.title else {}
     for name, value in document.fields.items():
         if name == _NONE and isinstance(value, list):
@@ -34,6 +35,20 @@ def metadata_of(document: Document, location: Location | None) -> dict[str, Any]
         metadata.setdefault("source", location.path)
         metadata["_location"] = location.to_dict()
     return metadata
+
+
+def metadata_of_passage(passage: ContextPassage) -> dict[str, Any]:
+    span = {"id": passage.id, "start": passage.start, "end": passage.end}
+    return metadata_of(passage, passage.location) | {"_span": span}
+
+
+def span_of(id: str | None, metadata: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns what `around` needs to know of a passage, or of a whole document."""
+    return dict(metadata.get("_span") or {"id": id})
+
+
+def has_budget(options: Mapping[str, Any]) -> bool:
+    return bool(options.get("characters") or options.get("tokens"))
 
 
 def filter_for(wanted: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,10 +6,12 @@ from salton.index.inverted.layout import SEGMENT, is_live
 from salton.index.inverted.postings import POSTINGS, code_at, code_in, open_postings, open_term
 from salton.kernels.arrays import Array, Record
 from salton.kernels.elias_fano import MAX_BLOCK, SPARE, read_all, read_block
-from salton.kernels.jit import float64_at, kernel, loop, lowest_one, new_record, u, wide
+from salton.kernels.jit import count_ones, float64_at, kernel, loop, lowest_one, new_record, u, wide
 from salton.lexical.similarities import FORMULA
 from salton.lexical.terms import counts_of, weigh_query
 from salton.lexical.weighting import WEIGHTING, count_of
+
+_AT_A_TIME = 4
 
 
 @kernel
@@ -52,7 +54,12 @@ def documents_with_all(
 
 @kernel
 def documents_with_any(
-    segment_rows: Array, weighting_rows: Array, constants: Array, spelt: Array, allowed: Array
+    segment_rows: Array,
+    weighting_rows: Array,
+    constants: Array,
+    spelt: Array,
+    allowed: Array,
+    is_any_void: bool,
 ) -> tuple[bool, Array]:
     """Finds those that score above 0, by marking each term's documents in a bitmap."""
     segments, weightings = segment_rows.view(SEGMENT), weighting_rows.view(WEIGHTING)
@@ -63,37 +70,47 @@ def documents_with_any(
         room += entry.plain + entry.coded
     for segment in segments[: len(weightings)]:
         size += segment.size
-    docs, block = np.empty(min(room, size) + 1, np.uint32), np.empty(MAX_BLOCK + SPARE, np.uint32)
+    docs, block = (
+        np.empty(min(room, size) + _AT_A_TIME, np.uint32),
+        np.empty(MAX_BLOCK + SPARE, np.uint32),
+    )
     for number in range(len(weightings) * query.is_checked):
         segment, marks = segments[number], np.zeros((segments[number].size >> 6) + 1, np.int64)
         for entry in query.entries[query.starts[number] : query.starts[number + 1]]:
             term = query.terms[entry.term]
             for is_coded in range(2 * (term.factor > 0)):
                 open_postings(segment, entry, is_coded, cursor)
-                _mark(cursor, counts_of(weightings[number], term), block, marks)
+                _mark(cursor, counts_of(weightings[number], term), is_any_void, block, marks)
         count += _marked(segment, marks, allowed, docs[count:])
     return query.is_checked, docs[:count]
 
 
 @loop
-def _mark(cursor: Record, counts: int, block: Array, marks: Array) -> None:
+def _mark(cursor: Record, counts: int, is_any_void: bool, block: Array, marks: Array) -> None:
+    """Codes are read only if some stand for no count, as in a field without weight."""
     while cursor.index < cursor.count:
-        first = cursor.index
-        for i in range(read_block(cursor, wide(block.ctypes.data))):
-            code = code_at(cursor, first + i) if cursor.code_width else 0
+        first, size = cursor.index, read_block(cursor, wide(block.ctypes.data))
+        for i in range(size):
             doc = wide(block[u(i)])
-            marks[u(doc >> 6)] |= wide(float64_at(counts + 8 * code) > 0) << (doc & 63)
+            counts_any = not is_any_void or float64_at(counts + 8 * code_at(cursor, first + i)) > 0
+            marks[u(doc >> 6)] |= wide(counts_any) << (doc & 63)
 
 
-@loop
+@kernel
 def _marked(segment: Record, marks: Array, allowed: Array, docs: Array) -> int:
     """Write the marked documents that are live and allowed. Returns their number."""
-    count = 0
+    filled, words, count, base = np.empty(len(marks), np.int32), 0, 0, segment.base
     for at in range(len(marks)):
-        word = marks[at]
-        while word:
-            docs[u(count)] = segment.base + 64 * at + lowest_one(word)
-            word, count = word & word - 1, count + 1
+        filled[u(words)] = at
+        words += marks[u(at)] != 0
+    for at in filled[:words]:
+        word, first = marks[u(at)], base + 64 * wide(at)
+        end = count + count_ones(word)
+        while count < end:  # A few are written at a time, since a branch for each would mispredict.
+            for i in range(_AT_A_TIME):
+                docs[u(count + i)], word = first + lowest_one(word), word & word - 1
+            count += _AT_A_TIME
+        count = end
     if not (segment.live or len(allowed)):
         return count
     kept = 0

@@ -78,7 +78,8 @@ class LexicalIndex:
 
     def matches(self, terms: list[str], allowed: Array) -> Array:
         """Returns the documents that score above 0."""
-        return read_only(*self.run(documents_with_any, self._spelt([terms]), allowed))
+        is_any_void = not all(self.weights.values())
+        return read_only(*self.run(documents_with_any, self._spelt([terms]), allowed, is_any_void))
 
     def ceiling(self, terms: list[str]) -> float:
         """For BM25 this is the sum of idf. A term that no document has counts as the rarest."""

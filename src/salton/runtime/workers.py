@@ -1,6 +1,5 @@
 """The threads of one index."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,15 +10,12 @@ from functools import cache
 from typing import Any, TypeVar
 
 from salton.runtime.budget import spend
+from salton.runtime.cores import usable_cores as usable_cores
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 # It is told how many documents are done, and of about how many, if that is known.
 Progress = Callable[[int, int | None], object]
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _OneBlasThread:

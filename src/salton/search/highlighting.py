@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from salton.analysis.analyzer import Analyzer
-from salton.analysis.snippets import snippet_of
+from salton.analysis.snippets import TermsOf, snippet_of
 from salton.query.boolean_parser import parse, wanted_texts
 from salton.search.rewriting.query import Query
 from salton.types.documents import Document
@@ -57,13 +57,20 @@ class Highlighter:
             found += islice(matches, _MAX_FIELD_MATCHES)
         return found
 
+    def wanted_in(self, text: str) -> list[str]:
+        """Returns the text's terms that the query asks for, with their repeats."""
+        wanted, terms_of = self._wanted_in("text", True), self._terms_of()
+        return [term for piece in text.split() for term in terms_of(piece) if term in wanted]
+
     def _wanted_in(self, field: str, has_weight: bool) -> frozenset[str]:
         own = frozenset(self._wanted.get(field.casefold(), ()))
         return own.union(self._wanted[None]) if has_weight else own
 
     def _snippet(self, text: str, passage: tuple[int, int], wanted: frozenset[str]) -> Snippet:
-        terms_of = self._with_words if self._by_words else self._analyzer.terms_of_piece
-        return snippet_of(text, passage, wanted, terms_of)
+        return snippet_of(text, passage, wanted, self._terms_of())
+
+    def _terms_of(self) -> TermsOf:
+        return self._with_words if self._by_words else self._analyzer.terms_of_piece
 
     def _with_words(self, piece: str) -> list[str]:
         terms = self._analyzer.terms_of_piece(piece)

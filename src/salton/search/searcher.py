@@ -1,6 +1,6 @@
 """The entry to the search path: plans a search of one snapshot, runs it, and collects the hits."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,15 +19,18 @@ from salton.search.planner import Plan, QueryPlanner
 from salton.search.rewriting.query import Query
 from salton.search.rewriting.rewriter import Rewriter
 from salton.search.scorers import Scorers
+from salton.types.context import Context
 from salton.types.explanation import Explanation
 from salton.types.options import options_from
 from salton.types.request import (
     REWRITING,
     VECTOR_MODES,
+    AroundRequest,
     Filters,
     SearchRequest,
     SuggestRequest,
     checked_request,
+    split_context_options,
 )
 from salton.types.results import Results
 from salton.types.space import Vectors
@@ -35,13 +38,14 @@ from salton.types.space import Vectors
 # A group of queries goes through each kernel in one call.
 _KEYWORD_GROUP, _VECTOR_GROUP = 128, 512
 _MAX_HITS_IN_GROUP = 1 << 20
+_MAX_BYTES_A_TOKEN = 5
 
 
 class Searcher:
     def __init__(self, scorers: Scorers, models: ModelLoader, open_results: OpenResults) -> None:
         self.snapshot, self.scorers = scorers.snapshot, scorers
         self.planner = QueryPlanner(scorers, models)
-        self._open_results = open_results
+        self._models, self._open_results = models, open_results
 
     def search(
         self,
@@ -51,10 +55,7 @@ class Searcher:
         with_evidence: bool = False,
     ) -> list[Results]:
         """With `with_evidence`, each result carries what a calibration is fitted on."""
-        plan = self.planner.plan(texts, vectors, options)
-        if len(plan.texts) != 1 or plan.skipped:
-            return self._run_in_groups(plan, with_evidence)
-        return collect(Pipeline(self.scorers, plan), self._open_results, with_evidence)
+        return self._run(self.planner.plan(texts, vectors, options), with_evidence)
 
     def fused_parts(
         self, texts: Sequence[str], vectors: Vectors | None, options: Mapping[str, Any]
@@ -87,6 +88,28 @@ class Searcher:
         if vectors is not None and not vectors.any():
             return no_hits(self.snapshot, plan, 0, "the document has no text to embed")
         return collect(Pipeline(self.scorers, plan), self._open_results)[0]
+
+    def context(
+        self, text: str | None, vector: Vectors | None, options: Mapping[str, Any]
+    ) -> Context:
+        from salton.search.context.building import context_of, hits_for
+
+        budget, search, tokenizer = split_context_options(options)
+        if text is None and vector is None:
+            raise InputError("a context needs a question, a vector, or both")
+        search = {"k": hits_for(budget)} | search
+        plan = self.planner.plan(None if text is None else [text], vector, search)
+        if len(plan.texts) != 1:
+            raise InputError(f"a context takes one vector, not {len(plan.texts):,}")
+        (results,) = self._run(plan, False)
+        return context_of(self.scorers, plan, results, budget, tokenizer or self._token_count(plan))
+
+    def around(self, id: str, options: Mapping[str, Any]) -> Context:
+        from salton.search.context.neighbours import text_around
+
+        request = options_from(AroundRequest, options)
+        document = self.snapshot.document(self.find(id, request))
+        return text_around(self.scorers.scope(request), document, request)
 
     def suggest(self, text: str, options: Mapping[str, Any]) -> list[str]:
         asked = options_from(SuggestRequest, options)
@@ -127,7 +150,19 @@ class Searcher:
             raise InputError(f"the index has no document with the id {id!r}")
         return doc
 
-    def _run_in_groups(self, plan: Plan, with_evidence: bool) -> list[Results]:
+    def _token_count(self, plan: Plan) -> Callable[[str], int]:
+        """Counts by the index's model, or by a cautious estimate."""
+        from salton.analysis.passages import Splitter
+
+        if plan.fluency is None:
+            return Splitter(None).count
+        count = self._models.model(self.snapshot.space).count
+        # Some tokenizers skip white space, and make one token of any word that they cannot read.
+        return lambda text: max(count(text), len(text.encode()) // _MAX_BYTES_A_TOKEN)
+
+    def _run(self, plan: Plan, with_evidence: bool) -> list[Results]:
+        if len(plan.texts) == 1 and not plan.skipped:
+            return collect(Pipeline(self.scorers, plan), self._open_results, with_evidence)
         request, workers, queries = plan.request, self.scorers.workers, range(len(plan.texts))
 
         def run(group: list[int]) -> list[Results]:

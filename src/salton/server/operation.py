@@ -11,6 +11,7 @@ from salton.api.index import Index
 from salton.errors import InputError, suggest
 from salton.runtime.budget import spend
 from salton.server import bodies
+from salton.types.context import Context
 from salton.types.documents import Document, ValueCodec
 from salton.types.options import Parameter, Schema
 from salton.types.request import MAX_BATCH_HITS, MAX_BATCH_QUERIES, checked_request
@@ -35,6 +36,11 @@ class RequestContext:
         for hit in results:
             self._spend_on(hit.document)
         return results.to_dict(self.encode)
+
+    def passages(self, context: Context) -> dict[str, Any]:
+        for passage in context.passages[1:]:
+            spend(len(passage.id) + len(passage.title) + len(repr(passage.fields)))
+        return context.to_dict(self.encode)
 
     def _spend_on(self, document: Document) -> None:
         """An answer's first document is free, so that each can be fetched, however large."""

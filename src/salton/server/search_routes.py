@@ -8,7 +8,15 @@ from salton.server.bodies import IDS, MAX_PAIRS, TEXT, TEXTS, VECTORS
 from salton.server.operation import RequestContext, at, limited
 from salton.server.refusals import Refusal
 from salton.types.options import options_from
-from salton.types.request import PairsRequest, SearchRequest, SuggestRequest, checked_request
+from salton.types.request import (
+    AroundRequest,
+    ContextBudget,
+    PairsRequest,
+    SearchRequest,
+    SuggestRequest,
+    checked_request,
+    split_context_options,
+)
 
 _MAX_PAIRED_DOCUMENTS = 50_000
 
@@ -42,6 +50,25 @@ def facets(context: RequestContext, query: Any, vector: Any) -> Any:
         raise InputError("name the fields to count by in 'facets' or 'ranges'")
     found = context.index.search(query, vector=vector, **options).to_dict(context.encode)
     return {name: found[name] for name in ("total", "facets", "ranges", "notes")}
+
+
+@at(
+    "POST",
+    "/context",
+    members={"query": TEXT, "vector": VECTORS},
+    options=(ContextBudget, SearchRequest),
+)
+def build_context(context: RequestContext, query: Any, vector: Any) -> Any:
+    """The text that best answers a question within a budget, with citations."""
+    limited(split_context_options(context.options)[1])
+    return context.passages(context.index.context(query, vector=vector, **context.options))
+
+
+@at("POST", "/around", members={"id": str}, required=("id",), options=(AroundRequest,))
+def around(context: RequestContext, id: str) -> Any:
+    """A hit with the text before and after it."""
+    limited(options_from(AroundRequest, context.options).filters())
+    return context.passages(context.index.around(id, **context.options))
 
 
 @at("POST", "/suggest", members={"text": TEXT}, required=("text",), options=(SuggestRequest,))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
+from salton.types.jsonable import Serializable
 from salton.types.location import FILE, HEADINGS, Location
 
 # A codec turns a field's value into JSON, or back.
@@ -33,7 +34,7 @@ def texts_in(value: object) -> list[str]:
 
 
 @dataclass(eq=False, slots=True)
-class Document(Mapping[str, Any]):
+class Document(Serializable, Mapping[str, Any]):
     """A document is also the mapping that `add` takes."""
 
     id: str

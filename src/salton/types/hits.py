@@ -4,6 +4,7 @@ from typing import Any, NamedTuple, Protocol
 
 from salton.types.documents import Document, ValueCodec, for_json
 from salton.types.explanation import Explanation
+from salton.types.jsonable import Jsonable, as_is
 from salton.types.location import Location
 
 
@@ -73,7 +74,7 @@ class SentPage:
         ]
 
 
-class Hit:
+class Hit(Jsonable):
     __slots__ = ("_at", "_document", "_page", "_snippet", "id", "score")
 
     def __init__(self, id: str, score: float, page: Page, at: int) -> None:
@@ -141,6 +142,12 @@ class Hit:
         return location
 
     def to_dict(self, encode: ValueCodec = for_json) -> dict[str, Any]:
+        return self._members(encode, self._page.highlight)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Hit, (self.id, self.score, copied_page([self], self._page.highlight), 0)
+
+    def _members(self, encode: ValueCodec, highlight: bool) -> dict[str, Any]:
         page, document = self._page, self.document
         start, end = self._span(document.text) if page.spans else (0, len(document.text))
         members = document.to_dict(encode)
@@ -150,7 +157,7 @@ class Hit:
         members["explanation"] = page.explanations and page.explanations[self._at].to_dict()
         if document.location and (location := self.location):
             members["location"] = location.to_dict()
-        if page.highlight:
+        if highlight:
             members["snippet"], start, matches, anchor = self.snippet
             fields = [
                 m._asdict() | {"matches": [*map(list, m.matches)]} for m in self.field_matches
@@ -175,3 +182,8 @@ class Hit:
 
     def __repr__(self) -> str:
         return f"Hit(id={self.id!r}, score={self.score:.4g}, title={self.title!r})"
+
+
+def copied_page(hits: list[Hit], highlight: bool) -> Page:
+    """Returns a page that needs no index, for a pickle or a copy."""
+    return SentPage([hit._members(as_is, highlight=True) for hit in hits], as_is, highlight)

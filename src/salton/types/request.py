@@ -1,7 +1,8 @@
 """How to search: the one list of options that every interface draws on."""
 
 import math
-from collections.abc import Mapping, Sequence
+import pickle
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from typing import Any, Literal
@@ -22,11 +23,14 @@ WEIGHTINGS = ("sublinear", "raw", "binary", "textbook")
 MAX_QUERY_CHARACTERS = 10_000_000
 REORDERED = 30
 MAX_PAIRS = 20_000_000
+CONTEXT_CHARACTERS, MAX_CONTEXT = 4000, 4_000_000
+NOT_FOR_CONTEXT = ("offset", "facets", "facet_limit", "ranges", "sort", "highlight", "explain")
 MAX_DIVERSIFIED = 2000
 # These limits apply to one request to a server.
 MAX_BATCH_QUERIES = 1000
 MAX_BATCH_HITS = 100_000
 _RERANKING_COST = 20
+_MAX_REMEMBERED = 64
 _IN_FREE_TEXT = "Default: on in hybrid, and where no mode is named."
 _SCORING = {
     "hybrid": ("k1", "b", "dense_weight", "feedback", "part_weights", "fusion"),
@@ -207,6 +211,31 @@ class SuggestRequest(Filters):
 
 
 @dataclass(frozen=True)
+class ContextBudget:
+    """Its options go beside those of a search, less NOT_FOR_CONTEXT."""
+
+    characters: int | None = option(
+        None,
+        f"The most characters, with the citation marks. Default: {CONTEXT_CHARACTERS}.",
+        ge=1,
+        le=MAX_CONTEXT,
+    )
+    tokens: int | None = option(None, "The most tokens, in its place.", ge=1, le=MAX_CONTEXT)
+
+    def __post_init__(self) -> None:
+        if self.characters and self.tokens:
+            raise InputError("give either characters or tokens")
+
+
+@dataclass(frozen=True)
+class AroundRequest(Filters):
+    start: int = option(0, "Where in the document's text the hit starts.", ge=0)
+    end: int | None = option(None, "Where it ends. Default: with the text.", ge=0)
+    before: int = option(1000, "The most characters before it.", ge=0, le=MAX_CONTEXT)
+    after: int = option(1000, "The most characters after it.", ge=0, le=MAX_CONTEXT)
+
+
+@dataclass(frozen=True)
 class PairsRequest(Filters):
     mode: str | None = option(
         None,
@@ -220,18 +249,33 @@ class PairsRequest(Filters):
     )
 
 
+def split_context_options(
+    options: Mapping[str, Any],
+) -> tuple[ContextBudget, dict[str, Any], Callable[[str], int] | None]:
+    """Returns the budget, the options of the search, and any function that counts tokens."""
+    search = {name: value for name, value in options.items() if value is not None}
+    budget = options_from(ContextBudget, {n: search.pop(n, None) for n in ("characters", "tokens")})
+    count = search.pop("count_tokens", None)
+    if count is not None and not (callable(count) and budget.tokens):
+        raise InputError("count_tokens is a function from a text to a number, and goes with tokens")
+    for name in filter(search.__contains__, NOT_FOR_CONTEXT):
+        raise InputError(f"the search option {name!r} does not apply to a context; leave it out")
+    return budget, search, count
+
+
 def checked_request(options: Mapping[str, Any]) -> SearchRequest:
     """Remembers recent requests, since checking one takes a tenth of a short search."""
-    if (
-        "params" not in options and "scope_params" not in options
-    ):  # (1,) and (True,) would be equal keys.
-        try:
-            return _remembered_request(**options)
-        except TypeError:  # An option cannot be hashed.
-            pass
-    return options_from(SearchRequest, options)
+    if "params" in options or "scope_params" in options:  # They vary, and can be large.
+        return options_from(SearchRequest, options)
+    try:
+        key = pickle.dumps(options)  # Unlike a hash, it takes lists, and tells 1 from True.
+    except (pickle.PicklingError, TypeError, AttributeError, RecursionError):
+        return options_from(SearchRequest, options)
+    if (request := _remembered.get(key)) is None:
+        if len(_remembered) >= _MAX_REMEMBERED:
+            _remembered.clear()
+        request = _remembered[key] = options_from(SearchRequest, options)
+    return request
 
 
-@lru_cache(maxsize=64, typed=True)
-def _remembered_request(**options: Any) -> SearchRequest:
-    return options_from(SearchRequest, options)
+_remembered: dict[bytes, SearchRequest] = {}

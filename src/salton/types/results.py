@@ -1,12 +1,13 @@
 """What a search gives back."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, repeat
 from typing import Any, NamedTuple, overload
 
 from salton.types.documents import ValueCodec, for_json
-from salton.types.hits import Hit, Page, SentPage
+from salton.types.hits import Hit, Page, SentPage, copied_page
+from salton.types.jsonable import Jsonable
 from salton.types.tabular import Tabular
 
 SCORES = {
@@ -42,7 +43,7 @@ class RangeCount(NamedTuple):
         )
 
 
-class Results(Tabular, Sequence[Hit]):
+class Results(Tabular, Jsonable, Sequence[Hit]):
     """Hits, best first. `ids` and `scores` list theirs."""
 
     _hits: list[Hit] | None = None
@@ -112,8 +113,18 @@ class Results(Tabular, Sequence[Hit]):
     def __getitem__(self, at: int) -> Hit: ...
     @overload
     def __getitem__(self, at: slice) -> list[Hit]: ...
-    def __getitem__(self, at: int | slice) -> Hit | list[Hit]:
+    @overload
+    def __getitem__(self, at: str) -> Any: ...
+    def __getitem__(self, at: int | slice | str) -> Any:
+        if isinstance(at, str):  # `dict` asks for each member, and only one needs the hits.
+            return self._members(for_json, self.hits if at == "hits" else [])[at]
         return self.hits[at]
+
+    def keys(self) -> Iterable[str]:
+        return self._members(for_json, []).keys()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"page": copied_page(self.hits, self.page.highlight), "_hits": None}
 
     def __iter__(self) -> Iterator[Hit]:
         return iter(self.hits)
@@ -129,6 +140,9 @@ class Results(Tabular, Sequence[Hit]):
 
     def to_dict(self, encode: ValueCodec = for_json) -> dict[str, Any]:
         """Returns the object that `salton search --json` prints."""
+        return self._members(encode, self.hits)
+
+    def _members(self, encode: ValueCodec, hits: list[Hit]) -> dict[str, Any]:
         facets = {
             name: [{"value": encode(value), "count": count} for value, count in counts.items()]
             for name, counts in (self.facets or {}).items()
@@ -143,7 +157,7 @@ class Results(Tabular, Sequence[Hit]):
             "mode": self.mode,
             "score_name": self.score_name,
             "score_range": [end if math.isfinite(end) else None for end in self.score_range],
-            "hits": [hit.to_dict(encode) for hit in self.hits],
+            "hits": [hit.to_dict(encode) for hit in hits],
             "total": self.total,
             "facets": facets,
             "ranges": ranges,

@@ -1,0 +1,1 @@
+"""Builds the text that answers a question, and the text around a hit."""
