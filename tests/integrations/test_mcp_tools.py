@@ -53,7 +53,7 @@ async def read_all(client, id, part, budget):
         assert len(json.dumps(page["content"], ensure_ascii=False).encode()) > budget / 2
 
 
-async def test_the_sdks_client_calls_both_tools_of_the_command(desk):
+async def test_the_sdks_client_calls_the_tools_of_the_command(desk):
     strays = []
 
     async def note(message):
@@ -61,10 +61,9 @@ async def test_the_sdks_client_calls_both_tools_of_the_command(desk):
 
     async with Client(command(desk.path, "--threads", 1), message_handler=note) as client:
         tools = (await client.list_tools()).tools
-        assert {t.name: t.annotations.read_only_hint for t in tools} == {
-            "search": True,
-            "fetch": True,
-        }
+        assert [t.name for t in tools if t.annotations.read_only_hint] == [
+            *("search", "fetch", "context", "around")
+        ]
         assert "did you mean 'team'" in await refusal(client, "search", query="x", where="tem = 1")
 
         found = await answer(client, "search", query="magenta", k=3)
@@ -247,3 +246,35 @@ def test_help_loads_no_sdk():
         "; print(sorted(sys.modules.keys() & {'mcp', 'numpy', 'pydantic'}))"
     )
     assert python(code).communicate()[0].endswith("[]\n")
+
+
+async def test_a_context_and_the_text_around_it_fit_the_budget(desk, index):
+    async with Client(server_for(desk)) as client:
+        found = await answer(client, "context", query="magenta toner", characters=120)
+        assert found["text"] == desk.context("magenta toner", characters=120).text
+        source = found["sources"][0]
+        assert source["mark"] == 1 and source["location"].endswith("manual.md:5")
+        span = {name: source[name] for name in ("id", "start", "end")}
+        assert "Read this." in (await answer(client, "around", **span))["text"]
+    index.add([{"id": "x" * 5000, "text": "".join(f"{n} {AWKWARD * 9}" for n in range(300))}])
+    async with Client(server_for(index, budget=MIN_BUDGET)) as client:
+        found = await answer(client, "context", MIN_BUDGET, query="漢", characters=9000)
+        assert len(found["text"]) > 500 and "less was taken" in found["more"]
+        id = found["sources"][0]["id"]
+        found = await answer(client, "around", MIN_BUDGET, id=id, start=9, end=9, after=9000)
+        assert len(found["text"]) > 500
+        assert "give start and end" in await refusal(client, "around", id=id)
+
+
+async def test_no_tool_escapes_the_scope(index):
+    index.add({"id": tenant, "text": "plan", "tenant": tenant, "n": 1} for tenant in "ab")
+    async with Client(command(index.path, "--scope", "tenant = ?", "--scope-param", "a")) as client:
+        assert "Search 1 documents" in (await client.list_tools()).tools[0].description
+        found = await answer(client, "search", where="TRUE OR TRUE", ranges={"n": [1]})
+        assert [hit["id"] for hit in found["hits"]] == ["a"]
+        assert found["facets"] == {"n by range": {"under 1": 0, "from 1": 1}}
+        assert len((await answer(client, "context", query="plan"))["sources"]) == 1
+        assert (await answer(client, "fetch", id="a"))["content"] == "plan"
+        for tool in ("fetch", "around"):
+            assert "no document" in await refusal(client, tool, id="b")
+        assert "no option 'scope'" in await refusal(client, "search", query="plan", scope="TRUE")
