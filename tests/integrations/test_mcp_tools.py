@@ -106,7 +106,7 @@ async def test_the_command_reaches_a_server_and_reports_its_loss(index):
 async def test_the_search_tool_offers_the_requests_options_and_the_indexs_fields(index):
     index.add([{"id": "a", "text": "x", 'the "year"': 2020, "tags": ["t"], "nested": {"a": 1}}])
     async with Client(server_for(index)) as client:
-        search, _ = (await client.list_tools()).tools
+        search, *_ = (await client.list_tools()).tools
     options = search.input_schema["properties"]
     helps = {field.name: field.metadata.get("help") for field in fields(salton.SearchRequest)}
     for name in ("k", "offset", "where", "facets", "min_score", "diversity", "abstain"):
@@ -123,7 +123,7 @@ async def test_the_search_tool_offers_the_requests_options_and_the_indexs_fields
 
     index.add([{"id": "b", **{f"field{n}": n for n in range(900)}, "f" * 5000: 1}])
     async with Client(server_for(index, rerank=True)) as client:
-        search, _ = (await client.list_tools()).tools
+        search, *_ = (await client.list_tools()).tools
     assert "rerank" in search.input_schema["properties"]
     assert len(search.description) < 2000
     assert "more, which hits show" in search.description
@@ -193,6 +193,7 @@ async def test_no_good_match_notes_and_counts_are_passed_on(calibrated):
     ("tool", "arguments", "cause"),
     [
         ("search", {}, "query is required"),
+        ("context", {"where": "TRUE"}, "query is required"),
         ("search", {"query": "fox", "k": 0}, "k must be a whole number from 1"),
         ("search", {"query": "fox", "k": "x" * 100_000}, "k must be"),
         ("search", {"query": "fox", "ofset": 1}, "did you mean 'offset'"),
