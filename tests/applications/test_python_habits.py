@@ -4,7 +4,9 @@ import copy
 import datetime as dt
 import math
 import pickle
+from dataclasses import astuple
 
+import numpy as np
 import pytest
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
@@ -48,6 +50,7 @@ def test_fastapi_returns_them_with_or_without_an_annotation(notes):
         (list[salton.Hit], list(results)),
         (salton.Context, notes.context("drum")),
         (salton.Document, document),
+        (salton.Document, salton.StoredDocument(*astuple(document), vector=np.ones(2))),
     ]
     for kind, value in answers:
         app = FastAPI()
@@ -55,7 +58,10 @@ def test_fastapi_returns_them_with_or_without_an_annotation(notes):
         app.get("/typed", response_model=kind)(lambda: value)  # noqa: B023
         expected = [hit.to_dict() for hit in value] if type(value) is list else value.to_dict()
         with TestClient(app) as client:
-            assert client.get("/typed").json() == client.get("/plain").json() == expected
+            assert client.get("/typed").json() == expected
+            if kind is salton.Document:  # FastAPI sends any dataclass by its own rules.
+                expected["location"] = list(expected["location"].values())
+            assert client.get("/plain").json() == expected
             assert "/typed" in client.get("/openapi.json").json()["paths"]
 
 
@@ -87,7 +93,8 @@ def test_threads_follow_the_cpu_quota(tmp_path, monkeypatch, groups, files, quot
     for name, text in (files | ({"proc/self/cgroup": groups} if groups else {})).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert (found := cores.cpu_quota(tmp_path)) == quota
+    found = cores.cpu_quota(tmp_path)
+    assert found == quota
     monkeypatch.setattr(cores, "cpu_quota", lambda root: found)
     monkeypatch.setattr(cores.os, "sched_getaffinity", lambda process: range(64), raising=False)
     assert salton.create(None, model=None)._workers.threads == math.ceil(min(quota, 64))

@@ -51,5 +51,7 @@ def test_an_embedding_model_must_be_that_of_the_index(index):
 def test_a_budget_gives_passages_whose_neighbours_can_be_read(desk):
     retriever = SaltonRetriever(desk, characters=100)
     (node,) = retriever.retrieve("magenta toner")
-    assert node.text.endswith("Shake the magenta toner.") and node.metadata["_location"]["line"] == 5
+    assert (
+        node.text.endswith("Shake the magenta toner.") and node.metadata["_location"]["line"] == 5
+    )
     assert [own.text for own in retriever.around(node)] == ["# Manual\n\nRead this.", node.text]

@@ -72,3 +72,8 @@ def test_the_terms_of_arxiv(index):
     with (SHARED / "arxiv_data.csv").open(encoding="utf-8", newline="") as file:
         wanted = sum("'cs.CV'" in row["terms"] for row in csv.DictReader(file))
     assert len(list(index.documents(where="'cs.CV' IN terms"))) == wanted > 0
+
+
+def test_in_on_plain_text_says_why_nothing_passes(index):
+    index.add([{"id": "a", "text": "x", "tags": "sale;eco"}])
+    assert "'tags' holds plain text and not lists" in index.search(where="'eco' IN tags").reason

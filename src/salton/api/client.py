@@ -19,6 +19,7 @@ from salton.index.rows import as_id, ids_in, mappings_of
 from salton.kernels.arrays import Array
 from salton.kernels.unit_vectors import given_rows, real_array
 from salton.runtime.batches import OpenBatches
+from salton.types.context import Context
 from salton.types.documents import Document
 from salton.types.explanation import Explanation
 from salton.types.labels import Labels
@@ -27,9 +28,12 @@ from salton.types.pairs import Pairs
 from salton.types.request import (
     MAX_BATCH_HITS,
     MAX_BATCH_QUERIES,
+    MAX_CONTEXT,
+    AroundRequest,
     Filters,
     SearchRequest,
     SuggestRequest,
+    split_context_options,
 )
 from salton.types.results import Results
 from salton.types.space import DEFAULT_RECALL, Vectors, VectorSpace
@@ -40,6 +44,7 @@ from salton.types.weights import checked_weights
 _CONNECT_SECONDS = 10
 _ASKED_TOO_MUCH = (413, 504)  # These statuses mean that an answer is too large, or too slow.
 _PAGE_DOCUMENTS, _PAGE_NUMBERS = 5000, 1 << 20
+_MAX_CHARACTERS_A_TOKEN = 8
 _SNIPPETS = {"highlight": True}  # Only the server can work out snippets.
 
 
@@ -139,6 +144,27 @@ class Client:
     ) -> Explanation:
         body = {"query": _text(query), "id": as_id(id), "vector": _spelt(vector)}
         return Explanation.from_dict(self._call("POST", "/explain", body | _options(options)))
+
+    def context(
+        self, query: str | None = None, *, vector: Vectors | None = None, **options: Any
+    ) -> Context:
+        """A function cannot be sent, so with `count_tokens` it asks for less until that fits."""
+        budget, search, count = split_context_options(options)
+        body = {"query": _text(query), "vector": _spelt(vector), **_options(search)}
+
+        def ask(**size: int | None) -> Context:
+            return Context.from_dict(self._call("POST", "/context", body | size), wire.untagged)
+
+        if not (count and budget.tokens):
+            return ask(**vars(budget))
+        context = ask(characters=min(_MAX_CHARACTERS_A_TOKEN * budget.tokens, MAX_CONTEXT))
+        while context and (tokens := count(context.text)) > budget.tokens:
+            context = ask(characters=max(1, len(context.text) * budget.tokens // tokens))
+        return context
+
+    def around(self, id: str, **options: Any) -> Context:
+        body = {"id": as_id(id), **_options(options, AroundRequest)}
+        return Context.from_dict(self._call("POST", "/around", body), wire.untagged)
 
     def suggest(self, text: str, k: int | None = None, **options: Any) -> list[str]:
         body = {"text": _text(*texts_of([text])), **_options(options | {"k": k}, SuggestRequest)}
@@ -273,6 +299,10 @@ class Client:
     def __iter__(self) -> Iterator[StoredDocument]:
         return self.documents()
 
+    def __deepcopy__(self, memo: object) -> Self:
+        """Copies share the connection, so that scikit-learn can clone what holds `analyze`."""
+        return self
+
     def __bool__(self) -> bool:
         return True
 
@@ -293,7 +323,9 @@ class Client:
             for members in page["documents"]:
                 own, vector = Document.from_dict(members, wire.untagged), members.get("vector")
                 vector = vector and np.array(vector, np.float32)
-                yield StoredDocument(own.id, own.title, own.text, own.fields, own.location, vector)
+                yield StoredDocument(
+                    own.id, own.title, own.text, own.fields, own.location, vector=vector
+                )
             if page["next"] is None:
                 return
             page = self._call("POST", "/documents/list", body | {"after": page["next"]})

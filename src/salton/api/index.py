@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from salton.api.analyzing import TextAnalyzer
 from salton.api.info import info_of
 from salton.api.learning import learning_target
 from salton.api.streaming import Scan, stored_vectors
@@ -31,6 +32,7 @@ from salton.runtime.workers import Progress, Workers
 from salton.search.fetching import OpenResults
 from salton.search.scorers import Scorers
 from salton.search.searcher import Searcher
+from salton.types.context import Context
 from salton.types.documents import Document
 from salton.types.explanation import Explanation
 from salton.types.labels import Labels
@@ -212,7 +214,7 @@ class Index:
     def search(
         self, query: str | None = None, *, vector: Vectors | None = None, **options: Any
     ) -> Results:
-        """Returns the best documents for a text, a vector, or both.
+        """Returns the best documents for a text, a vector, or both; without them, it browses.
 
         For `options`, see `SearchRequest`.
         """
@@ -231,6 +233,19 @@ class Index:
         """Returns what `search` gives for each query, using every thread."""
         texts = None if queries is None else texts_of(queries)
         return self._searcher().search(texts, vectors, options)
+
+    def context(
+        self, query: str | None = None, *, vector: Vectors | None = None, **options: Any
+    ) -> Context:
+        """Returns the text that best answers a question, with citations.
+
+        For `options`, see `ContextBudget` and `SearchRequest`. `count_tokens` may be a function.
+        """
+        return self._searcher().context(query, vector, options)
+
+    def around(self, id: str, **options: Any) -> Context:
+        """Returns a hit with the text before and after it. See `AroundRequest`."""
+        return self._searcher().around(as_id(id), options)
 
     def suggest(self, text: str, k: int | None = None, **options: Any) -> list[str]:
         """Returns the text with likely ends for its last word, best first. See `SuggestRequest`."""
@@ -318,9 +333,10 @@ class Index:
 
         return export_scan(self._scan(filters, vectors), self.path, path, format, overwrite)
 
-    def analyze(self, text: str) -> list[str]:
-        """Returns the terms that get scored."""
-        return self._directory.analyzer.terms(*texts_of([text]))
+    @property
+    def analyze(self) -> Callable[[str], list[str]]:
+        """A function from a text to the terms that get scored. It outlives the index."""
+        return TextAnalyzer(self._directory.latest().analysis, self._directory.analyzer)
 
     def embed(self, texts: Iterable[str], role: str = "document") -> Array:
         """Returns one unit vector for each text, as a "document" or as a "query"."""

@@ -8,7 +8,7 @@ from typing import Any
 from salton.index.graph_policy import approximation_of
 from salton.index.ledger import Ledger
 from salton.index.snapshot import Snapshot
-from salton.types.location import UNTITLED
+from salton.types.location import BY_HAND, UNTITLED
 
 
 def info_of(path: Path, snapshot: Snapshot) -> dict[str, Any]:
@@ -25,7 +25,9 @@ def info_of(path: Path, snapshot: Snapshot) -> dict[str, Any]:
         "bytes": sum(reader.segment.file.size for reader in snapshot.readers)
         + sum(graph.size for graph in snapshot.graphs),
         "fields": {
-            name: list(kinds) for name, kinds in snapshot.fields.items() if name != UNTITLED
+            name: list(kinds)
+            for name, kinds in snapshot.fields.items()
+            if name not in (UNTITLED, BY_HAND)
         },
         "searchable": dict(snapshot.weights),
         "synonyms": list(map(list, snapshot.synonyms)),

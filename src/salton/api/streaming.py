@@ -72,7 +72,9 @@ class Scan:
                         own[name] = value
             rows = zip(*(table[name].to_pylist() for name in OWN_COLUMNS), fields, strict=True)
             for row, (id, title, text, own) in enumerate(rows):
-                yield StoredDocument(id, title, text, own, take_location(own), _row(vectors, row))
+                yield StoredDocument(
+                    id, title, text, own, take_location(own), vector=_row(vectors, row)
+                )
 
     def page(self, after: str, count: int) -> Iterator[tuple[Document, Array | None]]:
         """Yields the documents whose ids come next, each with any vector."""

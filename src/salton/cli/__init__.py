@@ -8,7 +8,17 @@ import sys
 import click
 
 from salton import __version__
-from salton.cli import agents, caching, data, evaluating, indexing, maintenance, searching, serving
+from salton.cli import (
+    agents,
+    caching,
+    context,
+    data,
+    evaluating,
+    indexing,
+    maintenance,
+    searching,
+    serving,
+)
 from salton.cli.terminal import say
 from salton.errors import SaltonError
 
@@ -26,6 +36,8 @@ def salton() -> None:
 
 salton.add_command(searching.search)
 salton.add_command(searching.suggest)
+salton.add_command(context.context)
+salton.add_command(context.around)
 salton.add_command(searching.similar)
 salton.add_command(searching.pairs)
 salton.add_command(indexing.index)

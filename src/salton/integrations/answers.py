@@ -70,7 +70,9 @@ class Answers:
         unit, size = (
             ("tokens", budget.tokens) if budget.tokens else ("characters", budget.characters)
         )
-        ask = partial(self._index.context, question, **options, **self._scope)
+        ask: Callable[..., Context] = partial(
+            self._index.context, question, **options, **self._scope
+        )
         return self._fitted(lambda size: ask(**{unit: size}), size or CONTEXT_CHARACTERS)
 
     def around(self, id: str, options: Mapping[str, Any]) -> Answer:

@@ -56,7 +56,9 @@ class SaltonRetriever(BaseRetriever):
 
     def around(self, node: NodeWithScore, **options: Any) -> list[NodeWithScore]:
         """Returns a node with the text before and after it. See `AroundRequest`."""
-        filters = {name: self._options.get(name) for name in ("scope", "scope_params")}
+        filters: dict[str, Any] = {
+            name: self._options.get(name) for name in ("scope", "scope_params")
+        }
         context = self._index.around(**span_of(node.node_id, node.metadata), **filters | options)
         return list(map(_node_of, context.passages))
 

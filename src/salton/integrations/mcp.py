@@ -182,8 +182,9 @@ def _search_description(info: Mapping[str, Any]) -> str:
         "for fetch, and the location to cite if it came from a file. A score orders hits; it is "
         f"not a confidence. {abstaining}\n"
         f"Words are searched in: {searched}.\n"
-        f"Fields for where, sort, facets and the like: {', '.join(names)}. In where, put text and ISO "
-        "dates in single quotes. Fields that begin with _ say where in a file a document is."
+        f"Fields for where, sort, facets and the like: {', '.join(names)}. In where, put text "
+        "and ISO dates in single quotes. Fields that begin with _ say where in a file a document "
+        "is."
     )
 
 

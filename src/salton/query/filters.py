@@ -69,6 +69,15 @@ def filter_notes(
     return tuple(dict.fromkeys(misfit.in_words(with_examples) for misfit in evaluation.misfits))
 
 
+def texts_taken_for_lists(snapshot: Snapshot, where: str, params: syntax.Params) -> list[str]:
+    """Returns each field of `'x' IN field` that holds only plain text, and so is compared whole."""
+    tree, _ = syntax.parse_with_params(where, params)
+    named = (node.args.get("field") for node in tree.find_all(exp.In))
+    names = {field.name.casefold() for field in named if isinstance(field, exp.Column)}
+    fields = snapshot.fields.items()
+    return [name for name, kinds in fields if name.casefold() in names and kinds == ["string"]]
+
+
 def filter_key(where: str, params: syntax.Params) -> str | None:
     """Returns what a filter's mask can be kept by, or None if its parameters are not plain."""
     if not isinstance(params, dict | list | tuple | None):

@@ -21,6 +21,20 @@ def why_no_hits(pipeline: Pipeline, query: int) -> str:
     return f"{cause}; did you mean {meant.text!r}?" if meant else cause
 
 
+def _why_none_passes(pipeline: Pipeline) -> str:
+    from salton.query.filters import texts_taken_for_lists  # Its SQL parser is slow to import.
+
+    request, snapshot = pipeline.plan.request, pipeline.scorers.snapshot
+    for name in (
+        texts_taken_for_lists(snapshot, request.where, request.params) if request.where else ()
+    ):
+        return (
+            f"{name!r} holds plain text and not lists, so IN compares each whole value; use LIKE, "
+            f"or index it with --lists '{name}=SEPARATOR'"
+        )
+    return "no document passes the filter"
+
+
 def _cause(pipeline: Pipeline, query: int) -> str:
     plan, request, scorers = pipeline.plan, pipeline.plan.request, pipeline.scorers
 
@@ -35,7 +49,7 @@ def _cause(pipeline: Pipeline, query: int) -> str:
         return f"there are matches, but none is left after {named}"
     if request.is_filtered:
         if not scorers.any_passes(request):
-            return "no document passes the filter"
+            return _why_none_passes(pipeline)
         if has_hits(pipeline.unfiltered()):
             return "documents match the query, but none of them passes the filter"
     if plan.excluded is not None:
