@@ -25,9 +25,9 @@ def test_an_unclosed_comment_is_scanned_once(name, opener):
 
 def test_a_lexer_that_backtracks_gives_way_to_paragraphs(tmp_path, monkeypatch):
     (path := tmp_path / "a.py").write_text("def first():\n    pass\n")
-    assert read_document(path)[0].title == "first"
+    assert read_document(path).sections[0].title == "first"
     monkeypatch.setattr(code, "_GRACE_SECONDS", -1)
-    assert [(each.title, each.text) for each in read_document(path)] == [
+    assert [(each.title, each.text) for each in read_document(path).sections] == [
         ("a", "def first():\n    pass")
     ]
 

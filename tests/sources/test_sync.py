@@ -6,7 +6,8 @@ import pytest
 from helpers import EXAMPLE
 
 import salton
-from salton.ingest import pieces, planning, versions
+from salton.ingest import planning, versions
+from salton.ingest.reading import files
 
 DECISIONS = """# Decisions
 
@@ -79,7 +80,7 @@ def test_unchanged_files_are_not_opened(index, notes, monkeypatch):
     monkeypatch.setattr(versions, "_SETTLED_NS", 0)
     index.sync(notes)
     monkeypatch.setattr(planning, "open_version", None)
-    monkeypatch.setattr(pieces, "open_version", None)
+    monkeypatch.setattr(files, "open_version", None)
     assert index.sync(notes).unchanged == 3
 
 

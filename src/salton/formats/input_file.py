@@ -100,6 +100,10 @@ class InputFile:
                 " if you trust it, save it uncompressed"
             )
 
+    def check_characters(self, count: int) -> None:
+        if count > limits.MAX_DOCUMENT_CHARACTERS:
+            raise self.error(f"over {limits.MAX_DOCUMENT_CHARACTERS:,} characters; split it")
+
     def start(self) -> bytes:
         """Returns the first few bytes, unpacked."""
         return _Unpacked(self).read(64) or b""

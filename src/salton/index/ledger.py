@@ -3,7 +3,7 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import xor
@@ -16,7 +16,7 @@ from salton.index.snapshot import Snapshot
 from salton.store.relocation import Bearing, Moves, relocated
 
 # Raise this when the same bytes would now give other documents. Every file is then read again.
-READERS_VERSION = 3
+READERS_VERSION = 4
 
 
 class Entry(NamedTuple):
@@ -32,6 +32,7 @@ class Entry(NamedTuple):
     is_numbered: bool | None = None  # whether its ids count positions, and so shift with edits
     id_checksum: int | None = None
     tags: str = ""  # the fields that its sources gave its documents, in JSON
+    caveats: Sequence[str] = ()  # what its reader left out or guessed; each follows the path
 
     def distrusted(self) -> "Entry":
         return self._replace(signature="", digest="")

@@ -12,8 +12,8 @@ from salton.index.segment import Segment
 from salton.index.segment_reader import SegmentReader
 from salton.index.transaction import Transaction
 from salton.ingest.jobs import STREAM
-from salton.ingest.pieces import Outcome, Piece
 from salton.ingest.planning import SyncPlan
+from salton.ingest.reading.piece import Outcome, Piece
 from salton.kernels.arrays import TEXT, Array, Strings
 from salton.types.location import BY_HAND_COLUMN, FILE, FILE_COLUMN, HEADINGS
 from salton.types.sync_report import SyncReport
@@ -32,6 +32,11 @@ class Bookkeeping:
             skipped=plan.skipped,
             unchanged=len(plan.unchanged),
             notes=plan.notes,
+            earlier_notes=[
+                path + caveat
+                for path in plan.unchanged
+                for caveat in plan.ledger.files[path].caveats
+            ],
         )
         self._textless: list[str] = []
         self._count = 0
@@ -45,7 +50,7 @@ class Bookkeeping:
 
     def tables(self, pieces: Iterable[Piece]) -> Iterator[pa.Table]:
         for piece in pieces:
-            self.report.notes += piece.notes
+            self.report.notes += piece.notes + piece.caveats
             self._pick_searchable(piece)
             for outcome in piece.outcomes:
                 self._record(outcome)
@@ -87,8 +92,11 @@ class Bookkeeping:
         if piece.table is not None and f"string[]:{HEADINGS}" in piece.table.column_names:
             transaction.pick_searchable((FILE, HEADINGS))
         for path, fields in piece.searchable.items():
+            searchable = transaction.snapshot.searchable
             transaction.pick_searchable(fields)
-            if fields and transaction.snapshot.searchable.chosen is None:
+            # Each table gets this note. A folder of mail would repeat it for every message.
+            is_news = piece.table is None or not set(fields).issubset(searchable.picked)
+            if fields and is_news and searchable.chosen is None:
                 searched = listing(fields, _MAX_LISTED)
                 self.report.notes.append(
                     f"{path}: also searched: {searched}; choose with --searchable"

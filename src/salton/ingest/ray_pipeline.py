@@ -21,7 +21,8 @@ from salton.index.rows import bounded, text_bytes
 from salton.index.snapshot import load_snapshot, moves_of
 from salton.index.transaction import Transaction
 from salton.ingest.jobs import STREAM, Job
-from salton.ingest.pieces import Piece, read_jobs
+from salton.ingest.reading.files import read_jobs
+from salton.ingest.reading.piece import Piece
 from salton.runtime.ray_cluster import cause_of, connected, import_ray
 from salton.runtime.workers import Workers
 from salton.types.space import VectorSpace

@@ -7,7 +7,7 @@ from salton.errors import SourceError
 from salton.index.ledger import Entry
 from salton.index.snapshot import Snapshot
 from salton.ingest.jobs import Job
-from salton.ingest.pieces import read_jobs
+from salton.ingest.reading.files import read_jobs
 from salton.types.sync_options import TableOptions
 
 _SAMPLED_FILES = 9

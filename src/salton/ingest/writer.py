@@ -22,7 +22,7 @@ from salton.types.sync_report import SyncReport
 
 if TYPE_CHECKING:
     from salton.ingest.jobs import Job
-    from salton.ingest.pieces import Piece
+    from salton.ingest.reading.piece import Piece
 
 # It reads and embeds files on other machines, and counts the passages in the report.
 Elsewhere = Callable[[list["Job"], Transaction, SyncReport], Iterable["Piece"]]
@@ -98,8 +98,8 @@ class IndexWriter:
         elsewhere: Elsewhere | None = None,
     ) -> SyncReport:
         from salton.ingest.bookkeeping import Bookkeeping
-        from salton.ingest.pieces import read_jobs
         from salton.ingest.planning import SyncPlan
+        from salton.ingest.reading.files import read_jobs
 
         transaction = self._transaction
         plan = SyncPlan(transaction.folder, transaction.snapshot)

@@ -53,11 +53,11 @@ _FETCH = (
 )
 
 
-def serve(index: "SearchIndex", **settings: Any) -> None:
+def serve(index: "SearchIndex", budget: int, rerank: bool, **scope: Any) -> None:
     """Serves until standard input ends. Meanwhile the SDK sends stray output to standard error."""
 
     async def run() -> None:
-        server = server_for(index, **settings)
+        server = server_for(index, budget=budget, rerank=rerank, **scope)
         async with stdio_server() as (reading, writing):
             await server.run(reading, writing, server.create_initialization_options())
 

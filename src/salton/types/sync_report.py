@@ -17,6 +17,8 @@ class SyncReport:
     documents: int = 0  # written
     embedded: int = 0  # passages that went through the model
     notes: list[str] = field(default_factory=list)  # such as the columns that were picked
+    # These say what was left out of the unchanged files, or guessed, when they were read.
+    earlier_notes: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         counts = (f"{len(getattr(self, name)):,} {name}" for name in _OUTCOMES)

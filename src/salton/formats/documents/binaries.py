@@ -1,5 +1,8 @@
 """File types that are known by their suffix to give no text."""
 
+from salton.formats.documents.readers import READERS
+from salton.types.sync_options import FORMATS
+
 SUFFIXES_BY_REASON = {
     "a picture; save its text with OCR": (
         "avif bmp gif heic ico icns jpeg jpg png psd svg tif tiff webp"
@@ -22,4 +25,5 @@ REASONS = {
 def binary_reason(name: str) -> str | None:
     """Returns why a file of this name is not read, with the cure."""
     stem, _, suffix = name.lower().removesuffix(".gz").rpartition(".")
-    return REASONS.get(suffix) if stem else None
+    is_read = f".{suffix}" in READERS or suffix in FORMATS
+    return REASONS.get(suffix) if stem and not is_read else None

@@ -1,7 +1,15 @@
 """A part of a file that is searched on its own, and the outline that it is cut from."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+
+class Part(NamedTuple):
+    """A numbered part of a file. `kind` is a member of `Location`, such as "slide"."""
+
+    kind: str
+    number: int
 
 
 class Section(NamedTuple):
@@ -13,6 +21,8 @@ class Section(NamedTuple):
     line: int | None = None
     end_line: int | None = None
     page: int | None = None
+    part: Part | None = None
+    fields: Mapping[str, Any] = MappingProxyType({})
 
 
 class Mark(NamedTuple):
@@ -28,7 +38,7 @@ class Mark(NamedTuple):
 
 
 class Outline(NamedTuple):
-    """What a format's reader finds. `numbers` and `pages` give the place of each line."""
+    """What a reader finds in a file or in one part. `numbers` and `pages` place each line."""
 
     lines: Sequence[str]
     marks: Sequence[Mark] = ()
@@ -37,3 +47,10 @@ class Outline(NamedTuple):
     pages: Sequence[int] | None = None
     # These lines continue a block, such as fenced code, even after a blank line.
     joined: frozenset[int] = frozenset()
+    part: Part | None = None
+    fields: Mapping[str, Any] = MappingProxyType({})  # Each of its sections gets these.
+    searchable: tuple[str, ...] = ()  # those of `fields` that are worth searching
+
+    def numbered(self) -> "Outline":
+        """Returns it with the line numbers of a text that is the file's, line for line."""
+        return self._replace(numbers=range(1, len(self.lines) + 1))

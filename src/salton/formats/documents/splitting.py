@@ -24,6 +24,8 @@ def split(outline: Outline, default_title: str) -> Iterator[Section]:
                 line=numbers[first] if numbers else None,
                 end_line=numbers[last] if numbers else None,
                 page=pages[first] if pages else None,
+                part=outline.part,
+                fields=outline.fields,
             )
 
 

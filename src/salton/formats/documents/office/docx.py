@@ -25,7 +25,7 @@ HEADING_STYLE = re.compile(r"heading ?([1-9])|title", re.IGNORECASE)
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 
-def outline_docx(input_file: InputFile) -> Outline:
+def outlines(input_file: InputFile) -> list[Outline]:
     if input_file.magic == OLE_SIGNATURE:
         raise input_file.error("encrypted, or an old Word file; save it as DOCX without a password")
     lines: list[str] = []
@@ -44,7 +44,7 @@ def outline_docx(input_file: InputFile) -> Outline:
         raise input_file.error("damaged, or not a DOCX file; save it again as one") from None
     if not any(map(str.strip, lines)):
         raise input_file.no_text("a DOCX file with no text; if it holds pictures, run OCR on them")
-    return Outline(lines, marks)
+    return [Outline(lines, marks)]
 
 
 def _check_size(input_file: InputFile) -> None:

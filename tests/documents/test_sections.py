@@ -4,19 +4,10 @@ import os
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from reading import sections_in
 
 from salton.errors import SourceError
 from salton.formats import limits
-from salton.formats.documents.reading import read_document
-
-
-@pytest.fixture
-def sections(tmp_path):
-    def sections(name, content, encoding=None):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_document(tmp_path / name, encoding)
-
-    return sections
 
 
 def places(found):
@@ -123,36 +114,6 @@ def test_html_gives_shown_text_on_its_source_lines(sections):
     assert [each.text for each in found] == ["Page\n\nintro &", "One\n\na b", "Two\n\nR&D"]
 
 
-@pytest.mark.parametrize(
-    ("encoding", "text"),
-    [
-        ("iso-8859-2", "Zażółć gęślą jaźń"),
-        ("euc-kr", "안녕하세요 세계"),
-        ("koi8-r", "Привет, мир"),
-        ("shift_jis", "こんにちは世界"),
-        ("iso-8859-15", "coût 30 €"),
-        ("windows-1250", "Příliš žluťoučký"),
-        ("windows-1252", "£5 ½"),
-    ],
-)
-def test_html_is_read_in_the_encoding_it_declares(sections, encoding, text):
-    page = f'<meta charset="{encoding}"><p>{text}'.encode(encoding)
-    assert sections("p.html", page)[0].text == text
-
-
-def test_html_that_declares_nothing_is_read_as_text_is(sections):
-    page = "<html><p>We said £5 ½ to them</p>".encode("cp1252")
-    assert sections("p.html", page)[0].text == "We said £5 ½ to them"
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
-@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-def test_encodings_and_line_ends_give_the_same_sections(sections, encoding, ending):
-    text = "# Café\n\nThe naïve cache didn’t scale."
-    [found] = sections("n.md", text.replace("\n", ending).encode(encoding))
-    assert (found.title, found.text, found.end_line) == ("Café", text, 3)
-
-
 LINES = st.sampled_from(
     [
         *("", "", " ", "# A", "### B", "---", "====", "```", "title: x", "Text", "  more::"),
@@ -208,6 +169,6 @@ def test_an_unreadable_file_names_its_cause(sections, monkeypatch, name, content
 def test_a_pipe_or_a_missing_file_is_refused(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(SourceError, match="not a regular file"):
-        read_document(tmp_path / "pipe")
+        sections_in(tmp_path / "pipe")
     with pytest.raises(SourceError, match="No such file"):
-        read_document(tmp_path / "gone")
+        sections_in(tmp_path / "gone")

@@ -9,7 +9,6 @@ from itertools import pairwise
 
 import pypdfium2 as pdfium
 
-from salton.formats import limits
 from salton.formats.documents.section import Mark, Outline
 from salton.formats.input_file import BLOCK_BYTES, InputFile
 
@@ -21,13 +20,13 @@ STREAM_START = re.compile(rb">>\s*stream\r?\n")
 PICTURE = re.compile(rb"/Subtype\s*/Image")
 
 
-def outline_pdf(input_file: InputFile) -> Outline:
+def outlines(input_file: InputFile) -> list[Outline]:
     input_file.file.seek(0)
     content = input_file.file.read()
     _check_size(input_file, content)
     try:
         with PDFIUM_LOCK, closing(pdfium.PdfDocument(content)) as document:
-            return _outline(input_file, document)
+            return [_outline(input_file, document)]
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
             raise input_file.no_text("an encrypted PDF; save a copy without the password") from None
@@ -59,9 +58,7 @@ def _outline(input_file: InputFile, document: pdfium.PdfDocument) -> Outline:
         with closing(document[number]) as page, closing(page.get_textpage()) as text:
             # Text that lies off the page is left out, as a viewer leaves it.
             content = text.get_text_bounded().translate(LEFTOVERS)
-        count += len(content)
-        if count > limits.MAX_DOCUMENT_CHARACTERS:
-            raise input_file.error(f"over {limits.MAX_DOCUMENT_CHARACTERS:,} characters; split it")
+        input_file.check_characters(count := count + len(content))
         lines += content.splitlines()
         starts.append(len(lines))
     if not any(map(str.strip, lines)):

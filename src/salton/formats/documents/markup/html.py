@@ -3,6 +3,8 @@
 from html.parser import HTMLParser
 
 from salton.formats.documents.section import Mark, Outline
+from salton.formats.documents.text import read_text
+from salton.formats.input_file import InputFile
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
 UNSHOWN = {"script", "style", "template"}
@@ -14,6 +16,10 @@ BLOCKS = {
     *("hr", "legend", "main", "menu", "nav", "noscript", "ol", "p", "pre", "section", "summary"),
     *("table", "title", "ul", *HEADINGS),
 }
+
+
+def outlines(input_file: InputFile) -> list[Outline]:
+    return [outline_html(read_text(input_file))]
 
 
 def outline_html(text: str) -> Outline:

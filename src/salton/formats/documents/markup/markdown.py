@@ -6,6 +6,8 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 
 from salton.formats.documents.section import Mark, Outline
+from salton.formats.documents.text import read_text
+from salton.formats.input_file import InputFile
 
 # Inline markup is most of a parser's work, and only headings need it.
 BLOCKS = MarkdownIt().disable(["inline", "text_join"])
@@ -13,6 +15,10 @@ INLINE = MarkdownIt()
 FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
 FRONT_MATTER_KEY = re.compile(r"[\w\"'-][^:=]*[:=]")
 TITLE = re.compile(r"title\s*[:=]\s*(?![\s>|])(.+)", re.IGNORECASE)
+
+
+def outlines(input_file: InputFile) -> list[Outline]:
+    return [outline_markdown(read_text(input_file).split("\n")).numbered()]
 
 
 def outline_markdown(lines: list[str]) -> Outline:

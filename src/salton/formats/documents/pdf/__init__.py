@@ -1,0 +1,3 @@
+"""Reads PDF."""
+
+READERS = {".pdf": "reader"}
