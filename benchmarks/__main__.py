@@ -8,20 +8,11 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_info
 
+OF_VECTORS = ("dense", "approximate", "hybrid", "filters", "pairs", "vector_space")
 SUITES = (
-    *(
-        "build",
-        "keywords",
-        "commits",
-        "similarity",
-        "boolean",
-        "dense",
-        "approximate",
-        "hybrid",
-        "filters",
-    ),
-    *("models", "pairs", "edits", "sync", "memory", "vector_space"),
-    *("command", "server", "keystrokes", "interfaces", "cluster", "data", "shop"),
+    *("build", "keywords", "commits", "similarity", "boolean", *OF_VECTORS),
+    *("models", "edits", "shop", "data", "sync", "formats", "memory"),
+    *("command", "server", "keystrokes", "interfaces", "cluster"),
 )
 
 
@@ -53,7 +44,8 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.corpus, Path(scratch), arguments.threads, arguments.size)
         for suite in arguments.suites or SUITES:
-            import_module(f"benchmarks.suites.{suite}").run(bench)
+            package = "suites.vectors" if suite in OF_VECTORS else "suites"
+            import_module(f"benchmarks.{package}.{suite}").run(bench)
 
 
 main()

@@ -3,12 +3,15 @@
 import { shortPath } from "./corpus.js";
 import { shortened } from "./format.js";
 
+const PARTS = ["page", "sheet", "slide", "chapter", "cell", "message"];
+
 export const titleOf = ({ id, title }) => shortened(title.trim() || id, 200);
 
-export function placeIn({ path, page, line, row }, spell = shortPath) {
-  if (page) return `${spell(path)}, page ${page}`;
-  if (line) return `${spell(path)}:${line}`;
-  return row ? `${spell(path)}, row ${row}` : spell(path);
+export function placeIn(location, spell = shortPath) {
+  const { line, row } = location;
+  const parts = PARTS.filter((part) => location[part]).map((part) => `${part} ${location[part]}`);
+  const path = spell(location.path) + (line && line !== row && !parts.length ? `:${line}` : "");
+  return [path, ...parts, ...(row ? [`row ${row}`] : [])].join(", ");
 }
 
 /** The headings above a section's own. */
