@@ -8,25 +8,27 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from itertools import chain, zip_longest
+from itertools import filterfalse, zip_longest
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
 
-import chardet
 import pyarrow as pa
 
 from salton.errors import SourceError
 from salton.formats import limits
+from salton.formats.encodings import detect
 from salton.types.sync_options import TableOptions
 
-# Each script gets one code page, since a few accented letters cannot tell the Latin ones apart.
-ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("ascii", "cp1252", "cp1251", "cp932", "gb18030"),
-)
 BLOCK_BYTES = 1 << 16
-_ZIP = b"PK\x03\x04"
-_SIGNATURES = {".pdf": b"%PDF", ".parquet": b"PAR1", ".docx": _ZIP, ".docm": _ZIP, ".xlsx": _ZIP}
+_DECLARATION_BYTES = 4096
+ZIP, COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_ZIPPED = ".docx .docm .pptx .pptm .ppsx .xlsx .xlsm .xlsb .odt .odp .ods .epub"
+_SIGNATURES = dict.fromkeys(_ZIPPED.split(), ZIP) | {
+    ".pdf": b"%PDF",
+    ".parquet": b"PAR1",
+    ".rtf": rb"{\rt",
+    ".xls": COMPOUND_FILE,
+}
 _ARMOURS = (b"$ANSIBLE_VAULT;", b"-----BEGIN PGP MESSAGE-", b"-----BEGIN AGE ENCRYPTED FILE-")
 
 Values: TypeAlias = pa.Array | list[object]
@@ -71,7 +73,6 @@ class InputFile:
         self.options = options
         self.notes: list[str] = []
         self.unit = "line"
-        self.candidates: tuple[str, ...] = ENCODINGS
         # This decides what 1.234 means when nothing in the file settles it.
         self.usual_decimal: str | None = "."
         self.size = file.seek(0, io.SEEK_END)
@@ -90,6 +91,10 @@ class InputFile:
 
     def note(self, message: str, row: int | None = None) -> None:
         self.notes.append(f"{self.place(row)}: {message}")
+
+    def note_once(self, message: str) -> None:
+        if f"{self.name}: {message}" not in self.notes:
+            self.note(message)
 
     def check_size(self, unpacked: int) -> None:
         if unpacked > limits.MAX_FILE_BYTES:
@@ -110,26 +115,30 @@ class InputFile:
 
     @cached_property
     def encoding(self) -> str:
-        if self.options.encoding:
-            return self.options.encoding
         stream = _Unpacked(self)
-        blocks = iter(lambda: stream.read(BLOCK_BYTES), b"")
-        first = next(blocks, b"")
-        # ASCII tells no candidates apart, so the sample starts at the first block with more.
-        sample = next((block for block in chain([first], blocks) if not block.isascii()), first)
-        sample += next(blocks, b"")
-        found = chardet.detect(sample, include_encodings=self.candidates, no_match_encoding=None)
-        encoding = (found["encoding"] or "utf-8").lower()
-        if not encoding.startswith(("utf", "ascii")):
-            self.note(f"read as {encoding}; if letters look wrong, pass --encoding")
-        return encoding
+        return self.encoding_of(iter(lambda: stream.read(BLOCK_BYTES), b""))
+
+    def encoding_of(self, blocks: Iterator[bytes]) -> str:
+        """Returns the codec of the file or of a part of it, and notes a guess."""
+        if given := self.options.encoding:
+            try:
+                b"a".decode(given, "replace")
+            except (LookupError, ValueError):
+                raise self.error(f"--encoding {given!r} is unknown; try utf-8") from None
+            return given
+        sample = next(blocks, b"")
+        # ASCII tells no encodings apart, so the sample skips from any declaration to other bytes.
+        if sample.isascii() and (later := next(filterfalse(bytes.isascii, blocks), b"")):
+            sample = sample[:_DECLARATION_BYTES] + later
+        suffix = Path(self.name.lower().removesuffix(".gz")).suffix
+        codec, is_guess = detect(sample + next(blocks, b""), suffix)
+        if is_guess:
+            self.note_once(f"read as {codec}, a guess; if letters look wrong, pass --encoding")
+        return codec
 
     def _decode(self, errors: str) -> IO[str]:
         stream = io.BufferedReader(_Unpacked(self), BLOCK_BYTES)
-        try:
-            return io.TextIOWrapper(stream, self.encoding, errors, newline="")
-        except LookupError:
-            raise self.error(f"--encoding {self.encoding!r} is unknown; try utf-8") from None
+        return io.TextIOWrapper(stream, self.encoding, errors, newline="")
 
     def is_binary(self) -> bool:
         """By git's rule, text has no NUL near its start."""

@@ -1,0 +1,62 @@
+"""Names the codec of some bytes. chardet reads their marks and declarations, or else guesses."""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+import chardet
+import webencodings
+
+# Any encoding may be declared, but a guess is one of those that are in wide use.
+_COMMON = (
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
+    *("utf-8", "big5hkscs", "euc_jis_2004", "gb18030", "iso8859-2", "koi8-r"),
+)
+# A few letters fit many code pages about equally, so the commonest gets this much more confidence.
+_WESTERN_PRIOR = 0.04
+# chardet gives these names only to text with a byte-order mark, or that is valid as it stands.
+_CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
+_DECLARING_SUFFIXES = (".html", ".htm", ".xhtml", ".xml", ".css", ".py", ".pyi", ".pyw", ".rb")
+_DECLARING_START = re.compile(rb"\s*(<[?!]|<html|<head|<meta|#!|#.*-\*-)", re.IGNORECASE)
+
+
+class Detection(NamedTuple):
+    codec: str
+    is_guess: bool
+
+
+def detect(sample: bytes, suffix: str) -> Detection:
+    if suffix not in _DECLARING_SUFFIXES and not _DECLARING_START.match(sample):
+        # chardet would take prose about a charset for a declaration.
+        sample = re.sub(rb"(?i)charset|coding", b"name", sample)
+    ranking = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        compat_names=False,
+        exclude_encodings=("utf-7", "hz"),  # Plain ASCII can pass for these two.
+        no_match_encoding=None,
+    )
+    best = max(
+        ranking,
+        key=lambda found: (
+            found["encoding"] in _COMMON,
+            found["confidence"] + _WESTERN_PRIOR * (found["encoding"] == "cp1252"),
+        ),
+    )
+    name = best["encoding"] or "utf-8"
+    if name in _CERTAIN:
+        return Detection(name, is_guess=False)
+    # The type of a text with a declaration is that of its markup or language.
+    return Detection(codec_of(name) or name, is_guess=best["mime_type"] == "text/plain")
+
+
+def codec_of(label: str) -> str | None:
+    """Returns the codec that browsers use for a label, or else Python's, if either has one."""
+    with suppress(LookupError, ValueError):
+        web = webencodings.lookup(label)
+        is_usable = web is not None and web.name not in ("replacement", "x-user-defined")
+        codec: str = web.codec_info.name if is_usable else label
+        b"a".decode(codec, "replace")
+        # The Encoding Standard decodes GBK as its superset.
+        return "gb18030" if codec == "gbk" else codec
+    return None
