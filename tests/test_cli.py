@@ -190,3 +190,9 @@ def test_corrections_suggestions_and_synonyms(tmp_path):
     assert cli_json("search", path, "copier dr", "--prefix")["hits"][0]["id"] == "T-106"
     assert "not JSON" in cli("synonyms", path, "--file", "-", input="a, b", status=1).stderr
     assert cli_json("synonyms", path, "--file", "-", input='[["a b", "c"]]') == [["a b", "c"]]
+
+
+def test_a_cached_search_repeats_what_a_reader_guessed(tmp_path):
+    (tmp_path / "a.txt").write_bytes("Un café très chaud, s'il vous plaît.".encode("cp1252"))
+    for _ in range(2):
+        assert "a.txt: read as" in cli("search", tmp_path, "café", "--mode", "bm25").stderr

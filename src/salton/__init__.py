@@ -31,8 +31,9 @@ from salton.types.labels import Labels
 from salton.types.location import Location
 from salton.types.pairs import Pair, Pairs
 from salton.types.request import PairsRequest, SearchRequest
-from salton.types.results import Results
+from salton.types.results import RangeCount, Results
 from salton.types.space import ModelOptions, Vectors, VectorSpace
+from salton.types.stored import StoredDocument
 from salton.types.sync_options import SyncOptions
 from salton.types.sync_report import SyncReport
 
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from salton.embedding.encoders.function import Embedder
     from salton.embedding.encoders.protocol import Encoder
     from salton.embedding.encoders.service import EmbeddingService
+    from salton.types.context import Context, ContextPassage
 
 __version__ = "0.1.0"
 __all__ = [
@@ -52,6 +54,8 @@ __all__ = [
     "CalibrationError",
     "Client",
     "ClusterError",
+    "Context",
+    "ContextPassage",
     "DamagedIndexError",
     "Document",
     "Embedder",
@@ -72,6 +76,7 @@ __all__ = [
     "PairsRequest",
     "Passage",
     "QuerySyntaxError",
+    "RangeCount",
     "Results",
     "SaltonError",
     "SearchIndex",
@@ -79,6 +84,7 @@ __all__ = [
     "ServerError",
     "SourceError",
     "StorageError",
+    "StoredDocument",
     "SyncOptions",
     "SyncReport",
     "TruncationWarning",
@@ -94,6 +100,8 @@ __all__ = [
 ]
 _HOMES = {
     "Client": "api.client",
+    "Context": "types.context",
+    "ContextPassage": "types.context",
     "Embedder": "embedding.encoders.function",
     "EmbeddingService": "embedding.encoders.service",
     "Encoder": "embedding.encoders.protocol",

@@ -153,13 +153,13 @@ def test_a_refusal_names_its_cause(index, options, message):
 def test_the_command_line_and_a_server_give_the_same(shop):
     index, _ = shop
     ranges = {"price": [5, 7.5], "added": ["2024-01-01"]}
-    options = {"sort": ["rating", "price"], "scope": "tenant = ?", "scope_params": ["a"]}
-    flags = ["--sort", "rating", "--sort", "price", "--scope", "tenant = ?", "--scope-param", "a"]
+    options = {"sort": ["-rating", "price"], "scope": "tenant = ?", "scope_params": ["a"]}
+    flags = ["--sort", "-rating", "--sort", "price", "--scope", "tenant = ?", "--scope-param", "a"]
     flags += ["--ranges", "price=5,7.5", "--ranges", "added=2024-01-01"]
     expected = index.search(ranges=ranges, **options)
     assert cli_json("search", index.path, *flags) == expected.to_dict()
     table = cli("search", index.path, "laptop", *flags).stdout
-    assert "rating: 1" in table and "price: under 5 (" in table and "from 2024-01-01 (" in table
+    assert "rating: 5" in table and "price: under 5 (" in table and "from 2024-01-01 (" in table
     boosted = index.search("red", boost={"price": -1, "rating": 2}).to_dict()
     assert cli_json("search", index.path, "red", "--boost", "price=-1,rating=2") == boosted
     with served(index.path) as server, salton.open(server.url) as client:

@@ -196,6 +196,11 @@ def test_the_estimate_of_tokens_is_cautious():
         assert 0.99 < Splitter(None).count(text) / real.count(text) < 1.6
 
 
+def test_evaluation_measures_an_embedder_by_default():
+    report = index_of(TEXTS, model=words()).evaluate({"q": "fox"}, {"q": {"a": 1}})
+    assert list(report.systems) == ["hybrid", "bm25", "dense"]
+
+
 def test_typos_are_corrected_without_a_tokenizer():
     assert index_of(TEXTS, model=words()).search("green pritner").corrected == "green printer"
 

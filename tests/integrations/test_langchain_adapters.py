@@ -239,3 +239,12 @@ def test_the_retriever_abstains(calibrated):
     assert retriever.invoke("apple3 zebra yak") == []
     (found,) = retriever.invoke("apple3 pear3 plum3")
     assert found.metadata["_probability"] == calibrated.search("apple3 pear3 plum3")[0].probability
+
+
+def test_a_budget_gives_passages_whose_neighbours_keep_to_the_scope(desk):
+    retriever = SaltonRetriever(index=desk, search_kwargs={"characters": 100})
+    (found,) = retriever.invoke("magenta toner")
+    assert found.page_content == desk.context("magenta toner", characters=100).passages[0].text
+    assert [own.metadata["title"] for own in retriever.around(found)] == ["Manual", "Cartridges"]
+    scoped = SaltonRetriever(index=desk, search_kwargs={"scope": "title != 'Manual'"})
+    assert len(scoped.around(scoped.invoke("magenta toner")[0])) == 1

@@ -54,4 +54,4 @@ def test_a_budget_gives_passages_whose_neighbours_can_be_read(desk):
     assert (
         node.text.endswith("Shake the magenta toner.") and node.metadata["_location"]["line"] == 5
     )
-    assert [own.text for own in retriever.around(node)] == ["# Manual\n\nRead this.", node.text]
+    assert [own.metadata["title"] for own in retriever.around(node)] == ["Manual", "Cartridges"]

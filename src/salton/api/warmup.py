@@ -30,6 +30,7 @@ def run_every_kernel() -> None:
                 options = {"mode": mode, "where": where, "facets": ["n"], "explain": True}
                 index.search('"warm-up" AND (round OR r*)', vector=vector, **options).to_dict()
         index.similar("0")
+        index.search("round", sort="n", ranges={"n": [1]})
         for typed in ("round", "warmup ruond roundup", '"warm up" round wa', "round warn-u", "the"):
             index.search(typed, prefix=True, facets=["n"])
         index.search("round")

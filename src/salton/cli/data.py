@@ -7,6 +7,7 @@ import click
 
 import salton
 from salton.cli import flags
+from salton.cli.embedders import EmbedderFlags
 from salton.cli.terminal import printable
 from salton.errors import InputError
 from salton.types.request import Filters
@@ -52,12 +53,14 @@ def export(source: str, file: Path, **given: Any) -> None:
     help="JSON Lines of ids and new values, or - for standard input.",
 )
 @flags.timeout_flag
+@flags.embedder_flags
 def update(
     source: str,
     ids: tuple[str, ...],
     values: tuple[str, ...],
     file: IO[bytes] | None,
     timeout: float,
+    **given: Any,
 ) -> None:
     """Change some keys of documents, in one commit. INDEX may be a server's URL.
 
@@ -73,7 +76,7 @@ def update(
     for name, text in flags.values_in(values, str).items():
         if name in ("title", "text") and not isinstance(changes[name], str | None):
             changes[name] = text  # A title such as 1984 is not a number.
-    with salton.open(source, timeout=timeout) as index:
+    with EmbedderFlags.take(given).open(salton.open, source, timeout=timeout) as index:
         count = index.update(_changes_in(file) if file else [changes | {"id": id} for id in ids])
     click.echo(f"{count:,} updated")
 

@@ -9,6 +9,7 @@ import click
 
 import salton
 from salton.cli import flags
+from salton.cli.embedders import EmbedderFlags, space_at
 from salton.cli.labelling import labels
 from salton.cli.output import show_report
 from salton.cli.terminal import progress_bar, say
@@ -65,6 +66,7 @@ def _repeated(flag: str, name: str) -> Callable[[flags.Command], flags.Command]:
 @flags.flags_of(SearchRequest, without=("mode", "k", *NOT_FOR_EVAL))
 @flags.param_flag
 @flags.runtime_flags
+@flags.embedder_flags
 @flags.reranker_flag
 def evaluate(
     path: Path,
@@ -81,9 +83,15 @@ def evaluate(
       salton eval papers.salton --qrels labels.csv --mode hybrid --mode hybrid+rerank
       salton eval papers.salton --qrels labels.csv --fail-under hybrid:ndcg@10=0.6
     """
-    runtime = _take_runtime(given)
+    runtime, embedder = _take_runtime(given), EmbedderFlags.take(given)
+
+    def opened(path: Path) -> "salton.Index":
+        # An index with an embedder may be compared with one that has a built-in model.
+        is_needed = embedder and (space := space_at(path)) and space.has_embedder
+        return salton.open(path, model=embedder.load(path=path) if is_needed else None, **runtime)
+
     with ExitStack() as stack:
-        index, *others = (stack.enter_context(salton.open(p, **runtime)) for p in (path, *indexes))
+        index, *others = (stack.enter_context(opened(p)) for p in (path, *indexes))
         evaluation = _measured(index.evaluate, "Searching", given | {"indexes": others or None})
     if any(own["options"].get("rerank") for own in evaluation.details.values()):
         evaluation.notes.append(f"the reranker is {runtime['reranker']}")
@@ -109,6 +117,7 @@ def evaluate(
 @flags.flags_of(SearchRequest, without=NOT_FOR_CALIBRATE)
 @flags.param_flag
 @flags.runtime_flags
+@flags.embedder_flags
 @flags.reranker_flag
 @flags.timeout_flag
 def calibrate(path: Path, as_json: bool, html: Path | None, **given: Any) -> None:
@@ -120,7 +129,7 @@ def calibrate(path: Path, as_json: bool, html: Path | None, **given: Any) -> Non
       salton calibrate papers.salton --queries queries.csv --qrels qrels.csv --precision 0.8
       salton search papers.salton "how to bake bread" --abstain
     """
-    with salton.open(path, **_take_runtime(given)) as index:
+    with EmbedderFlags.take(given).open(salton.open, path, **_take_runtime(given)) as index:
         _show(_measured(index.calibrate, "Searching", given), as_json, html)
 
 
@@ -133,6 +142,7 @@ def calibrate(path: Path, as_json: bool, html: Path | None, **given: Any) -> Non
 @flags.flags_of(SearchRequest, without=NOT_FOR_TUNE)
 @flags.param_flag
 @flags.runtime_flags
+@flags.embedder_flags
 @flags.timeout_flag
 def tune(path: Path, as_json: bool, **given: Any) -> None:
     """Pick the settings of bm25 or hybrid, and save them if they gain on held-out queries.
@@ -142,7 +152,7 @@ def tune(path: Path, as_json: bool, **given: Any) -> None:
     \b
       salton tune papers.salton --queries queries.csv --qrels qrels.csv --mode bm25
     """
-    with salton.open(path, **_take_runtime(given)) as index:
+    with EmbedderFlags.take(given).open(salton.open, path, **_take_runtime(given)) as index:
         show_report(_measured(index.tune, "Trying settings", given), as_json)
 
 

@@ -169,7 +169,8 @@ def flags_of(options: Any, without: Collection[str] = ()) -> Callable[[Command],
                 f"-{flag}" if flag == "k" else f"--{flag}",
                 type=click.Choice(schema["enum"]) if "enum" in schema else _NUMBERS.get(kind),
                 multiple=kind == "array",
-                is_flag=kind == "boolean",
+                # With False, Click would take a value such as -price for a flag.
+                is_flag=kind == "boolean" or None,
                 help=schema["description"] + shown,
             )(command)
         return command

@@ -101,7 +101,7 @@ def synced(index: "Index", *sources: str, **options: Any) -> "SyncReport":
 
 def tell(report: "SyncReport", most: int | None = None) -> None:
     skips = [f"skipped {path}: {reason}" for path, reason in report.skipped.items()]
-    for lines in (report.notes, skips):
+    for lines in (report.notes + report.earlier_notes, skips):
         for line in lines[:most]:
             say(line)
         if most and len(lines) > most:
@@ -214,7 +214,7 @@ def _watch(
                 fault = str(error)
                 continue
             if report.added or report.changed or report.removed or report.skipped != skipped:
-                tell(report)
+                tell(replace(report, earlier_notes=[]))
                 click.echo(f"{report}; {len(index):,} in the index")
             else:
                 pause = max(_MIN_WATCH_SECONDS, 10 * (time.monotonic() - started))

@@ -14,7 +14,7 @@ from salton.evaluation.target import SearchTarget
 from salton.types.learned import tuned_settings
 from salton.types.options import options_from, parameters_of
 from salton.types.request import VECTOR_MODES, SearchRequest
-from salton.types.space import Vectors
+from salton.types.space import Vectors, VectorSpace
 
 
 class System(NamedTuple):
@@ -37,7 +37,7 @@ class System(NamedTuple):
     def takes(self, vectors: Vectors) -> bool:
         """Beside vectors for one index, another may embed the text with a model of its own."""
         space = self.info["model"]
-        embeds = space and space["revision"] is not None and space["model"] != vectors.model
+        embeds = space and VectorSpace(**space).embeds_text and space["model"] != vectors.model
         return self.options["mode"] in VECTOR_MODES and not embeds
 
 
@@ -72,7 +72,7 @@ def named(given: Any, what: str, path_of: Callable[[Any], Path]) -> dict[str, An
 
 
 def _default_modes(info: Mapping[str, Any], vectors: Vectors | None) -> tuple[str, ...]:
-    has_vectors = info["model"] and (info["model"]["revision"] is not None or vectors)
+    has_vectors = info["model"] and (VectorSpace(**info["model"]).embeds_text or vectors)
     return ("hybrid", "bm25", "dense") if has_vectors else ("bm25", "tfidf", "jaccard")
 
 

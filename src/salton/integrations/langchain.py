@@ -8,7 +8,16 @@ from salton.api.opening import create
 from salton.api.protocol import SearchIndex
 from salton.embedding.encoders.fingerprints import are_one_model, fingerprinted_name
 from salton.errors import InputError, missing_extra
-from salton.integrations.metadata import filter_for, metadata_of, row_of
+from salton.integrations.metadata import (
+    around_options,
+    filter_for,
+    has_budget,
+    id_of,
+    metadata_of,
+    metadata_of_passage,
+    row_of,
+)
+from salton.types.context import Context
 from salton.types.hits import Hit
 from salton.types.request import VECTOR_MODES
 from salton.types.results import Results
@@ -156,10 +165,13 @@ class SaltonVectorStore(VectorStore):
         return self._search(query, {"mode": "dense", "k": k} | options)
 
     def _search(self, query: str, options: dict[str, Any]) -> Results:
+        return self.index.search(query, **self._arguments(query, options))
+
+    def _arguments(self, query: str, options: dict[str, Any]) -> dict[str, Any]:
         vector, uses_vector = None, options.get("mode") in (None, *VECTOR_MODES)
         if self._embedding is not None and uses_vector and len(self.index):
             vector = Vectors(self._embedding.embed_query(query), self._model_name())
-        return self.index.search(query, vector=vector, **_with_where(options))
+        return {"vector": vector, **_with_where(options)}
 
     def _model_name(self) -> str:
         space, embedding = self.index.space, self._embedding
@@ -177,7 +189,10 @@ class SaltonVectorStore(VectorStore):
 
 
 class SaltonRetriever(BaseRetriever):
-    """It searches in the index's default mode. `search_kwargs` and `invoke` take search options."""
+    """It searches in the index's default mode. `search_kwargs` and `invoke` take search options.
+
+    With `characters` or `tokens` among them, it returns the passages of a context.
+    """
 
     model_config = ConfigDict(extra="forbid")  # A stray mode="bm25" would otherwise be ignored.
 
@@ -191,10 +206,17 @@ class SaltonRetriever(BaseRetriever):
     def model_post_init(self, context: object) -> None:
         self._store = SaltonVectorStore(self.index, self.embedding, model=self.model)
 
+    def around(self, document: Document, **options: Any) -> list[Document]:
+        """Returns a document with the text before and after it. See `AroundRequest`."""
+        span = around_options(document.id, document.metadata, self.search_kwargs)
+        return _passages_of(self.index.around(**span | options))
+
     def _get_relevant_documents(
         self, query: str, *, run_manager: object, **kwargs: Any
     ) -> list[Document]:
-        results = self._store._search(query, {"k": self.k} | self.search_kwargs | kwargs)
+        if has_budget(options := self.search_kwargs | kwargs):
+            return _passages_of(self.index.context(query, **self._store._arguments(query, options)))
+        results = self._store._search(query, {"k": self.k} | options)
         return [_document_of(hit, **_scoring_of(hit, results)) for hit in results]
 
     async def _aget_relevant_documents(
@@ -206,6 +228,12 @@ class SaltonRetriever(BaseRetriever):
 
 def _document_of(hit: Hit, **more: object) -> Document:
     return Document(hit.text, id=hit.id, metadata=metadata_of(hit.document, hit.location) | more)
+
+
+def _passages_of(context: Context) -> list[Document]:
+    return [
+        Document(p.text, id=id_of(p), metadata=metadata_of_passage(p)) for p in context.passages
+    ]
 
 
 def _scoring_of(hit: Hit, results: Results) -> dict[str, Any]:

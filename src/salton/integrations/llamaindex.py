@@ -6,7 +6,13 @@ from typing import Any
 
 from salton.api.protocol import SearchIndex
 from salton.errors import missing_extra
-from salton.integrations.metadata import has_budget, metadata_of, metadata_of_passage, span_of
+from salton.integrations.metadata import (
+    around_options,
+    has_budget,
+    id_of,
+    metadata_of,
+    metadata_of_passage,
+)
 from salton.types.context import Context, ContextPassage
 from salton.types.hits import Hit
 from salton.types.options import options_from
@@ -56,10 +62,8 @@ class SaltonRetriever(BaseRetriever):
 
     def around(self, node: NodeWithScore, **options: Any) -> list[NodeWithScore]:
         """Returns a node with the text before and after it. See `AroundRequest`."""
-        filters: dict[str, Any] = {
-            name: self._options.get(name) for name in ("scope", "scope_params")
-        }
-        context = self._index.around(**span_of(node.node_id, node.metadata), **filters | options)
+        span = around_options(node.node_id, node.metadata, self._options)
+        context = self._index.around(**span | options)
         return list(map(_node_of, context.passages))
 
     async def _aretrieve(self, query_bundle: QueryBundle) -> list[NodeWithScore]:
@@ -71,7 +75,7 @@ def _node_of(hit: Hit | ContextPassage) -> NodeWithScore:
     if isinstance(hit, Hit):
         id, metadata = hit.id, metadata_of(hit.document, hit.document.location)
     else:
-        id, metadata = f"{hit.id}:{hit.start}-{hit.end}", metadata_of_passage(hit)
+        id, metadata = id_of(hit), metadata_of_passage(hit)
     node = TextNode(
         id_=id,
         text=hit.text,

@@ -42,9 +42,17 @@ def metadata_of_passage(passage: ContextPassage) -> dict[str, Any]:
     return metadata_of(passage, passage.location) | {"_span": span}
 
 
-def span_of(id: str | None, metadata: Mapping[str, Any]) -> dict[str, Any]:
-    """Returns what `around` needs to know of a passage, or of a whole document."""
-    return dict(metadata.get("_span") or {"id": id})
+def id_of(passage: ContextPassage) -> str:
+    """Frameworks merge by id, and one document may give several passages."""
+    return f"{passage.id}:{passage.start}-{passage.end}"
+
+
+def around_options(
+    id: str | None, metadata: Mapping[str, Any], search: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Returns the span of a passage or of a whole document, and the scope of its search."""
+    scope = {name: search.get(name) for name in ("scope", "scope_params")}
+    return {**(metadata.get("_span") or {"id": id}), **scope}
 
 
 def has_budget(options: Mapping[str, Any]) -> bool:

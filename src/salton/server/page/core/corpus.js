@@ -25,8 +25,8 @@ export const indexName = () => info.path.split(/[\\/]/).at(-1);
 
 export const usesVectors = (mode) => mode === "hybrid" || mode === "dense";
 
-/** Only a built-in model has a revision, and only it can make a vector of a typed query. */
-export const canEmbed = () => typeof info.model?.revision === "string";
+/** Only a model or an embedder cuts passages, and only they can embed a typed query. */
+export const canEmbed = () => info.model?.passage_tokens > 0;
 
 /** The default is first. */
 export const offeredModes = () =>
