@@ -68,3 +68,9 @@ def test_the_reason_for_no_hits_does_not_tell_of_matches_outside(index):
         for word in ("takeover", "zeppelin")
     }
     assert reasons == {"no document has any term of the query"}
+
+
+def test_a_scope_that_was_left_out_by_mistake_is_refused(index):
+    for ask in (index.search, index.suggest, index.context):
+        with pytest.raises(salton.InputError, match="without a scope"):
+            ask("printer", **ACME | {"scope": None})

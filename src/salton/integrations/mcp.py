@@ -16,6 +16,7 @@ from salton.types.request import (
     VECTOR_MODES,
     AroundRequest,
     ContextBudget,
+    Filters,
     SearchRequest,
 )
 
@@ -78,6 +79,7 @@ def server_for(
     """
     if budget < MIN_BUDGET:
         raise InputError(f"budget must be at least {MIN_BUDGET:,} bytes, not {budget!r}")
+    Filters(scope=scope, scope_params=scope_params)  # This refuses values without a scope.
     within = {} if scope is None else {"scope": scope, "scope_params": scope_params}
     tools = _Tools(index, Answers(index, budget, within), rerank, within)
 

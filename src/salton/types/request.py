@@ -55,6 +55,10 @@ class Filters:
     scope: str | None = option(None, "A filter outside which nothing is seen, as for a tenant.")
     scope_params: Mapping[str, Any] | Sequence[Any] | None = None
 
+    def __post_init__(self) -> None:
+        if self.scope is None and self.scope_params is not None:
+            raise InputError("scope_params came without a scope, so nothing would be confined")
+
     @cached_property
     def is_filtered(self) -> bool:
         return self.where is not None or self.scope is not None
@@ -127,6 +131,7 @@ class SearchRequest(Filters):
     explain: bool = option(False, "Take each hit's score apart.")
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.weights is not None:
             checked_weights("weights", self.weights)
         for name in checked_weights("part_weights", self.part_weights) if self.part_weights else ():
