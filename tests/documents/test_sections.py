@@ -1,5 +1,6 @@
 import gzip
 import os
+import re
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -20,7 +21,7 @@ def test_markdown_follows_headings_outside_front_matter_and_fences(sections):
         '---\ntitle: "Log"\n# comment\n---\nIntro\n\n# A\n\n## The *B* `c`\n\n```\n# no\n```\n'
         "\nOther\n=====\nend\n",
     )
-    assert places(found) == [("Log", 1, 5), ("The B c", 7, 13), ("Other", 15, 17)]
+    assert places(found) == [("Log", 5, 5), ("The B c", 7, 12), ("Other", 15, 17)]
     assert [section.headings for section in found] == [(), ("A", "The B c"), ("Other",)]
 
 
@@ -124,13 +125,30 @@ LINES = st.sampled_from(
 
 
 @settings(deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.lists(LINES, max_size=30), st.sampled_from(["txt", "md", "rst", "py"]))
+@given(st.lists(LINES, max_size=30), st.sampled_from(["txt", "rst", "py"]))
 def test_sections_are_the_files_lines_each_once(sections, lines, suffix):
     covered = []
     for section in sections(f"f.{suffix}", "\n".join(lines), "utf-8"):
         assert section.text == "\n".join(lines[section.line - 1 : section.end_line])
         covered += [at for at in range(section.line - 1, section.end_line) if lines[at].strip()]
     assert covered == [at for at, line in enumerate(lines) if line.strip()]
+
+
+MARKUP = ["", "", " ", "# @", "---", "===", "```", "- @", "> @", "    @", "*@", "@*", "`@", "@`"]
+MARKUP += ["[@", "@](", "url)", "<b", "a=1>@</b>", "<div>@", "@ | @", "-|-", "@&#10;@", "\u3000"]
+
+
+@settings(deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from(MARKUP), max_size=20))
+def test_markdown_keeps_each_word_on_its_line(sections, shapes):
+    lines = [shape.replace("@", f"w{number}w") for number, shape in enumerate(shapes, 1)]
+    # A code span over several lines is shown on its first.
+    in_code = "`@" in shapes or "@`" in shapes or "```" in shapes
+    for section in sections("f.md", "\n".join(lines), "utf-8"):
+        assert section.end_line == section.line + section.text.count("\n")
+        for number, line in enumerate(section.text.split("\n"), section.line):
+            found = [int(word) for word in re.findall(r"w(\d+)w", line)]
+            assert all(own == number or (in_code and own > number) for own in found)
 
 
 def test_an_edit_changes_only_nearby_sections(sections):
@@ -142,7 +160,7 @@ def test_an_edit_changes_only_nearby_sections(sections):
     assert all(len(text) <= 2000 and text.startswith(("Paragraph", "new")) for text in after)
 
 
-@pytest.mark.parametrize("name", ["e.txt", "e.md", "e.rst", "e.py", "e.html"])
+@pytest.mark.parametrize("name", ["e.txt", "e.md", "e.rst", "e.py", "e.html", "e.json", "e.mbox"])
 def test_an_empty_file_has_no_sections(sections, name):
     assert sections(name, "") == []
 

@@ -54,3 +54,8 @@ class Outline(NamedTuple):
     def numbered(self) -> "Outline":
         """Returns it with the line numbers of a text that is the file's, line for line."""
         return self._replace(numbers=range(1, len(self.lines) + 1))
+
+
+def valid_unicode(text: str) -> str:
+    """Replaces halves of surrogate pairs, which an escape can spell but no index can store."""
+    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -1,21 +1,14 @@
-"""The text that a browser would show of an HTML page, with its source lines."""
+"""The content of an HTML page, with its source lines."""
 
-from html.parser import HTMLParser
+from collections.abc import Iterable
+from itertools import accumulate
 
-from salton.formats.documents.section import Mark, Outline
+from salton.formats.documents.markup.boilerplate import Suspect, boilerplate
+from salton.formats.documents.markup.page import Page
+from salton.formats.documents.markup.page_text import PageText
+from salton.formats.documents.section import Outline
 from salton.formats.documents.text import read_text
 from salton.formats.input_file import InputFile
-
-HEADINGS = {f"h{level}": level for level in range(1, 7)}
-UNSHOWN = {"script", "style", "template"}
-CELLS = {"td", "th", "button", "label", "option", "textarea", "img", "input", "text", "rt"}
-ROWS = {"br", "dd", "dt", "li", "tr"}
-BLOCKS = {
-    *("address", "article", "aside", "blockquote", "body", "caption", "center", "details"),
-    *("dialog", "div", "dl", "fieldset", "figcaption", "figure", "footer", "form", "header"),
-    *("hr", "legend", "main", "menu", "nav", "noscript", "ol", "p", "pre", "section", "summary"),
-    *("table", "title", "ul", *HEADINGS),
-}
 
 
 def outlines(input_file: InputFile) -> list[Outline]:
@@ -23,84 +16,47 @@ def outlines(input_file: InputFile) -> list[Outline]:
 
 
 def outline_html(text: str) -> Outline:
-    page = _Page()
-    # A last tag flushes the text. `close` would too, but is quadratic on unfinished tags.
-    page.feed(text + "\n<p>")
-    page.end_block()
-    return Outline(page.lines, page.marks, page.title, page.numbers)
+    page = Page(text)
+    counts = page.counts()
+    left_out = boilerplate(page.suspects, counts)
+    outline = _without(page.text, left_out)
+    if _has_body(outline):
+        return outline
+    # The page is only a list of links, so they are its content.
+    return _without(page.text, (each for each in left_out if counts.mains and not each.in_main))
 
 
-class _Page(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.lines: list[str] = []
-        self.numbers: list[int] = []
-        self.marks: list[Mark] = []
-        self.title = ""
-        self._pieces: list[str] = []
-        self._number = 0
-        self._unshown: list[str] = []
-        self._block = ""
-        self._block_start = 0
+def _without(text: PageText, left_out: Iterable[Suspect]) -> Outline:
+    # Suspects nest, so their lines are found by a running sum, in linear time.
+    changes = [0] * (len(text.lines) + 1)
+    for suspect in left_out:
+        changes[suspect.lines.start] += 1
+        changes[suspect.lines.stop] -= 1
+    is_kept = [depth == 0 for depth in accumulate(changes[:-1])]
+    kept = [at for at, keeps in enumerate(is_kept) if keeps]
+    moved = list(accumulate(is_kept, initial=0))
+    return Outline(
+        lines=[text.lines[at] for at in kept],
+        marks=[
+            mark._replace(start=moved[mark.start], body=moved[mark.body])
+            for mark in text.marks
+            if is_kept[mark.start]
+        ],
+        title=text.title,
+        numbers=[text.numbers[at] for at in kept],
+    )
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in UNSHOWN:
-            self._unshown.append(tag)
-        elif self._separate(tag):
-            self._block = tag
 
-    def handle_endtag(self, tag: str) -> None:
-        if self._unshown[-1:] == [tag]:
-            self._unshown.pop()
-        else:
-            self._separate(tag)
+def _has_body(outline: Outline) -> bool:
+    headings = {at for mark in outline.marks for at in range(mark.start, mark.body)}
+    return any(line for at, line in enumerate(outline.lines) if at not in headings)
 
-    def handle_data(self, data: str) -> None:
-        if self._unshown:
-            return
-        for offset, piece in enumerate(data.split("\n")):
-            if offset:
-                self._end_line()
-            if piece.strip() and not self._number:
-                self._number = self.getpos()[0] + offset
-            self._pieces.append(piece)
 
-    def parse_marked_section(self, i: int, report: bool = True) -> int:
-        # HTML reads "<![" as a comment. Older Pythons raise an AssertionError on most.
-        return self.parse_bogus_comment(i)
-
-    def _separate(self, tag: str) -> bool:
-        """Break the text as this tag does. True if that ended a block."""
-        if self._unshown:
-            return False
-        awaits_heading = self._block in HEADINGS and len(self.lines) == self._block_start
-        if tag in BLOCKS and (tag in HEADINGS or self._number or not awaits_heading):
-            self.end_block()
-            return True
-        if tag in ROWS:
-            self._end_line()
-        elif tag in CELLS:
-            self._pieces.append(" ")
-        return False
-
-    def _end_line(self) -> None:
-        if self._number:
-            line = "".join(self._pieces)
-            self.lines.append(line.rstrip() if self._block == "pre" else " ".join(line.split()))
-            self.numbers.append(self._number)
-        self._pieces, self._number = [], 0
-
-    def end_block(self) -> None:
-        self._end_line()
-        start, end = self._block_start, len(self.lines)
-        if end > start:
-            # Documentation generators end each heading with a pilcrow that links to it.
-            name = " ".join(self.lines[start:end]).removesuffix("¶")
-            if self._block in HEADINGS:
-                self.marks.append(Mark(start, end, HEADINGS[self._block], name))
-            elif self._block == "title" and start == 0:
-                self.title = name
-                self.marks.append(Mark(start, end, 0))
-            self.lines.append("")
-            self.numbers.append(self.numbers[-1])
-        self._block, self._block_start = "", len(self.lines)
+def shown_lines(fragment: str) -> list[str]:
+    """Returns all the text of a piece of HTML, line for line with its source."""
+    text = Page(fragment).text
+    lines: list[list[str]] = [[] for _ in range(fragment.count("\n") + 1)]
+    for line, number in zip(text.lines, text.numbers, strict=True):
+        if line:
+            lines[number - 1].append(line)
+    return [" ".join(pieces) for pieces in lines]

@@ -1,55 +1,48 @@
-"""Markdown's headings, as CommonMark defines them."""
+"""A Markdown file as prose, with its front matter as fields."""
 
-import re
-from itertools import pairwise
+from typing import Any
 
-from markdown_it import MarkdownIt
-
-from salton.formats.documents.section import Mark, Outline
+from salton.errors import listing
+from salton.formats.documents.markup.blocks import outline_markdown
+from salton.formats.documents.markup.front_matter import (
+    MAX_FIELDS,
+    SEARCHABLE,
+    front_matter_length,
+    read_front_matter,
+)
+from salton.formats.documents.section import Outline
 from salton.formats.documents.text import read_text
 from salton.formats.input_file import InputFile
 
-# Inline markup is most of a parser's work, and only headings need it.
-BLOCKS = MarkdownIt().disable(["inline", "text_join"])
-INLINE = MarkdownIt()
-FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
-FRONT_MATTER_KEY = re.compile(r"[\w\"'-][^:=]*[:=]")
-TITLE = re.compile(r"title\s*[:=]\s*(?![\s>|])(.+)", re.IGNORECASE)
-
 
 def outlines(input_file: InputFile) -> list[Outline]:
-    return [outline_markdown(read_text(input_file).split("\n")).numbered()]
-
-
-def outline_markdown(lines: list[str]) -> Outline:
-    skipped = _front_matter_length(lines)
-    tokens = BLOCKS.parse("\n" * skipped + "\n".join(lines[skipped:]))
-    marks = [
-        Mark(token.map[0], token.map[1], int(token.tag[1]), _plain(inline.content))
-        for token, inline in pairwise(tokens)
-        if token.type == "heading_open" and token.level == 0 and token.map
+    source = read_text(input_file).split("\n")
+    length = front_matter_length(source)
+    outline = outline_markdown([""] * length + source[length:]).numbered()
+    if not length:
+        return [outline]
+    try:
+        fields = _fields(input_file, source[:length])
+    except ValueError as error:
+        input_file.note(f"its front matter is {error}, so it is read as text; correct it")
+        return [outline._replace(lines=["", *source[1 : length - 1], *outline.lines[length - 1 :]])]
+    if not any(outline.lines):
+        input_file.note("holds only front matter, so no search finds it; add some text")
+    titles = (value for name, value in fields.items() if name.lower() == "title")
+    return [
+        outline._replace(
+            title=next((title for title in titles if isinstance(title, str)), ""),
+            fields=fields,
+            searchable=tuple(name for name in fields if name.lower() in SEARCHABLE),
+        )
     ]
-    fences = (token.map for token in tokens if token.type == "fence" and token.map)
-    titles = (found[1].strip("\"' ") for found in map(TITLE.match, lines[:skipped]) if found)
-    return Outline(
-        lines,
-        marks,
-        title=next(titles, ""),
-        joined=frozenset(at for start, end in fences for at in range(start + 1, end)),
-    )
 
 
-def _front_matter_length(lines: list[str]) -> int:
-    ends = FRONT_MATTER_ENDS.get(lines[0].rstrip(), ())
-    last = next((at for at in range(1, len(lines)) if lines[at].rstrip() in ends), 0)
-    # A file may also open with a horizontal rule.
-    content = (line for line in lines[1:last] if line.strip() and not line.startswith("#"))
-    return last + 1 if FRONT_MATTER_KEY.match(next(content, "")) else 0
-
-
-def _plain(heading: str) -> str:
-    return "".join(
-        " " if token.type.endswith("break") else token.content
-        for token in INLINE.parseInline(heading[:1000])[0].children or ()
-        if token.type != "html_inline"
-    )
+def _fields(input_file: InputFile, lines: list[str]) -> dict[str, Any]:
+    fields, left_out = read_front_matter(lines)
+    if left_out:
+        input_file.note(
+            f"left out of its front matter: {listing(name[:64] for name in left_out)};"
+            f" up to {MAX_FIELDS} keys with plain names and short, plain values become fields"
+        )
+    return fields
