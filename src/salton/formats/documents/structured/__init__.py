@@ -1,3 +1,3 @@
 """Reads mail, notebooks and JSON, whose text is encoded inside a structure."""
 
-READERS: dict[str, str] = {}
+READERS = {".eml": "mail", ".mbox": "mailbox", ".ipynb": "notebook", ".json": "json_values"}
