@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from salton.formats import limits
-from salton.formats.tables.table_file import open_table
+from salton.formats.tables.opening import open_tables
 from salton.types.sync_options import TableOptions
 
 
@@ -16,10 +16,11 @@ def read(tmp_path):
         if isinstance(content, str | bytes):
             path = tmp_path / name
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        with open_table(path, TableOptions(**options)) as table:
+        with open_tables(path, TableOptions(**options)) as tables:
+            table = tables.by_sheet[tables.main_sheet]
             batches = list(table.batches())
-        found = SimpleNamespace(columns=table.columns, notes="\n".join(table.notes))
-        for part in ("ids", "titles", "texts", "rows"):
+        found = SimpleNamespace(columns=table.columns, notes="\n".join(tables.notes))
+        for part in ("ids", "titles", "texts", "rows", "lines"):
             arrays = [getattr(batch, part) for batch in batches]
             setattr(found, part, arrays[0] and [v for each in arrays for v in each.to_pylist()])
         found.done = [batch.done for batch in batches]

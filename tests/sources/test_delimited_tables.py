@@ -46,9 +46,9 @@ def test_a_file_reads_the_same_however_it_was_saved(read, form):
     assert found.fields == {"price": [1.5, 2], "day": [date(2021, 3, 25), date(2020, 1, 2)]}
 
 
-def test_rows_are_the_lines_an_editor_shows(read, small_batches):
+def test_lines_are_an_editors_and_rows_a_spreadsheets(read, small_batches):
     found = read('Report\n\nid,text\na,"x\ny"\n\nb,z\nc,w\n')
-    assert found.rows == [4, 7, 8]
+    assert (found.lines, found.rows) == ([4, 7, 8], [4, 6, 7])
     assert "line 3" in found.notes and "'Report'" in found.notes
     assert 0 < found.done[0] < found.done[1] == 1
 
@@ -92,7 +92,7 @@ def test_a_cell_of_many_megabytes(read):
     text = "word,\n" * 1_000_000 + "end"
     found = read(f'id,text\n1,"{text}"\n2,b\n')
     assert found.texts == [text, "b"]
-    assert found.rows == [2, 1_000_003]
+    assert (found.lines, found.rows) == ([2, 1_000_003], [2, 3])
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ def test_a_sheet_reads_as_it_is_shown(read, workbook):
     found = read(workbook, "t.xlsx")
     assert (found.ids, found.texts, found.rows) == (["007", "8"], ["a\nb", "c"], [4, 6])
     assert found.fields == {"price": [1.234, None], "day": [date(2021, 3, 4), None]}
-    assert "read sheet 'Papers', not 'Sheet', 'Other'" in found.notes
+    assert "sheet 'Sheet': holds no records" in found.notes
     assert read(workbook, "t.xlsx", decimal=",").fields == found.fields
 
 

@@ -252,7 +252,7 @@ def test_tables(index, tmp_path):
         "year": 2020,
         "_row_field": "x",
     }
-    assert index.search("purring", where="year > 2020")[0].location.row == 4
+    assert index.search("purring", where="year > 2020")[0].location.line == 4
     table.write_text("id,title,text\n8,Cats,purring\n")
     index.sync()
     assert len(index) == 1

@@ -45,6 +45,8 @@ class Chunk(NamedTuple):
     rows: list[int]
     # In a sheet, these mark the cells that hold numbers, whose point is surely a decimal point.
     numbers: Mapping[str, pa.Array] | None = None
+    # In CSV, `rows` holds lines, and these are the rows that a spreadsheet shows.
+    shown_rows: list[int] | None = None
 
     def number_cells(self, name: str) -> pa.Array | None:
         return self.numbers.get(name) if self.numbers else None

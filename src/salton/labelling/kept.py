@@ -18,6 +18,7 @@ from salton.labelling.matching import Matcher
 from salton.store.label_file import LabelFile, Sighting, StoredLabels
 from salton.types.documents import Document
 from salton.types.labels import Labels, fingerprint_of, query_key
+from salton.types.location import sheet_prefix
 
 MAX_GRADE = 100
 MAX_QUERY_CHARACTERS = 10_000
@@ -148,6 +149,9 @@ class KeptLabels:
         if not (document.location and snapshot.sources):
             return False
         if document.location.row is None:
+            return True
+        sheet, row = document.location.sheet, document.location.row
+        if sheet is not None and document.id.endswith(f"{sheet_prefix('', sheet)}{row}"):
             return True
         version, files = self._numbered_files
         if version != (wanted := (snapshot.sources.id, snapshot.moves)):

@@ -48,6 +48,11 @@ class Location(NamedTuple):
         return f"{self.path}:{line}" + f", row {self.row}" * (self.row not in (None, line))
 
 
+def sheet_prefix(prefix: str, sheet: str) -> str:
+    """Returns what comes before the row in an id on any sheet but a workbook's main one."""
+    return f"{prefix}{sheet}!"
+
+
 def location_fields(place: Location | None) -> dict[str, Any]:
     """Returns the fields that `take_location` has taken."""
     if place is None:

@@ -8,7 +8,8 @@ from salton.errors import InputError
 from salton.types.location import LOCATION_FIELDS
 from salton.types.options import option
 
-FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", "xlsx")
+WORKBOOK_FORMATS = ("xlsx", "xlsm", "xlsb", "xls", "ods")
+FORMATS = ("csv", "tsv", "jsonl", "json", "parquet", *WORKBOOK_FORMATS)
 EXPORT_FORMATS = ("jsonl", "csv", "parquet")
 RESERVED = ("id", "title", "text", *LOCATION_FIELDS)
 DECIMAL_MARKS = (".", ",")
@@ -27,7 +28,7 @@ class TableOptions:
     decimal: str | None = option(None, "The decimal mark.", choices=DECIMAL_MARKS)
     date_order: str | None = option(None, "How to read 01/02/2024.", choices=DATE_ORDERS)
     format: str | None = option(None, "The format, where the name hides it.", choices=FORMATS)
-    sheet: str | None = option(None, "The sheet of a workbook.")
+    sheet: str | None = option(None, "The only sheet of a workbook to read.")
     lists: Mapping[str, str] | None = option(
         None, "A column of lists, and what separates their members; nothing keeps it as text."
     )

@@ -5,12 +5,11 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from salton.errors import SourceError
+from salton.errors import SourceError, listing
 from salton.evaluation.inputs.records import Layout, Record, record_of, records_in
 from salton.evaluation.options import LabelOptions
 from salton.formats.input_file import Chunk, InputFile, open_input
@@ -19,7 +18,8 @@ from salton.formats.tables.grid import HEAD_ROWS
 from salton.formats.tables.names import fold
 from salton.formats.tables.records import first_character, read_records
 from salton.formats.tables.table_file import SIGNATURES
-from salton.types.sync_options import TableOptions
+from salton.formats.tables.workbooks.book import main_sheet, open_book
+from salton.types.sync_options import WORKBOOK_FORMATS, TableOptions
 
 
 def is_path(given: object) -> bool:
@@ -75,8 +75,8 @@ def read_json_object(input_file: InputFile) -> dict[str, Any] | None:
 
 
 def _of_file(input_file: InputFile, layout: Layout) -> Iterator[Record]:
-    if SIGNATURES.get(input_file.magic) == "xlsx":
-        return _of_chunks(input_file, _read_sheet(input_file, layout), layout)
+    if SIGNATURES.get(input_file.magic) in WORKBOOK_FORMATS:
+        return _of_sheet(input_file, layout)
     if SIGNATURES.get(input_file.magic) == "parquet":
         from salton.formats.tables.parquet import read_parquet
 
@@ -100,20 +100,17 @@ def _of_file(input_file: InputFile, layout: Layout) -> Iterator[Record]:
     return _of_lines(input_file, layout)
 
 
-def _read_sheet(input_file: InputFile, layout: Layout) -> Iterator[Chunk]:
+def _of_sheet(input_file: InputFile, layout: Layout) -> Iterator[Record]:
     """One workbook may hold both the queries and their labels."""
-    from salton.formats.tables.workbook import read_workbook
-
-    options = input_file.options
-    for name in () if options.sheet else layout.sheets:
-        input_file.options = replace(options, sheet=name)
-        try:
-            return iter(list(read_workbook(input_file)))
-        except SourceError as error:
-            if f"no sheet {name!r}" not in str(error):
-                raise
-    input_file.options = options
-    return read_workbook(input_file)
+    with open_book(input_file) as book:
+        sheet = main_sheet(book, layout.sheets)
+        own = sheet.as_input()
+        yield from _of_chunks(own, sheet.chunks(own), layout)
+    input_file.notes += own.notes
+    others = [each.name for each in book.sheets if each is not sheet and not each.is_empty]
+    is_named = input_file.options.sheet or fold(sheet.name) in map(fold, layout.sheets)
+    if others and not is_named:
+        input_file.note(f"read sheet {sheet.name!r}, not {listing(others)}; --sheet picks another")
 
 
 def _is_record(value: dict[str, Any], layout: Layout) -> bool:
@@ -156,7 +153,7 @@ def _of_lines(input_file: InputFile, layout: Layout) -> Iterator[Record]:
 
 
 def _of_chunks(input_file: InputFile, chunks: Iterable[Chunk], layout: Layout) -> Iterator[Record]:
-    for columns, rows, _ in chunks:
+    for columns, rows, *_ in chunks:
         values = (each if isinstance(each, list) else each.to_pylist() for each in columns.values())
         for row, *cells in zip(rows, *values, strict=True):
             yield record_of(input_file.place(row), dict(zip(columns, cells, strict=True)), layout)

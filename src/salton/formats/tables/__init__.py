@@ -1,1 +1,1 @@
-"""Parses CSV, JSON, Parquet and XLSX into rows."""
+"""Parses CSV, JSON, Parquet and workbooks into rows."""

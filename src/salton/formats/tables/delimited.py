@@ -3,8 +3,9 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 
 from salton.formats import limits
@@ -41,8 +42,24 @@ def read_delimited(input_file: InputFile, usual: str) -> Iterator[Chunk]:
     if delimiter == ";":
         input_file.usual_decimal = None
     quoted = delimiter != "\t" or _follows_quoting(input_file)
-    rows = rows_of(input_file, delimiter, quoted)
-    yield from read_grid(input_file, islice(rows, bool(declared), None), is_sheet=False)
+    rows = islice(rows_of(input_file, delimiter, quoted), bool(declared), None)
+    yield from with_shown_rows(partial(read_grid, input_file), rows)
+
+
+def with_shown_rows(
+    read: Callable[[Iterator[Row]], Iterator[Chunk]], rows: Iterator[Row]
+) -> Iterator[Chunk]:
+    """Adds each record's row in a spreadsheet, where a cell with line breaks takes only one."""
+    by_line = {}
+
+    def counted() -> Iterator[Row]:
+        for number, (line, cells) in enumerate(rows, 1):
+            if any(cells):
+                by_line[line] = number
+                yield line, cells
+
+    for chunk in read(counted()):
+        yield chunk._replace(shown_rows=list(map(by_line.pop, chunk.rows)))
 
 
 def rows_of(

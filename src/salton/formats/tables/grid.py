@@ -1,14 +1,15 @@
 """Finds the header among rows of cells, from delimited text or a sheet, and cuts out columns."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from salton.errors import listing
+from salton.errors import SourceError, listing
 from salton.formats import limits
 from salton.formats.input_file import Chunk, InputFile
 from salton.formats.tables.names import expected_names, fold, tidy, unused_name
@@ -21,6 +22,18 @@ TOTALS = ("total", "totals", "grandtotal", "sum", "summe", "gesamt", "totale", "
 
 class NumberCell(str):
     """A sheet's number, spelt with a decimal point and with no thousands mark."""
+
+
+class NoTableError(SourceError):
+    """Cells that make no table of documents, as on a workbook's cover or a sheet of figures."""
+
+
+class Merge(NamedTuple):
+    """A merged cell's first and last rows, and its first column, which counts from 0."""
+
+    top: int
+    bottom: int
+    column: int
 
 
 def is_filled(cells: list[str]) -> bool:
@@ -63,8 +76,11 @@ def find_header(head: list[Row], expected: set[str]) -> int:
     )
 
 
-def read_grid(input_file: InputFile, rows: Iterator[Row], *, is_sheet: bool) -> Iterator[Chunk]:
-    """Returns the records under the header. A sheet's row may leave out its last empty cells."""
+def read_grid(
+    input_file: InputFile, rows: Iterator[Row], merges: Sequence[Merge] | None = None
+) -> Iterator[Chunk]:
+    """Returns the records under the header. Only a sheet has `merges`."""
+    is_sheet = merges is not None
     head = take_head(rows)
     if not head:
         return
@@ -72,29 +88,28 @@ def read_grid(input_file: InputFile, rows: Iterator[Row], *, is_sheet: bool) -> 
     at = find_header(head, expected)
     header_row, header = head[at]
     if not count_expected(header, expected) and not input_file.options.text and _is_data(header):
-        raise input_file.error(
-            "this looks like data, not column names; add a header, or name a column with --text",
-            header_row,
+        raise NoTableError(
+            f"{input_file.place(header_row)}: this looks like data, not column names;"
+            " add a header, or name a column with --text"
         )
     if at:
         above = listing((" ".join(cells).strip()[:40] for _, cells in head[:at]), 3)
         input_file.note(f"taken as the header; skipped above it: {above}", header_row)
-    if is_sheet:
-        header = header + [""] * (max(extent(cells) for _, cells in head[at:]) - len(header))
     names = _name_columns(input_file, header, header_row)
-    width, needed = len(names), 0 if is_sheet else extent(header)
+    width, needed = len(names), extent(header)
     # Files joined end to end repeat their header; in a single column, that may be a value.
     repeated = header if extent(header) > 1 else None
 
     records: list[list[str]] = []
     starts: list[int] = []
     size = repeats = 0
-    for start, cells in chain(head[at + 1 :], rows):
+    body = chain(head[at + 1 :], rows)
+    for start, cells in _unmerged(input_file, body, merges) if merges else body:
         if not cells or not (cells[0].strip() or is_filled(cells)):
             continue
         if len(cells) != width:
             if len(cells) < needed or extent(cells) > width:
-                cure = "name every column" if is_sheet else "check its quotes, or pass --delimiter"
+                cure = "check its quotes, or pass --delimiter"
                 found = len(cells) if len(cells) < needed else extent(cells)
                 raise input_file.error(f"expected {width} cells, found {found}; {cure}", start)
             cells = (cells + [""] * width)[:width]
@@ -113,6 +128,28 @@ def read_grid(input_file: InputFile, rows: Iterator[Row], *, is_sheet: bool) -> 
         yield _chunk(names, records, starts, is_sheet)
     if repeats:
         input_file.note(f"skipped repeats of the header: {repeats}")
+
+
+def _unmerged(input_file: InputFile, body: Iterable[Row], merges: Sequence[Merge]) -> Iterator[Row]:
+    """Repeats a merged cell down the rows that it spans.
+
+    Only the body is given, so a merged title or header never reaches the records.
+    """
+    by_top = defaultdict(list)
+    for merge in merges:
+        by_top[merge.top].append(merge)
+    spanning: dict[int, tuple[int, str]] = {}  # Each column has a last row and a value.
+    size = 0
+    for number, cells in body:
+        spanning = {column: span for column, span in spanning.items() if span[0] >= number}
+        for column, (_, value) in spanning.items():
+            cells[column] = cells[column] or value
+            size += len(value)
+        input_file.check_size(size)
+        for _, bottom, column in by_top.get(number, ()):
+            if column < len(cells):
+                spanning[column] = bottom, cells[column]
+        yield number, cells
 
 
 def _is_data(header: list[str]) -> bool:

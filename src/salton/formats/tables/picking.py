@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from salton.errors import listing, suggest
 from salton.formats.input_file import InputFile
+from salton.formats.tables.grid import NoTableError
 from salton.formats.tables.names import (
     CODE_NAMES,
     ID_NAMES,
@@ -54,7 +55,9 @@ def pick_columns(
     if not options.text:
         text = _guess_text(free, has_title=bool(title and profiles[title].filled))
     if needs_text and not text and not title:
-        raise input_file.error(f"no column holds text; name one of {listing(profiles)} with --text")
+        raise NoTableError(
+            f"{input_file.name}: no column holds text; name one of {listing(profiles)} with --text"
+        )
     return ColumnRoles(id_, title, tuple(text))
 
 

@@ -135,7 +135,10 @@ class Profile:
                 break  # They are numbers or truth values, and trying dates is slow.
         self.readings = [name for name in read if read[name].null_count == values.null_count]
         if not self.readings:
-            closest = min(read.values(), key=lambda each: each.null_count)
+            tried = list(read.values())
+            if self.unit and not self.readable:  # The first cell's unit may be the odd one out.
+                tried.append(_read(".", bare(values, ""), numbers))
+            closest = min(tried, key=lambda each: each.null_count)
             misfits = closest.null_count - values.null_count
             if 2 * misfits <= self.readable + present:
                 self.misfit = _first(pc.and_(values.is_valid(), closest.is_null()), values, rows)
@@ -152,6 +155,12 @@ class Profile:
             is_long = pc.match_substring_regex(read[self.readings[0]], r"^-?\d{16}")
             self.beyond_floats = _first(is_long, values, rows)
 
+    def note_misfit(self, input_file: InputFile, name: str) -> None:
+        if self.misfit:
+            input_file.note(
+                f"column {name!r} is kept as text because of {self.misfit.value!r}", self.misfit.row
+            )
+
     def settle(self, input_file: InputFile, name: str, proven: Collection[str]) -> None:
         """Keep one reading at most. `proven` holds those that other columns leave no doubt of."""
         self.lists.note(input_file, name)
@@ -160,10 +169,7 @@ class Profile:
             return
         if self.beyond_floats and self.fine.intersection(self.readings[:1]):
             self.readings, self.misfit = [], self.beyond_floats
-        if self.misfit:
-            input_file.note(
-                f"column {name!r} is kept as text because of {self.misfit.value!r}", self.misfit.row
-            )
+        self.note_misfit(input_file, name)
         if self.unit and self.is_typed:
             input_file.note(f"column {name!r} is read as numbers, without its {self.unit!r}")
         if len(self.readings) != 2 or not self.ambiguous:

@@ -4,11 +4,12 @@ The file is parsed once, into a temporary file, while its columns are profiled. 
 every row, and memory holds one batch at a time.
 """
 
+import io
 import json
 import pickle
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -17,21 +18,18 @@ import pyarrow.compute as pc
 
 from salton.errors import suggest
 from salton.formats.credentials import holds_private_key
-from salton.formats.input_file import Chunk, InputFile, Values, open_input
-from salton.formats.tables.delimited import read_delimited
-from salton.formats.tables.exports.files import read_export
+from salton.formats.input_file import COMPOUND_FILE, ZIP, Chunk, InputFile, Values
 from salton.formats.tables.exports.layout import MARK
 from salton.formats.tables.names import fold
 from salton.formats.tables.picking import name_fields, pick_columns, pick_searchable
 from salton.formats.tables.profiles import Profile, is_text
-from salton.formats.tables.records import first_character, read_records
 from salton.formats.tables.spellings import READINGS
-from salton.types.sync_options import DATE_ORDERS, FORMATS, TableOptions
+from salton.types.sync_options import DATE_ORDERS, FORMATS, WORKBOOK_FORMATS, TableOptions
 
 SUFFIXES = {f".{name}": name for name in FORMATS} | {".ndjson": "jsonl"}
-SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "xlsx"}
-# JSON has types for all but dates, and Parquet has one for those too.
-UNTYPED = {"json": DATE_ORDERS, "jsonl": DATE_ORDERS, "parquet": ()}
+SIGNATURES = {b"PAR1": "parquet", ZIP: "xlsx", COMPOUND_FILE: "xls"}
+# JSON has types for all but dates, and Parquet and an export have one for those too.
+UNTYPED = {"json": DATE_ORDERS, "jsonl": DATE_ORDERS, "parquet": (), "export": ()}
 
 
 class RowBatch(NamedTuple):
@@ -42,33 +40,40 @@ class RowBatch(NamedTuple):
     texts: pa.Array
     fields: dict[str, Values]
     rows: pa.Array
+    lines: pa.Array | None
     done: float
 
 
 class TableFile:
-    """A table whose columns are picked and typed. `notes` is complete from the start."""
+    """A table whose columns are picked and typed. All its notes are made from the start."""
 
     def __init__(
-        self, input_file: InputFile, file_format: str, spool: IO[bytes], is_coded: bool | None
+        self,
+        input_file: InputFile,
+        chunks: Iterable[Chunk],
+        file_format: str,
+        spool: IO[bytes],
+        is_coded: bool | None,
+        is_secondary: bool = False,
     ) -> None:
+        """The sheets of a workbook share one `spool`. All but the main one are secondary."""
         self._input_file = input_file
+        self.name = input_file.name
         self._spool = spool
         self.holds_private_key = False
         self._offsets: list[int] = []
         self._profiles: dict[str, Profile] = {}
-        exported = read_export(input_file)
-        self._is_exact = exported is not None
-        readings = () if self._is_exact else UNTYPED.get(file_format, READINGS)
-        for chunk in exported or _read(input_file, file_format):
+        self._is_exact = file_format == "export"
+        readings = UNTYPED.get(file_format, READINGS)
+        for chunk in chunks:
             for name, values in chunk.columns.items():
                 if name not in self._profiles:
                     self._profiles[name] = Profile(readings, finds_lists=readings is READINGS)
                 self._profiles[name].add(values, chunk.rows, chunk.number_cells(name))
-            self._offsets.append(spool.tell())
+            self._offsets.append(spool.seek(0, io.SEEK_END))
             # A pickle holds every string of every column, nested ones too, as plain UTF-8.
             spool.write(pickled := pickle.dumps(chunk, pickle.HIGHEST_PROTOCOL))
             self.holds_private_key = self.holds_private_key or holds_private_key(pickled)
-        self._size = spool.tell()
         if not self._offsets:
             raise input_file.no_text(
                 "holds no records; a table needs column names and a row of values"
@@ -78,21 +83,25 @@ class TableFile:
                 "an export that was saved in another form, so its types are guessed and the marks "
                 f"in its text stay; save it with {MARK!r} first, and as CSV with commas"
             )
+        if is_secondary:
+            input_file.options = _for_secondary(input_file.options, self._profiles)
         for name, profile in self._profiles.items():
             profile.lists.decide(input_file.options, name)
         self.columns = pick_columns(input_file, self._profiles, self._is_key, is_coded)
-        self.notes = input_file.notes
         self._fields = name_fields(input_file, self._profiles, self.columns, self._is_exact)
         fields = {name: self._profiles[name] for name in self._fields}
         proven = {each.readings[0] for each in fields.values() if len(each.readings) == 1}
         for name, profile in fields.items():
             profile.settle(input_file, name, proven)
+        for name in () if input_file.options.text else self.columns.text:
+            self._profiles[name].note_misfit(input_file, name)
         for name in input_file.options.lists or ():
             if fold(name) not in map(fold, fields):
                 input_file.note(f"no field {name!r} for --lists; {suggest(name, fields)}")
         self.searchable = pick_searchable(self._profiles, self.columns, self._fields)
 
     def batches(self) -> Iterator[RowBatch]:
+        size = self._spool.seek(0, io.SEEK_END)
         for chunk in self._chunks():
             yield RowBatch(
                 ids=self._ids(chunk, self.columns.id) if self.columns.id else None,
@@ -105,8 +114,9 @@ class TableFile:
                     for name, values in chunk.columns.items()
                     if name in self._fields
                 },
-                rows=pa.array(chunk.rows, pa.int64()),
-                done=self._spool.tell() / self._size,
+                rows=pa.array(chunk.shown_rows or chunk.rows, pa.int64()),
+                lines=pa.array(chunk.rows, pa.int64()) if chunk.shown_rows else None,
+                done=self._spool.tell() / size,
             )
 
     def _chunks(self) -> Iterator[Chunk]:
@@ -128,6 +138,18 @@ class TableFile:
         return ids
 
 
+def _for_secondary(options: TableOptions, columns: Iterable[str]) -> TableOptions:
+    """A secondary sheet's rows are numbered, and it heeds only the names of columns that it has."""
+    known = {"", *map(fold, columns)}
+    return replace(
+        options,
+        id="",
+        title=options.title if fold(options.title or "") in known else None,
+        text=tuple(name for name in options.text if fold(name) in known),
+        lists={name: mark for name, mark in (options.lists or {}).items() if fold(name) in known},
+    )
+
+
 def is_key(chunks: Iterable[Chunk], name: str) -> bool:
     """Returns whether a column has a value of its own in every row."""
     ids = pa.chunked_array(_trimmed(chunk, name) for chunk in chunks)
@@ -145,43 +167,13 @@ def joined_texts(chunk: Chunk, names: Sequence[str]) -> pa.Array:
 
 def is_table(path: Path) -> bool:
     """Returns whether the suffix is a table's."""
-    return _format_by_suffix(path) is not None
+    return format_by_suffix(path) is not None
 
 
-@contextmanager
-def open_table(
-    path: Path, options: TableOptions, opened: IO[bytes] | None = None, is_coded: bool | None = None
-) -> Iterator[TableFile]:
-    """Read the table at `path`, or on standard input for "-". Raises `SourceError`.
-
-    For `is_coded`, see `pick_columns`.
-    """
-    with open_input(path, options, opened) as input_file, tempfile.TemporaryFile() as spool:
-        file_format = options.format or SIGNATURES.get(input_file.magic) or _format_by_suffix(path)
-        if file_format is None:
-            file_format = "json" if first_character(input_file) in ("[", "{") else "csv"
-        yield TableFile(input_file, file_format, spool, is_coded)
-
-
-def _format_by_suffix(path: Path) -> str | None:
+def format_by_suffix(path: Path) -> str | None:
     name = path.name.lower()
     found = SUFFIXES.get(Path(name.removesuffix(".gz")).suffix)
-    return None if name.endswith(".gz") and found in SIGNATURES.values() else found
-
-
-def _read(input_file: InputFile, file_format: str) -> Iterator[Chunk]:
-    # These two libraries are slow to import, and most tables need neither.
-    if file_format == "xlsx":
-        from salton.formats.tables.workbook import read_workbook
-
-        return read_workbook(input_file)
-    if file_format == "parquet":
-        from salton.formats.tables.parquet import read_parquet
-
-        return read_parquet(input_file)
-    if file_format in ("json", "jsonl"):
-        return read_records(input_file)
-    return read_delimited(input_file, "\t" if file_format == "tsv" else ",")
+    return None if name.endswith(".gz") and found in ("parquet", *WORKBOOK_FORMATS) else found
 
 
 def _trimmed(chunk: Chunk, name: str) -> pa.Array:

@@ -9,6 +9,7 @@ import datetime as dt
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from salton.formats.input_file import Chunk, InputFile, Values, in_batches
-from salton.formats.tables.delimited import rows_of
+from salton.formats.tables.delimited import rows_of, with_shown_rows
 from salton.formats.tables.exports.json_lines import (
     is_finite_floats,
     json_texts,
@@ -25,7 +26,7 @@ from salton.formats.tables.exports.json_lines import (
     vector_texts,
 )
 from salton.formats.tables.exports.layout import MARK, VECTOR, VERSION, Field
-from salton.formats.tables.grid import is_filled
+from salton.formats.tables.grid import Row, is_filled
 from salton.index.fields import kind_of
 from salton.index.rows import OWN_COLUMNS
 from salton.kernels.arrays import TEXT, Array, Strings
@@ -130,11 +131,11 @@ def _where(mask: pa.Array, texts: pa.Array, change: Callable[[pa.Array], pa.Arra
 
 
 def read(input_file: InputFile) -> Iterator[Chunk]:
-    rows = (
-        (start, cells)
-        for start, cells in rows_of(input_file, ",", is_exact=True)
-        if is_filled(cells)
-    )
+    return with_shown_rows(partial(_chunks, input_file), rows_of(input_file, ",", is_exact=True))
+
+
+def _chunks(input_file: InputFile, all_rows: Iterator[Row]) -> Iterator[Chunk]:
+    rows = (row for row in all_rows if is_filled(row[1]))
     names = list(map(_text_in, next(rows)[1]))
     if len(set(names)) < len(names):
         raise input_file.error("two columns have the same name; rename one", 1)

@@ -1,0 +1,1 @@
+"""Reads the sheets of XLSX, XLSM, XLSB, XLS and ODS workbooks."""
