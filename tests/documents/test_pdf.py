@@ -57,8 +57,10 @@ def test_a_pdf_may_unpack_far_only_in_its_pictures(tmp_path, monkeypatch):
 
 @needs_samples
 def test_a_public_sample_gives_its_words():
-    expected = (FORMATS / "textract/pdf/raw_text.txt").read_text("utf-8").split()
-    assert words("textract/pdf/raw_text.pdf") == expected
+    expected = (FORMATS / "textract/pdf/raw_text.txt").read_text("utf-8")
+    # The sample's own text fuses two compounds that are divided at the end of a line.
+    expected = expected.replace("churchkey", "church-key").replace("lofi", "lo-fi")
+    assert words("textract/pdf/raw_text.pdf") == expected.split()
 
 
 @needs_samples

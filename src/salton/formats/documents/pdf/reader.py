@@ -5,17 +5,22 @@ import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import pypdfium2 as pdfium
 
+from salton.formats.documents.pdf.annotations import form_environment, read_annotations, with_values
+from salton.formats.documents.pdf.columns import order_columns
+from salton.formats.documents.pdf.hyphens import mend_hyphens
+from salton.formats.documents.pdf.page_text import read_page
+from salton.formats.documents.pdf.pictures import note_pictures
+from salton.formats.documents.pdf.running_heads import without_running_heads
+from salton.formats.documents.pdf.titles import own_title
 from salton.formats.documents.section import Mark, Outline
 from salton.formats.input_file import BLOCK_BYTES, InputFile
 
 # PDFium is not thread-safe, even across documents.
 PDFIUM_LOCK = threading.Lock()
-# PDFium joins a word that was broken across lines, and leaves U+0002 for the hyphen.
-LEFTOVERS = dict.fromkeys(map(ord, "\ufffe\x02\0"))
 STREAM_START = re.compile(rb">>\s*stream\r?\n")
 PICTURE = re.compile(rb"/Subtype\s*/Image")
 
@@ -51,26 +56,38 @@ def _check_size(input_file: InputFile, content: bytes) -> None:
 
 
 def _outline(input_file: InputFile, document: pdfium.PdfDocument) -> Outline:
-    lines: list[str] = []
-    starts = [0]
-    count = 0
-    for number in range(len(document)):
-        with closing(document[number]) as page, closing(page.get_textpage()) as text:
-            # Text that lies off the page is left out, as a viewer leaves it.
-            content = text.get_text_bounded().translate(LEFTOVERS)
-        input_file.check_characters(count := count + len(content))
-        lines += content.splitlines()
-        starts.append(len(lines))
-    if not any(map(str.strip, lines)):
+    texts = _page_texts(input_file, document)
+    lines = [line for text in texts for line in text]
+    if not lines:
         raise input_file.no_text("a PDF with no text, only pictures or blank pages; run OCR on it")
-    spans = [range(start, end) for start, end in pairwise(starts)]
+    spans = [range(*ends) for ends in pairwise(accumulate(map(len, texts), initial=0))]
     pages = [number for number, span in enumerate(spans, 1) for _ in span]
     marks = list(_bookmarks(document, lines, spans))
-    try:
-        title = document.get_metadata_value("Title")
-    except UnicodeError:
-        title = ""
-    return Outline(lines, marks, title, pages=pages)
+    return Outline(lines, marks, own_title(document), pages=pages)
+
+
+def _page_texts(input_file: InputFile, document: pdfium.PdfDocument) -> list[list[str]]:
+    """Returns the lines of each page: its body in reading order, then asides and comments."""
+    pages, annotations, count = [], [], 0
+    with form_environment(document) as form:
+        for at in range(len(document)):
+            with closing(document[at]) as source:
+                page = read_page(source)
+                found = read_annotations(form, source, page.turns)
+            pages.append(page)
+            annotations.append(found)
+            count += sum(len(line.text) for line in page.lines + page.asides + found.values)
+            input_file.check_characters(count := count + sum(map(len, found.comments)))
+    pages = without_running_heads(pages)
+    note_pictures(input_file, document, [at for at, page in enumerate(pages) if not page.lines])
+    bodies = [
+        with_values(list(order_columns(page.lines)), found.values)
+        for page, found in zip(pages, annotations, strict=True)
+    ]
+    return [
+        [*body, *(line.text for line in page.asides), *found.comments]
+        for body, page, found in zip(mend_hyphens(bodies), pages, annotations, strict=True)
+    ]
 
 
 def _bookmarks(
