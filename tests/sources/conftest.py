@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from salton.formats import limits
-from salton.formats.tables.opening import open_tables
+from salton.formats.tables.table_file import open_table
 from salton.types.sync_options import TableOptions
 
 
@@ -16,7 +16,7 @@ def read(tmp_path):
         if isinstance(content, str | bytes):
             path = tmp_path / name
             path.write_bytes(content.encode() if isinstance(content, str) else content)
-        with open_tables(path, TableOptions(**options)) as tables:
+        with open_table(path, TableOptions(**options)) as tables:
             table = tables.by_sheet[tables.main_sheet]
             batches = list(table.batches())
         found = SimpleNamespace(columns=table.columns, notes="\n".join(tables.notes))

@@ -11,7 +11,7 @@ from salton.errors import InputError, SourceError
 from salton.formats.input_file import Chunk, InputFile, Values
 from salton.formats.tables.picking import name_fields, pick_columns, pick_searchable
 from salton.formats.tables.profiles import Profile, plain_values
-from salton.formats.tables.table_file import is_key, joined_texts
+from salton.formats.tables.table import is_key, joined_texts
 from salton.index.rows import OWN_COLUMNS, Columns, require_unreserved, table_of
 from salton.kernels.arrays import flat
 from salton.types.options import options_from

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from salton.errors import InputError, SourceError
 from salton.formats.credentials import PRIVATE_KEY_REASON
 from salton.formats.input_file import NoTextError
-from salton.formats.tables.opening import open_tables
-from salton.formats.tables.table_file import RowBatch
+from salton.formats.tables.table import RowBatch
+from salton.formats.tables.table_file import open_table
 from salton.index.rows import table_of
 from salton.ingest.jobs import STREAM, Job
 from salton.ingest.reading.piece import Piece
@@ -27,7 +27,7 @@ def table_pieces(job: Job, version: Version | None) -> Iterator[tuple[Piece, boo
     # A table keeps the kind of id that it began with, since callers may hold those ids.
     is_coded = job.entry.is_numbered is False if job.entry.documents else None
     opened = version.file if version else None
-    with open_tables(Path(job.path), options, opened, is_coded) as (tables, main_sheet, caveats):
+    with open_table(Path(job.path), options, opened, is_coded) as (tables, main_sheet, caveats):
         if not job.is_named and any(table.holds_private_key for table in tables.values()):
             raise NoTextError(PRIVATE_KEY_REASON)
         is_numbered = not any(table.columns.id for table in tables.values())
