@@ -62,7 +62,7 @@ _NAMES = _by_name(
         Kind.MENU: (
             "nav navbar navigation menu main-menu main-nav site-nav top-nav topnav sidenav navpath"
             " nav-menu nav-links breadcrumb breadcrumbs pagination pager toc table-of-contents"
-            " tableofcontents contents markdown-toc"
+            " tableofcontents markdown-toc"
         ),
         Kind.FOOTNOTES: "footnote footnotes footnote-list endnotes references",
         Kind.CONTROL: (
@@ -100,9 +100,9 @@ class Counts(NamedTuple):
     """What a page or a stretch of it holds."""
 
     characters: int
-    linked: int  # the characters in links
+    linked: int  # the characters in links, outside headings
     linked_here: int  # the characters in links to places on this page
-    headed: int  # the characters in headings, outside links
+    headed: int  # the characters in headings
     titles: int  # the h1 elements
     main_titles: int  # those of them inside the main content or an article
     mains: int
@@ -126,9 +126,9 @@ class Suspect(NamedTuple):
     in_section: bool  # A section, a quotation or a figure has its own header and footer.
 
 
-def is_control(own: Counts, is_whole_heading: bool) -> bool:
+def is_control(own: Counts, opens_heading: bool) -> bool:
     """Some generators put the permalink around the heading's own text."""
-    return own.characters <= _MAX_CONTROL_CHARACTERS and not (is_whole_heading and own.linked > 1)
+    return own.characters <= (1 if opens_heading else _MAX_CONTROL_CHARACTERS)
 
 
 def boilerplate(suspects: Sequence[Suspect], page: Counts) -> list[Suspect]:
@@ -157,7 +157,7 @@ def _is_boilerplate(suspect: Suspect, page: Counts) -> bool:
             return is_links
         case Kind.LIST:
             is_long = len(suspect.lines) > MIN_CONTENTS_ENTRIES
-            return is_long and own.linked_here >= 0.9 * own.characters
+            return is_long and own.linked_here >= 0.9 * own.characters > 0
         case Kind.FOOTER:
             return is_outside
         case Kind.BANNER:

@@ -22,6 +22,7 @@ SEARCHABLE = {
     *("title", "subtitle", "alias", "aliases", "tags", "keywords"),
     *("description", "summary", "abstract"),
 }
+_MAX_DOTS = 200
 _ENDS = {"---": ("---", "..."), "+++": ("+++",)}
 _FIRST_KEY = re.compile(r"[\w\"'-][^:=]*[:=]|\[[\w.\[\]]+\]\s*$")
 _NAME = re.compile(r"[^\W_][\w -]{0,63}")
@@ -60,8 +61,8 @@ def read_front_matter(lines: list[str]) -> tuple[dict[str, Any], list[str]]:
         raise ValueError(f"over {MAX_CHARACTERS:,} characters")
     language = "TOML" if lines[0].startswith("+") else "YAML"
     try:
-        loaded = tomllib.loads(source) if language == "TOML" else _load_yaml(source)
-    except (yaml.YAMLError, ValueError, RecursionError):
+        loaded = _load_toml(source) if language == "TOML" else _load_yaml(source)
+    except (yaml.YAMLError, ValueError, IndexError, RecursionError):
         raise ValueError(f"not valid {language}, or too complex") from None
     if not isinstance(loaded, dict):
         raise ValueError("not a mapping of keys to values")
@@ -75,6 +76,13 @@ def read_front_matter(lines: list[str]) -> tuple[dict[str, Any], list[str]]:
     # The searched fields come first, so that the limit never costs a file its title.
     ordered = sorted(fields.items(), key=lambda field: field[0].lower() not in SEARCHABLE)
     return dict(ordered[:MAX_FIELDS]), left_out + [name for name, _ in ordered[MAX_FIELDS:]]
+
+
+def _load_toml(source: str) -> object:
+    # The parser's time and memory are quadratic in the parts of a dotted key.
+    if any(line.count(".") > _MAX_DOTS for line in source.split("\n")):
+        raise ValueError("too complex")
+    return tomllib.loads(source)
 
 
 def _load_yaml(source: str) -> object:

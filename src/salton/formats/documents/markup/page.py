@@ -122,11 +122,11 @@ class Page(HTMLParser):
         self._follows_link = False
         if size := len(data.strip()):
             self._seen["characters"] += size
-            if self._href is not None:
+            if self.text.block in HEADINGS or self.text.block == "title":
+                self._seen["headed"] += size
+            elif self._href is not None:
                 self._seen["linked"] += size
                 self._seen["linked_here"] += size * _is_fragment(self._href)
-            elif self.text.block in HEADINGS or self.text.block == "title":
-                self._seen["headed"] += size
 
     def parse_marked_section(self, i: int, report: bool = True) -> int:
         # HTML reads "<![" as a comment. Older Pythons raise an AssertionError on most.
