@@ -1,17 +1,12 @@
 """File types that are known by their suffix to give no text."""
 
-from salton.formats.documents.readers import READERS
-from salton.types.sync_options import FORMATS
-
 SUFFIXES_BY_REASON = {
     "a picture; save its text with OCR": (
         "avif bmp gif heic ico icns jpeg jpg png psd svg tif tiff webp"
     ),
     "sound or video; save a transcript": "aac avi flac m4a mkv mov mp3 mp4 ogg opus wav webm wmv",
     "an archive; unpack it": "7z bz2 deb dmg iso jar rar rpm tar tgz whl xz zip zst",
-    "a format that is not read; save it as PDF, DOCX or XLSX": (
-        "doc epub numbers odp ods odt pages ppt pptx rtf xls"
-    ),
+    "a format that is not read; save it as PDF, DOCX, PPTX or XLSX": "doc numbers pages ppt",
     "a binary file; exclude it": (
         "a class dll dylib eot exe npy npz o onnx otf pkl pyc pyd safetensors so sqlite sqlite3"
         " ttf wasm woff woff2"
@@ -25,5 +20,4 @@ REASONS = {
 def binary_reason(name: str) -> str | None:
     """Returns why a file of this name is not read, with the cure."""
     stem, _, suffix = name.lower().removesuffix(".gz").rpartition(".")
-    is_read = f".{suffix}" in READERS or suffix in FORMATS
-    return REASONS.get(suffix) if stem and not is_read else None
+    return REASONS.get(suffix) if stem else None
