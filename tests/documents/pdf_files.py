@@ -9,8 +9,8 @@ FONTS = (
 )
 
 
-def stream(content):
-    return f"<</Length {len(content)}>>stream\n{content}\nendstream"
+def stream(content, entries=""):
+    return f"<<{entries}/Length {len(content)}>>stream\n{content}\nendstream"
 
 
 def text(x, y, words, font="F", size=11):
@@ -21,10 +21,10 @@ def lines(*rows, x=72, y=700):
     return "".join(text(x, y - 14 * at, row) for at, row in enumerate(rows))
 
 
-def pdf(*pages, page="", annotations=(), catalog="", info="", glyphs=None):
+def pdf(*pages, page="", annotations=(), catalog="", info="", glyphs=None, appearance=""):
     """Takes each page's content. The annotations are objects 10 and up, on the last page.
 
-    `glyphs` says what text each letter of the font U stands for.
+    `glyphs` says what text each letter of the font U stands for. `appearance` is object 5.
     """
     pairs = [f"<{ord(c):02x}><{s.encode('utf-16-be').hex()}>" for c, s in (glyphs or {}).items()]
     cmap = (
@@ -38,6 +38,7 @@ def pdf(*pages, page="", annotations=(), catalog="", info="", glyphs=None):
         f"/Resources<</Font<<{FONTS}>>>>>>",
         3: stream(cmap),
         4: f"<<{info}>>",
+        5: stream(appearance, f"/Subtype/Form/BBox[0 0 150 16]/Resources<</Font<<{FONTS}>>>>"),
         **{number: f"<</Type/Annot{each}>>" for number, each in enumerate(annotations, 10)},
     }
     listed = "".join(f"{10 + at} 0 R " for at in range(len(annotations)))

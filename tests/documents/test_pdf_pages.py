@@ -71,6 +71,17 @@ def test_visible_comments_follow_their_page(pages):
     assert pages(lines("Body"), annotations=annotations) == [["Body", "Typed", "on top", "Sticky"]]
 
 
+def test_a_stamp_gives_the_text_that_it_draws(pages):
+    drawn = "/Rect[400 300 550 316]/AP<</N 5 0 R>>"
+    annotations = [
+        f"/Subtype/Stamp{drawn}",
+        "/Subtype/Stamp/F 2/Rect[400 200 550 216]/AP<</N 5 0 R>>",
+        f"{WIDGET}/FT/Tx/T(pin)/Ff 8192/AP<</N 5 0 R>>",
+    ]
+    found = pages(lines("Body"), annotations=annotations, appearance=text(2, 4, "Paid in full"))
+    assert found == [["Body", "Paid in full"]]
+
+
 @pytest.mark.parametrize(
     "margin",
     [

@@ -101,6 +101,23 @@ def test_columns_drawn_by_row_are_read_by_column(read, count, drop):
     assert read(page) == " ".join([title, *map(" ".join, PROSE[:count]), "Next"])
 
 
+def test_a_title_over_the_gutter_comes_first(read):
+    page = text(260, 620, "News") + by_row(PROSE[0], ["", "", ""], PROSE[1])
+    assert read(page) == " ".join(["News", *PROSE[0], *PROSE[1]])
+
+
+def test_each_column_keeps_its_heading(read):
+    columns = [["Garden", *PROSE[0]], ["Fence", *PROSE[1]]]
+    assert read(by_row(*columns)) == " ".join(map(" ".join, columns))
+
+
+def test_columns_of_right_to_left_text_start_on_the_right(read):
+    rows = [(60, 600, "AAAAA " * 4), (330, 600, "BBBBB " * 4), (60, 586, ".A"), (330, 586, ".B")]
+    page = "".join(text(*row, font="U") for row in rows)
+    letters = read(page, glyphs={"A": "א", "B": "ב"}).replace(" ", "").replace(".", "")
+    assert letters == "ב" * 21 + "א" * 21
+
+
 def test_columns_in_one_text_object_are_parted_and_their_hyphens_mended(read):
     rows = "[(The old roof needs mainte-)-9000(The caretaker painted the)]TJ 0 -14 Td"
     rows += "[(nance in autumn.)-13000(north fence.)]TJ"

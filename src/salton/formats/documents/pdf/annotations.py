@@ -18,6 +18,7 @@ from salton.formats.documents.pdf.layout import Box, Cell, Line
 HIDDEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 # A link's contents are not shown, and a pop-up shows those of its parent.
 WITHOUT_COMMENT = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
+DRAWING_TEXT = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP, raw.FPDF_ANNOT_WATERMARK)
 # These export values say only that a box is checked.
 PLAIN_STATE = re.compile(r"yes|on|true|\d*", re.IGNORECASE)
 
@@ -25,6 +26,7 @@ PLAIN_STATE = re.compile(r"yes|on|true|\d*", re.IGNORECASE)
 class Annotations(NamedTuple):
     values: list[Line]
     comments: list[str]
+    stamps: set[int]  # the indexes of those that may draw text, but do not give it
 
 
 @contextmanager
@@ -42,7 +44,7 @@ def form_environment(document: pdfium.PdfDocument) -> Iterator[Any]:
 
 
 def read_annotations(form: Any, page: pdfium.PdfPage, turns: int) -> Annotations:
-    found = Annotations([], [])
+    found = Annotations([], [], set())
     with ExitStack() as stack:
         widgets = []
         for index in range(raw.FPDFPage_GetAnnotCount(page)):
@@ -56,6 +58,8 @@ def read_annotations(form: Any, page: pdfium.PdfPage, turns: int) -> Annotations
             else:
                 comment = _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
                 found.comments.extend(filter(str.strip, comment.splitlines()))
+                if kind in DRAWING_TEXT and not comment.strip():
+                    found.stamps.add(index)
         if widgets:
             # This makes fields of the page's widgets that the document does not list.
             raw.FORM_OnAfterLoadPage(page, form)

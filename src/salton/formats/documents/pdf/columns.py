@@ -30,6 +30,8 @@ def order_columns(lines: list[Line]) -> Iterator[Line]:
         text = " ".join(line.text for line in block)
         if 2 * sum(map(len, RIGHT_TO_LEFT.findall(text))) > len(text):
             columns.reverse()
+        # A short title that is centred over a wide gutter comes out as a column of its own.
+        columns.sort(key=lambda column: column != block[:1])
         for column in columns:
             yield from column
 
@@ -110,10 +112,10 @@ def _is_prose(column: list[Line]) -> bool:
     if is_tabular or widest < MIN_COLUMN_WIDTH * usual_height(column):
         return False
     texts = [line.text for line in column]
-    unfinished = [line for line in column[:-1] if not line.text.endswith(SENTENCE_ENDS)]
-    if not unfinished or fmean(line.box.width > 0.6 * widest for line in unfinished) < 0.7:
+    wrapped = [line for line, below in pairwise(column) if _runs_on(line.text, below.text)]
+    if not wrapped or fmean(line.box.width > 0.6 * widest for line in wrapped) < 0.7:
         return False
-    running_on = fmean(_runs_on(*pair) for pair in pairwise(texts))
+    running_on = len(wrapped) / (len(column) - 1)
     if any(map(PUNCTUATION.search, texts)):
         return running_on >= 1 / 3
     return running_on >= 2 / 3 and fmean(len(text.split()) for text in texts[:-1]) >= 4

@@ -15,6 +15,7 @@ from salton.formats.documents.pdf.hyphens import mend_hyphens
 from salton.formats.documents.pdf.page_text import read_page
 from salton.formats.documents.pdf.pictures import note_pictures
 from salton.formats.documents.pdf.running_heads import without_running_heads
+from salton.formats.documents.pdf.stamps import read_stamps
 from salton.formats.documents.pdf.titles import own_title
 from salton.formats.documents.section import Mark, Outline
 from salton.formats.input_file import BLOCK_BYTES, InputFile
@@ -74,6 +75,8 @@ def _page_texts(input_file: InputFile, document: pdfium.PdfDocument) -> list[lis
             with closing(document[at]) as source:
                 page = read_page(source)
                 found = read_annotations(form, source, page.turns)
+            if found.stamps:
+                found.comments.extend(read_stamps(document, at, found.stamps))
             pages.append(page)
             annotations.append(found)
             count += sum(len(line.text) for line in page.lines + page.asides + found.values)
