@@ -44,6 +44,7 @@ def test_boilerplate_is_left_out(sections, page):
         f"{ARTICLE}<div class=menu>Careers soup</div>",
         f"{ARTICLE}<section id=footer>Careers</section>",
         f"{ARTICLE}<div><header><h2><a href=/c>Careers</a></h2></header>Apply now.</div>",
+        f"<main>{ARTICLE}<div class=toctree-wrapper>Careers, as one long page</div></main>",
         f"<title>Links</title><nav>{LINKS}</nav>",
         f"<p>Hi.</p><div class=sidebar><main>{ARTICLE}Careers</main></div>",
         f"<p>Hi.</p><nav>{ARTICLE}Careers</nav>",

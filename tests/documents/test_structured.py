@@ -96,6 +96,12 @@ def test_a_mailbox_loses_no_message_to_a_bad_one(read):
     assert "message 3 is left out: encrypted" in notes[1]
 
 
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_a_mailbox_may_have_any_line_end(sections, end):
+    box = (SEPARATOR + bytes(mail("Crane", cte="base64")) + b"\n") * 2
+    assert [each.text for each in sections("m.mbox", box.replace(b"\n", end))] == ["Crane"] * 2
+
+
 FORMAT_4 = [
     {"cell_type": "markdown", "source": ["# Rain\n", "*Zürich*"]},
     {

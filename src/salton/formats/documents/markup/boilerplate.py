@@ -53,7 +53,7 @@ _ROLES = _by_name(
 _NAMES = _by_name(
     {
         Kind.NAVIGATION: (
-            "sphinxsidebar toctree-wrapper md-sidebar navheader navfooter navbox catlinks"
+            "sphinxsidebar md-sidebar navheader navfooter navbox catlinks"
             " printfooter mw-navigation cookie-banner cookie-notice cookie-consent"
         ),
         Kind.BANNER: "header site-header masthead",
@@ -62,7 +62,7 @@ _NAMES = _by_name(
         Kind.MENU: (
             "nav navbar navigation menu main-menu main-nav site-nav top-nav topnav sidenav navpath"
             " nav-menu nav-links breadcrumb breadcrumbs pagination pager toc table-of-contents"
-            " tableofcontents markdown-toc"
+            " tableofcontents markdown-toc toctree-wrapper"
         ),
         Kind.FOOTNOTES: "footnote footnotes footnote-list endnotes references",
         Kind.CONTROL: (
@@ -135,15 +135,17 @@ def boilerplate(suspects: Sequence[Suspect], page: Counts) -> list[Suspect]:
     return [
         suspect
         for suspect in suspects
-        if not _holds_content(suspect.counts, page) and _is_boilerplate(suspect, page)
+        if not _holds_content(suspect, page) and _is_boilerplate(suspect, page)
     ]
 
 
-def _holds_content(own: Counts, page: Counts) -> bool:
+def _holds_content(suspect: Suspect, page: Counts) -> bool:
+    own = suspect.counts
     if own.mains or own.footnotes:
         return True
     is_like_article = own.titles or own.articles or own.prose >= _MIN_ARTICLE_CHARACTERS
-    return not page.mains and bool(is_like_article) and 2 * own.prose > page.prose
+    may_be_content = suspect.in_main or not page.mains
+    return may_be_content and bool(is_like_article) and 2 * own.prose > page.prose
 
 
 def _is_boilerplate(suspect: Suspect, page: Counts) -> bool:

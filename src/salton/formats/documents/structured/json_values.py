@@ -10,6 +10,7 @@ from typing import NamedTuple
 from salton.formats.credentials import holds_private_key
 from salton.formats.documents.section import Mark, Outline, valid_unicode
 from salton.formats.documents.splitting import MAX_CHARACTERS, MIN_CHARACTERS
+from salton.formats.documents.structured.terminal import without_escapes
 from salton.formats.documents.text import read_text
 from salton.formats.input_file import InputFile
 
@@ -117,7 +118,7 @@ def _string(token: str) -> str:
     if "\\" not in token:
         return token.strip('"')
     try:
-        return valid_unicode(_decode(token))
+        return without_escapes(valid_unicode(_decode(token)))
     except ValueError:  # It is cut off, or has a bad escape such as a Windows path's.
         return token.strip('"')
 

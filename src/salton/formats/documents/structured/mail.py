@@ -28,9 +28,15 @@ def lines_of(input_file: InputFile) -> Iterator[bytes]:
     if b"\0" in input_file.start():  # An editor saved it as UTF-16, or it is refused as binary.
         yield from read_text(input_file).encode().splitlines(keepends=True)
         return
+    # Latin-1 carries each byte through, and a text stream knows every kind of line end.
     stream = io.BufferedReader(_Unpacked(input_file), BLOCK_BYTES)
-    yield stream.readline(limits.MAX_DOCUMENT_BYTES).removeprefix(codecs.BOM_UTF8)
-    yield from iter(lambda: stream.readline(limits.MAX_DOCUMENT_BYTES), b"")
+    text = io.TextIOWrapper(stream, "latin-1", newline="")
+    lines = (
+        line.encode("latin-1")
+        for line in iter(lambda: text.readline(limits.MAX_DOCUMENT_BYTES), "")
+    )
+    yield next(lines, b"").removeprefix(codecs.BOM_UTF8)
+    yield from lines
 
 
 def read_messages(messages: Iterable[bytes], input_file: InputFile) -> Iterator[Outline]:
@@ -54,9 +60,9 @@ def read_messages(messages: Iterable[bytes], input_file: InputFile) -> Iterator[
             unread.setdefault(_ENCRYPTED, []).append(number)
         elif body.is_encrypted:
             input_file.note_once(f"some parts are {_ENCRYPTED}")
-        # A message without text is still found by its subject, sender and attachments.
+        # A message without text is still found by its subject and its sender.
         subject = fields.get("subject", "")
-        text = "\n\n".join(body.texts) if body.size else subject or " ".join(body.attachments)
+        text = "\n\n".join(body.texts) if body.size else subject or fields.get("sender", "")
         yield Outline(
             text.split("\n"),
             title=subject,

@@ -9,11 +9,11 @@ from salton.errors import listing
 from salton.formats.documents.markup.blocks import outline_markdown
 from salton.formats.documents.markup.html import outline_html
 from salton.formats.documents.section import Mark, Outline, Part, valid_unicode
+from salton.formats.documents.structured.terminal import without_escapes
 from salton.formats.documents.text import read_text
 from salton.formats.input_file import InputFile
 
 MAX_OUTPUT_CHARACTERS = 10_000  # of one cell
-_TERMINAL_ESCAPE = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[@-_]?)")
 # This is all that the text of a picture or a widget says, as in <Figure size 640x480>.
 _PLACEHOLDER = re.compile(r"\[?<[\w.]+[ :].{0,200}>\]?|<[\w.]+>")
 
@@ -88,7 +88,7 @@ def _output(output: dict[str, Any]) -> str:
 
 def _as_shown(text: str) -> str:
     """A carriage return starts its line again, as a progress bar does."""
-    lines = _TERMINAL_ESCAPE.sub("", text).split("\n")
+    lines = without_escapes(text).split("\n")
     return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines).strip("\n")
 
 
