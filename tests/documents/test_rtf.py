@@ -32,6 +32,7 @@ def rtf(body):
         (r"{\field{\*\fldinst EQ \\o\\ad(\\s\\up 9(oo),base)}{\fldrslt}}s", "bases\n\noo"),
         (r"a{\chftn{\*\footnote\pard\chftn Note}} b\par c", "a b\n\nNote\n\nc"),
         (r"a{\shp{\*\shpinst{\sp{\sn x}}{\shptxt Box}}{\shprslt Box}}b", "ab\n\nBox"),
+        (r"a{\sp{\sn x}{\sv 1}}{\sp{\sn gtextUNICODE}{\sv Art}}", "a\n\nArt"),
         (r"\intbl a\par b\cell c\cell\row\pard d", "a\nb\tc\n\nd"),
         (r"a{\pict\bin3 }}{ 0f}{\*\unknown \} {x}}{\deleted gone}b", "ab"),
         (r"{\header Acme\par}{\footer Page \chpgn}a\*\stray b", "ab\n\nAcme"),

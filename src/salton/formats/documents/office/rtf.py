@@ -15,7 +15,7 @@ from salton.formats.documents.section import Outline
 from salton.formats.input_file import BLOCK_BYTES, InputFile
 
 START = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?=\{\s*\\rtf)")
-DESTINATIONS = (*words.ASIDES, *words.MARGINS, "fonttbl", "stylesheet", "fldinst", "upr")
+DESTINATIONS = (*words.ASIDES, *words.MARGINS, "fonttbl", "stylesheet", "fldinst", "upr", "sn")
 
 
 def outlines(input_file: InputFile) -> list[Outline]:
@@ -59,6 +59,7 @@ class _Reader:
         self._outer: list[_Group] = []
         self._decoder = Decoder(input_file, self._add)
         self._levels: dict[int, int | None] = {}
+        self._shape_property = ""
         self._handlers = self._handlers_by_word()
 
     def _handlers_by_word(self) -> dict[str, Callable[[str, int | None], None]]:
@@ -67,6 +68,7 @@ class _Reader:
             ("}",): self._close,
             DESTINATIONS: self._enter,
             ("ud",): self._enter_unicode_form,
+            ("sv",): self._enter_shape_property,
             words.UNSHOWN: self._skip,
             words.CONTAINERS: lambda *_: None,
             tuple(words.CHARACTERS): lambda word, _: self._add(words.CHARACTERS[word]),
@@ -132,6 +134,9 @@ class _Reader:
             Flow(), destination, outer.font, outer.fallback_length, is_deleted=outer.is_deleted
         )
 
+    def _enter_shape_property(self, word: str, number: int | None) -> None:
+        (self._enter if self._shape_property in words.SHAPE_TEXTS else self._skip)(word, number)
+
     def _enter_unicode_form(self, word: str, number: int | None) -> None:
         """A `upr` group holds the same text twice, and only the second form is complete."""
         if self._group.destination == "upr" and len(self._outer) > 1:
@@ -147,6 +152,10 @@ class _Reader:
             self._group.flow.add_aside(inner.flow)
         elif inner.destination in words.MARGINS:
             self._body.add_margin(inner.flow)
+        elif inner.destination == "sn":
+            self._shape_property = inner.flow.text()
+        elif inner.destination == "sv":
+            self._group.flow.add_gloss(inner.flow.text())
         elif inner.destination == "fldinst":
             self._group.flow.add_field(inner.flow.text())
         elif inner.destination == "style" and inner.style:

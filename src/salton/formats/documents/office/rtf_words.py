@@ -26,10 +26,12 @@ ASIDES = ("footnote", "annotation", "shptxt", "dptxbxtext")
 MARGINS = tuple(kind + pages for kind in ("header", "footer") for pages in ("", "l", "r", "f"))
 # These optional groups hold text, or groups that do. Any other optional group is skipped.
 CONTAINERS = ("shpinst", "do", "nesttableprops", "moMath", "moMathPara")
+# These properties of a shape hold its WordArt and its description.
+SHAPE_TEXTS = ("gtextUNICODE", "wzDescription")
 EQUATION_TERMS = ("me", "mnum", "mden", "msub", "msup", "mdeg", "mlim", "mfName")
 # These groups hold no text, or repeat it for older readers.
 UNSHOWN = (
-    *("colortbl", "info", "pict", "nonshppict", "shprslt", "sp", "nonesttables", "mmathPict"),
+    *("colortbl", "info", "pict", "nonshppict", "shprslt", "nonesttables", "mmathPict"),
     *("listtext", "pntext", "pn", "xe", "tc", "tcn", "filetbl", "listtable", "revtbl"),
     *("listoverridetable", "ftnsep", "ftnsepc", "ftncn", "aftnsep", "aftnsepc", "aftncn"),
     *("objdata", "objclass", "objname", "template", "mctrlPr", "mchr", "mdegHide", "mlimLoc"),
