@@ -7,9 +7,8 @@ from xml.etree.ElementTree import Element
 
 from salton.formats.documents.office.archive import Archive
 from salton.formats.documents.office.flow import outline_body
-from salton.formats.documents.office.slides import Slide, outline_slides
+from salton.formats.documents.office.slides import Slide, SlideWalker, outline_slides
 from salton.formats.documents.office.styles import inherit, level_of_name
-from salton.formats.documents.office.walker import Walker
 from salton.formats.documents.office.xml_tree import attribute, integer
 from salton.formats.documents.section import Outline
 from salton.formats.input_file import InputFile
@@ -39,7 +38,7 @@ def outlines(input_file: InputFile) -> Iterable[Outline]:
     return [outline_body(input_file, walker.flow)]
 
 
-class _OpenDocumentWalker(Walker):
+class _OpenDocumentWalker(SlideWalker):
     def __init__(self, archive: Archive, styles: Iterable[Element]) -> None:
         super().__init__(archive)
         parents, levels, superscripts = {}, {}, {}
@@ -53,7 +52,6 @@ class _OpenDocumentWalker(Walker):
         self._levels = inherit(levels, parents)
         self._superscripts = inherit(superscripts, parents)
         self._in_paragraph = False
-        self._title = ""
         self.on("tracked-changes note-citation number script notes page-number", self.skip)
         self.on("p h", self._paragraph)
         self.on("span", self._span)
@@ -69,10 +67,7 @@ class _OpenDocumentWalker(Walker):
         self.on_characters({"tab": "\t", "line-break": "\n"})
 
     def slide(self, page: Element) -> Slide:
-        self._title, self.has_pictures = "", False
-        body = self.apart(page)
-        title, has_pictures = self._title, self.has_pictures
-        return Slide(title, body, self.apart(page.findall("notes/*")), has_pictures)
+        return self.read_slide(page, page.findall("notes/*"))
 
     def visit(self, element: Element) -> None:
         """Text lies between a paragraph's elements, and in any of them that is not a drawing."""
@@ -135,8 +130,8 @@ class _OpenDocumentWalker(Walker):
 
     def _frame(self, element: Element) -> None:
         kind = attribute(element, "class")
-        if kind == "title" and not self._title:
-            self._title = " ".join(self.apart(element).text().split())
+        if kind == "title" and not self.title:
+            self.read_title(element)
         elif self._in_paragraph:
             self._set_aside(element)
         elif kind not in SLIDE_MARGINS:

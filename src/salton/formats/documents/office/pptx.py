@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from salton.formats.documents.office.archive import Archive
 from salton.formats.documents.office.ooxml import OoxmlWalker
 from salton.formats.documents.office.package import Relationships, main_part
-from salton.formats.documents.office.slides import Slide, outline_slides
+from salton.formats.documents.office.slides import Slide, SlideWalker, outline_slides
 from salton.formats.documents.office.xml_tree import attribute
 from salton.formats.documents.section import Outline
 from salton.formats.input_file import InputFile
@@ -20,13 +20,12 @@ def outlines(input_file: InputFile) -> Iterator[Outline]:
     name, presentation = main_part(archive, "ppt/presentation.xml", "presentation")
     relationships = Relationships(archive, name)
     parts = map(relationships.target, presentation.findall("sldIdLst/sldId"))
-    return outline_slides(input_file, map(_SlideWalker(archive, relationships).slide, parts))
+    return outline_slides(input_file, map(_PptxWalker(archive, relationships).slide, parts))
 
 
-class _SlideWalker(OoxmlWalker):
+class _PptxWalker(OoxmlWalker, SlideWalker):
     def __init__(self, archive: Archive, relationships: Relationships) -> None:
         super().__init__(archive, relationships)
-        self._title = ""
         self.on("timing transition style", self.skip)
         self.on("sp", self._shape)
         self.on("fld", self._field)
@@ -34,18 +33,14 @@ class _SlideWalker(OoxmlWalker):
         self.on("oleObj", self.embedded)
 
     def slide(self, name: str) -> Slide:
-        self._title, self.has_pictures = "", False
         self.relationships = Relationships(self.archive, name)
-        body = self.apart(self.archive.xml(name))
-        title, has_pictures = self._title, self.has_pictures
         parts = map(self.relationships.of_type, ("notesSlide", "comments"))
-        notes = self.apart(map(self.archive.optional_xml, parts))
-        return Slide(title, body, notes, has_pictures)
+        return self.read_slide(self.archive.xml(name), map(self.archive.optional_xml, parts))
 
     def _shape(self, element: Element) -> None:
         placeholder = attribute(next(element.iter("ph"), None), "type")
-        if placeholder in TITLES and not self._title:
-            self._title = " ".join(self.apart(element.findall("txBody")).text().split())
+        if placeholder in TITLES and not self.title:
+            self.read_title(element.findall("txBody"))
         elif placeholder not in MARGINS:
             self.walk(element)
 

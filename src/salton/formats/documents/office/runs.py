@@ -6,19 +6,11 @@ from itertools import groupby
 from operator import itemgetter
 from string import ascii_letters
 
+from salton.formats.documents.superscripts import is_one_word
+
 # A run is its text and whether it is a superscript.
 Run = tuple[str, bool]
 
-# Each of these is a word, a caret and a superscript that is read as part of the word.
-ONE_WORD = re.compile(
-    r"""(\d+|[IVXLC]+|[A-Zn])\^[^\W\d]{1,4}     # 1st, XIXe, Mme
-    | ([^\W\d]|[cdkmµμ]m|ft|mc)\^[23]           # x2, km2
-    | [A-Z][a-z]?\^\d[+−-]                      # Ca2+
-    """,
-    re.VERBOSE,
-)
-LAST_WORD = re.compile(r"\w*\Z")
-LONGEST_BASE = 8
 # A mass number stays with its element, as in 14C. "A" and "I" are more often words.
 ELEMENT = re.compile(r"[B-HJ-Z]\b")
 # A field can hold ruby as an equation, such as EQ \o\ad(\s\up 9(reading),base).
@@ -48,11 +40,6 @@ def _needs_space(before: str, text: str, is_raised: bool) -> bool:
         return before[-1:].isalnum() and not ELEMENT.match(text)
     # A citation after a full stop needs a space too, or "2019.12" would be read as a number.
     return bool(before[-1:].strip()) and not is_one_word(before, text)
-
-
-def is_one_word(before: str, superscript: str) -> bool:
-    base = LAST_WORD.findall(before[-LONGEST_BASE:])[0]
-    return bool(ONE_WORD.fullmatch(f"{base}^{superscript.rstrip(' .,')}"))
 
 
 def symbol(font: str, code: int) -> str:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+from xml.etree.ElementTree import Element
 
 from salton.formats.documents.office.flow import Block, Flow
 from salton.formats.documents.office.omissions import no_text, note_pictures
+from salton.formats.documents.office.walker import Walker
 from salton.formats.documents.section import Outline, Part
 from salton.formats.input_file import InputFile
 
@@ -14,6 +16,21 @@ class Slide(NamedTuple):
     body: Flow
     notes: Flow
     has_pictures: bool
+
+
+class SlideWalker(Walker):
+    """Keeps a slide's title apart, since it may be drawn after the shapes that it heads."""
+
+    title = ""
+
+    def read_title(self, elements: Iterable[Element]) -> None:
+        self.title = " ".join(self.apart(elements).text().split())
+
+    def read_slide(self, shapes: Iterable[Element], notes: Iterable[Element]) -> Slide:
+        self.title, self.has_pictures = "", False
+        body = self.apart(shapes)
+        title, has_pictures = self.title, self.has_pictures
+        return Slide(title, body, self.apart(notes), has_pictures)
 
 
 def outline_slides(input_file: InputFile, slides: Iterable[Slide]) -> Iterator[Outline]:
