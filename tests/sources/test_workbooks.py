@@ -45,6 +45,10 @@ def edited(content, *replacements):
     return zipped(members)
 
 
+def stream_name(name):
+    return name.encode("utf-16-le").ljust(64, b"\0")
+
+
 def ods(tables, manifest=""):
     spaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
@@ -228,6 +232,13 @@ def test_a_far_off_cell_costs_nothing(read):
         ("t.xlsx", edited(xlsx(A=PARTS), ("<workbook ", "<!DOCTYPE a []><workbook ")), "DTD"),
         ("t.xlsx", xlsx(A=PARTS)[:-30], "not a readable"),
         ("t.xls", XLS[:1500], "not a readable"),
+        ("t.xlsx", edited(xlsx(A=PARTS), ('<row r="3"', '<row r="1e30"')), "damaged sheet"),
+        ("t.xlsx", edited(xlsx(A=PARTS, B=PARTS), ('name="B"', 'name="A"')), "one name"),
+        (
+            "t.xlsx",
+            XLS.replace(stream_name("Workbook"), stream_name("EncryptedPackage")),
+            "encrypted",
+        ),
         # A FILEPASS record takes the place of the code page's.
         (
             "t.xls",

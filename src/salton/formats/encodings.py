@@ -9,9 +9,12 @@ import webencodings
 
 # Any encoding may be declared, but a guess is one of those that are in wide use.
 _COMMON = (
-    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1258))),
-    *("utf-8", "big5hkscs", "euc_jis_2004", "gb18030", "iso8859-2", "koi8-r"),
+    *("cp1250", "cp1252", "cp1254", "cp1257", "iso8859-2"),
+    *("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs"),
 )
+# Other alphabets spell whole words beyond ASCII. Without one, a lone "è" would pass for Cyrillic.
+_OTHER_ALPHABETS = ("cp874", "cp1251", "cp1253", "cp1255", "cp1256", "koi8-r")
+_WORD = re.compile(rb"[\x80-\xff]{4}")
 # A few letters fit many code pages about equally, so the commonest gets this much more confidence.
 _WESTERN_PRIOR = 0.04
 # chardet gives these names only to text with a byte-order mark, or that is valid as it stands.
@@ -36,10 +39,11 @@ def detect(sample: bytes, suffix: str) -> Detection:
         exclude_encodings=("utf-7", "hz"),  # Plain ASCII can pass for these two.
         no_match_encoding=None,
     )
+    likely = _COMMON + _OTHER_ALPHABETS if _WORD.search(sample) else _COMMON
     best = max(
         ranking,
         key=lambda found: (
-            found["encoding"] in _COMMON,
+            found["encoding"] in likely,
             found["confidence"] + _WESTERN_PRIOR * (found["encoding"] == "cp1252"),
         ),
     )

@@ -15,16 +15,16 @@ from typing import IO
 from salton.formats import limits
 from salton.formats.tables.grid import Merge
 from salton.formats.tables.workbooks.cells import spell
-from salton.formats.tables.workbooks.sheet import Book
+from salton.formats.tables.workbooks.sheet import ENCRYPTED, Book
 
 _SCRIPT = Path(__file__).with_name("calamine_process.py")
 # The largest rectangle of an XLS sheet fits in this, with the lists that Python makes of it.
-_MIN_MEMORY_BYTES = 1 << 30
+_MIN_MEMORY_BYTES = 2 << 30
 _MIN_SECONDS, _BYTES_PER_SECOND = 60, 100_000
 
 
 def read_binary(book: Book, suffix: str) -> None:
-    """Raises `PermissionError` for an encrypted workbook, and `ValueError` for a damaged one."""
+    """Raises `ValueError` for a damaged workbook."""
     file, size = book.input_file.file, book.input_file.size
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as output:
         # Only with a suffix to go by does calamine say what is wrong with a file.
@@ -49,7 +49,9 @@ def read_binary(book: Book, suffix: str) -> None:
 
 def _load(book: Book, output: IO[bytes]) -> None:
     while (message := pickle.load(output)) is not None:
-        if isinstance(message, Exception):
+        if isinstance(message, PermissionError):
+            raise book.input_file.no_text(ENCRYPTED)
+        if isinstance(message, ValueError):
             raise message
         name, is_hidden, merges, fault = message
         sheet = book.add_sheet(name, is_hidden)

@@ -12,7 +12,7 @@ from salton.formats.tables.names import expected_names, fold
 from salton.formats.tables.workbooks import ods
 from salton.formats.tables.workbooks.binary import read_binary
 from salton.formats.tables.workbooks.package import DAMAGE
-from salton.formats.tables.workbooks.sheet import Book, Sheet
+from salton.formats.tables.workbooks.sheet import ENCRYPTED, Book, Sheet
 from salton.formats.tables.workbooks.xlsx import read_xlsx
 
 
@@ -25,8 +25,6 @@ def open_book(input_file: InputFile) -> Iterator[Book]:
             _read(book)
         except SourceError:
             raise
-        except PermissionError:
-            raise input_file.no_text("encrypted; save it without a password") from None
         except DAMAGE as error:
             raise input_file.error(
                 f"not a readable XLSX, XLS or ODS workbook ({error}); get a new copy,"
@@ -46,11 +44,13 @@ def _read(book: Book) -> None:
             elif ods.MANIFEST not in archive.NameToInfo:
                 read_xlsx(book, archive)
             elif ods.is_encrypted(archive):
-                raise PermissionError
+                raise book.input_file.no_text(ENCRYPTED)
             else:
                 ods.read_ods(book, archive)
     if not book.sheets:
         raise ValueError("it has no sheets")
+    if len({sheet.name for sheet in book.sheets}) < len(book.sheets):
+        raise ValueError("two of its sheets have one name")
 
 
 def main_sheet(book: Book, preferred: Iterable[str] = ()) -> Sheet:

@@ -8,18 +8,20 @@ import pickle
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 import python_calamine as calamine
 
+# An XLSX file with a password is a compound file, as XLS is, with a stream of this name.
+_PACKAGE = "EncryptedPackage".encode("utf-16-le")
 
-def _messages(path: str) -> Iterator[object]:
+
+def _messages(path: Path) -> Iterator[object]:
     try:
         book = calamine.CalamineWorkbook.from_path(path)
-    except calamine.PasswordError:
-        yield PermissionError()
-        return
     except (calamine.CalamineError, OSError) as error:
-        yield ValueError(str(error))
+        is_encrypted = isinstance(error, calamine.PasswordError) or _PACKAGE in path.read_bytes()
+        yield PermissionError() if is_encrypted else ValueError(str(error))
         return
     for about in book.sheets_metadata:
         if about.typ != calamine.SheetTypeEnum.WorkSheet:
@@ -46,4 +48,4 @@ if __name__ == "__main__":
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with suppress(ValueError, OSError):  # The system may have a lower limit, or none to set.
             resource.setrlimit(resource.RLIMIT_AS, (int(sys.argv[2]),) * 2)
-    sys.stdout.buffer.writelines(map(pickle.dumps, _messages(sys.argv[1])))
+    sys.stdout.buffer.writelines(map(pickle.dumps, _messages(Path(sys.argv[1]))))

@@ -59,11 +59,10 @@ def _cells(row: Element, sheet: Sheet, number: int) -> Cells:
         # A covered cell may still hold what it had before it was merged.
         if cell.tag == f"{_TABLE}table-cell" and len(cells) <= limits.MAX_COLUMNS:
             if value := _value(cell):
-                spanned = _count(cell, f"{_TABLE}number-rows-spanned")
-                for at in range(column, column + min(repeats, limits.MAX_COLUMNS + 1)):
-                    cells[at] = value
-                    if spanned > 1:
-                        sheet.merges.append(Merge(number, number + spanned - 1, at))
+                end = column + min(repeats, limits.MAX_COLUMNS + 1)
+                cells |= dict.fromkeys(range(column, end), value)
+                if (spanned := _count(cell, f"{_TABLE}number-rows-spanned")) > 1:
+                    sheet.merges.append(Merge(number, number + spanned - 1, column))
             elif cell.get(f"{_TABLE}formula") and not len(cell):
                 sheet.add_unsaved_formula(number)
         column += repeats

@@ -17,6 +17,8 @@ from salton.formats.tables.names import fold
 Cells = dict[int, str]  # the filled ones, by their column from 0
 # Towards the limit on unpacking, a row and a place in the grid count as these many bytes.
 _ROW_BYTES, _PLACE_BYTES = 64, 2
+_MAX_ROW = 1 << 31
+ENCRYPTED = "encrypted; save it without a password"
 
 
 class Book:
@@ -40,7 +42,7 @@ class Sheet:
         self.merges: list[Merge] = []
         self.fault = ""  # why its rows break off
         self._unsaved_formulas = self._first_unsaved = self._first_far_off = 0
-        self._height = self._width = self._pending_size = 0
+        self._height = self._width = self._last_row = self._pending_size = 0
         self._pending: list[tuple[int, Cells]] = []
         self._offsets: list[int] = []
 
@@ -61,7 +63,11 @@ class Sheet:
         self._height, self._width = self._height + repeats, max(self._width, max(cells) + 1)
         self._book.unpacked += size * repeats + _PLACE_BYTES * (self._height * self._width - area)
         self._book.input_file.check_size(self._book.unpacked)
-        for row in range(number, number + repeats):
+        first = max(number, self._last_row + 1)  # Ids are made of these, so none may repeat.
+        self._last_row = first + repeats - 1
+        if self._last_row > _MAX_ROW:
+            raise ValueError(f"a row's number is over {_MAX_ROW:,}")
+        for row in range(first, first + repeats):
             self._pending.append((row, cells))
             self._pending_size += size
             if self._pending_size > limits.BATCH_CHARACTERS // 8:
