@@ -130,6 +130,7 @@ def test_the_text_around_a_passage_goes_on_into_the_next_sections(manual):
         ("context", "x", {"characters": 5, "tokens": 5}, "either characters or tokens"),
         ("context", "x", {"characters": 0}, "from 1"),
         ("context", "x", {"count_tokens": len}, "goes with tokens"),
+        ("context", "x", {"tokens": 9, "count_tokens": str.split}, "a text to a number"),
         ("context", "x", {"sort": "id"}, "does not apply to a context"),
         ("around", "z", {"end": 99}, "within the text's 32 characters"),
         ("around", "z", {"scope": "tenant IS NULL"}, "no document with the id"),
@@ -169,3 +170,19 @@ def test_it_holds_most_answers_of_long_texts():
                     len(wanted & runs(index.context(question["text"]).text)) / len(wanted)
                 )
     assert sum(shares) / len(shares) >= 0.93
+
+
+def test_a_repeat_stays_where_it_says_something_else(index):
+    index.add(
+        {"id": name, "title": f"Plan {name}", "text": " ".join([*FILLER[at : at + 7], ANSWER[0]])}
+        for at, name in ((0, "Alpha"), (7, "Beta"))
+    )
+    assert index.context("refunds in Alpha and Beta").text.count(ANSWER[0]) == 2
+    assert index.context("refunds in a plan").text.count(ANSWER[0]) == 1
+    code = "\n".join(f"{line}\n{ANSWER[1]}" for line in FILLER[:6]) + f"\n{FILLER[6]}"
+    assert [passage.text for passage in index_of([code]).context("card").passages] == [code]
+
+
+def test_a_first_hit_whose_title_does_not_fit_gives_way(index):
+    index.add([{"id": "a", "title": "fox " * 20, "text": "fox"}, {"id": "b", "text": "a fox"}])
+    assert index.context("fox", characters=40).text == "[1] a fox"

@@ -56,9 +56,10 @@ def test_fastapi_returns_them_with_or_without_an_annotation(notes):
         app = FastAPI()
         app.get("/plain")(lambda: value)  # noqa: B023
         app.get("/typed", response_model=kind)(lambda: value)  # noqa: B023
+        app.get("/inside", response_model=dict)(lambda: {"own": value})  # noqa: B023
         expected = [hit.to_dict() for hit in value] if type(value) is list else value.to_dict()
         with TestClient(app) as client:
-            assert client.get("/typed").json() == expected
+            assert client.get("/typed").json() == client.get("/inside").json()["own"] == expected
             if kind is salton.Document:  # FastAPI sends any dataclass by its own rules.
                 expected["location"] = list(expected["location"].values())
             assert client.get("/plain").json() == expected

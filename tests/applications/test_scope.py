@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from helpers import cli, cli_json
 
 import salton
 
@@ -74,3 +75,31 @@ def test_a_scope_that_was_left_out_by_mistake_is_refused(index):
     for ask in (index.search, index.suggest, index.context):
         with pytest.raises(salton.InputError, match="without a scope"):
             ask("printer", **ACME | {"scope": None})
+
+
+def test_an_explanation_does_not_list_the_words_that_a_prefix_starts_elsewhere(index):
+    explanation = index.explain("t*", "a2", mode="boolean", **ACME)
+    assert "toner" in str(explanation) and "takeov" not in json.dumps(explanation.to_dict())
+
+
+def test_a_folder_that_looks_alike_does_not_take_another_tenants_place(tmp_path):
+    for tenant in ("t1", "t2"):
+        (folder := tmp_path / tenant / "docs").mkdir(parents=True)
+        (folder / "README.txt").write_text("The same welcome for everyone.")
+        (folder / f"{tenant}.txt").write_text(f"Private to {tenant}.")
+    with salton.create(None, model=None) as index:
+        index.sync(tmp_path / "t1" / "docs", fields={"tenant": "t1"})
+        (tmp_path / "t1").rename(tmp_path / "moved")
+        with pytest.raises(salton.SourceError, match="give those fields if it is"):
+            index.sync(folder)
+        index.sync(folder, fields={"tenant": "t2"})
+        index.sync(tmp_path / "moved" / "docs", fields={"tenant": "t1"})
+        assert index.search(facets="tenant").facets == {"tenant": {"t1": 2, "t2": 2}}
+
+
+def test_tags_from_the_command_line_stay_text(tmp_path):
+    for tenant in ("1.1", "1.10"):
+        (path := tmp_path / f"{tenant}.txt").write_text("plan")
+        cli("index", tmp_path / "i", path, "--fields", f"tenant={tenant}", "--model", "none")
+    found = cli_json("search", tmp_path / "i", "--scope", "tenant = ?", "--scope-param", "1.10")
+    assert [hit["fields"] for hit in found["hits"]] == [{"tenant": "1.10"}]

@@ -166,3 +166,15 @@ def test_the_command_line_and_a_server_give_the_same(shop):
         found = client.search(ranges=ranges, **options)
         assert found.to_dict() == expected.to_dict() and found.ranges == expected.ranges
         assert client.search("red", boost={"price": -1, "rating": 2}).to_dict() == boosted
+
+
+def test_a_list_among_numbers_counts_as_missing():
+    assert sorted_values([[0, 9], 2, 1]) == [1, 2, [0, 9]]
+
+
+def test_where_a_word_matches_only_what_is_much_like_it_is_sorted_in():
+    names = "Banana Carrots Hammer Teapot Pillow Bicycle Guitar Candle Soap Tent Pencil Ladder"
+    names += " Cheese Drill Mirror Kettle Novel Helmet Vase Socks"
+    with salton.create(None) as index:
+        index.add({"id": own, "title": own, "price": n} for n, own in enumerate(names.split()))
+        assert index.search("socks", sort="price").ids == ["Socks"]

@@ -1,5 +1,8 @@
 """The `salton export` and `update` commands."""
 
+import datetime as dt
+from collections.abc import Callable
+from decimal import Decimal
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,6 +16,14 @@ from salton.errors import InputError
 from salton.types.request import Filters
 from salton.types.sync_options import EXPORT_FORMATS
 
+_READERS: dict[str, Callable[[str], Any]] = {
+    "date": dt.date.fromisoformat,
+    "datetime": dt.datetime.fromisoformat,
+    "utc": dt.datetime.fromisoformat,
+    "time": dt.time.fromisoformat,
+    "float": float,
+    "decimal": Decimal,
+}
 _index_or_url = click.argument("source", metavar="INDEX")
 
 
@@ -31,6 +42,8 @@ def export(source: str, file: Path, **given: Any) -> None:
       salton export shop.salton shop.parquet --vectors
       salton export shop.salton cheap.csv --where "price < 10"
     """
+    if str(file) == "-":
+        raise InputError("export writes a whole file or none, so name one in place of -")
     filters = flags.take(Filters, given)
     with salton.open(source) as index:
         count = index.export(file, **given, **filters)
@@ -45,7 +58,7 @@ def export(source: str, file: Path, **given: Any) -> None:
     "values",
     multiple=True,
     metavar="FIELD=VALUE",
-    help="A new value, read as JSON if it is that; null removes the field.",
+    help="A new value, in the field's type or else as JSON; null removes the field.",
 )
 @click.option(
     "--file",
@@ -73,12 +86,26 @@ def update(
     changes = flags.values_in(values)
     if "id" in changes:
         raise InputError("an id cannot be changed; add the document anew, and delete the old one")
-    for name, text in flags.values_in(values, str).items():
-        if name in ("title", "text") and not isinstance(changes[name], str | None):
-            changes[name] = text  # A title such as 1984 is not a number.
     with EmbedderFlags.take(given).open(salton.open, source, timeout=timeout) as index:
+        kinds = index.info()["fields"] | {"title": ["string"], "text": ["string"]}
+        for name, text in flags.values_in(values, str).items():
+            changes[name] = _in_kind(name, kinds.get(name, []), changes[name], text)
         count = index.update(_changes_in(file) if file else [changes | {"id": id} for id in ids])
     click.echo(f"{count:,} updated")
+
+
+def _in_kind(name: str, kinds: list[str], value: Any, text: str) -> Any:
+    """A value takes the type that its field has: a title such as 1984 is not a number."""
+    if kinds == ["string"]:
+        return value if isinstance(value, str | None) else text
+    if value is None or len(kinds) != 1 or kinds[0] not in _READERS:
+        return value
+    try:
+        return _READERS[kinds[0]](text)
+    except (ValueError, ArithmeticError):
+        raise InputError(
+            f"field {name!r} holds {kinds[0]} values, and {text!r} is not one"
+        ) from None
 
 
 def _changes_in(file: IO[bytes]) -> list[dict[str, Any]]:

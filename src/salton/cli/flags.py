@@ -106,7 +106,7 @@ def weights_flag(flag: str, text: str) -> Callable[[Command], Command]:
 
 def _values_flag(is_list: bool, flag: str, text: str) -> Callable[[Command], Command]:
     def read(_context: object, _flag: object, given: Sequence[str]) -> dict[str, Any] | None:
-        values = values_in(given, _listed if is_list else _typed)
+        values = values_in(given, _listed if is_list else _tag if flag == "--fields" else _typed)
         return values or None
 
     metavar = "FIELD=" + ("A,B,…" if is_list else "VALUE")
@@ -120,6 +120,11 @@ def _typed(text: str) -> Any:
         return json.loads(text, parse_constant=str)
     except (ValueError, RecursionError):
         return text
+
+
+def _tag(text: str) -> Any:
+    """A tag is a name, so 1.1 and 1.10 must not become one number."""
+    return text if type(value := _typed(text)) in (int, float) else value
 
 
 def _listed(text: str) -> list[Any]:

@@ -1,12 +1,16 @@
 """Finds the source that a path names, following sources that have moved."""
 
 import os
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import count
 from pathlib import Path
+from typing import Any
 
+from salton.errors import SourceError
 from salton.index.ledger import Ledger
 from salton.index.snapshot import Snapshot
+from salton.ingest.tagging import spelt
 from salton.ingest.takeover import has_moved_to
 from salton.store.relocation import relocated
 from salton.types.options import options_from
@@ -39,12 +43,12 @@ class Naming:
         """Returns the source's key in the ledger, whether or not it is there."""
         return self._links.get(_spelling(path)) or str(path.resolve())
 
-    def register(self, path: Path) -> str:
+    def register(self, path: Path, tags: Mapping[str, Any] | None) -> str:
         """Makes an existing path a source, if it is not one, and returns its key."""
         spelling, root, roots = _spelling(path), str(path.resolve()), self._ledger.roots
         old = self._links.get(spelling)
         if old not in roots:
-            old = None if root in roots else self._predecessor(root)
+            old = None if root in roots else self._predecessor(root, tags)
         if old and old != root:
             self._move(old, root)
         source = roots.get(root) or {"label": self._new_label(spelling), "options": {}}
@@ -56,7 +60,8 @@ class Naming:
     def _missing(self) -> list[str]:
         return [root for root in self._ledger.roots if not Path(root).exists()]
 
-    def _predecessor(self, root: str) -> str | None:
+    def _predecessor(self, root: str, tags: Mapping[str, Any] | None) -> str | None:
+        """Two tenants' folders may look alike, so a tagged source needs its tags given again."""
         roots, name = self._ledger.roots, os.sep + Path(root).name
         # In a copy of a project, the original's source can be named in place of the copy's.
         candidates = [self._snapshot.moves[root]] if root in self._snapshot.moves else []
@@ -66,8 +71,16 @@ class Naming:
         for old in filter(roots.__contains__, dict.fromkeys(candidates)):
             options = options_from(SyncOptions, roots[old]["options"])
             files = [path for path in self._ledger.files_under(old) if self._is_read(path)]
-            if has_moved_to(self._snapshot, old, root, files, options):
-                return old
+            if options.fields and tags is not None and tags != options.fields:
+                continue
+            if not has_moved_to(self._snapshot, old, root, files, options):
+                continue
+            if options.fields and tags is None:
+                raise SourceError(
+                    f"{root} looks like the source that was at {old}, with the tags "
+                    f"{spelt(options.fields)}; give those fields if it is, or others if it is not"
+                )
+            return old
         return None
 
     def _is_read(self, path: str) -> bool:

@@ -145,7 +145,8 @@ class SyncPlan:
             ) from None
         if (path / MANIFEST).exists():
             raise SourceError(f"{source} is an index, not a source of documents")
-        known = self.ledger.roots[root := self.naming.register(path)]
+        tags = options_from(SyncOptions, given).fields
+        known = self.ledger.roots[root := self.naming.register(path, tags)]
         chosen = {name: value for name, value in given.items() if value is not None}
         options = self._options[root] = options_from(SyncOptions, known["options"] | chosen)
         stored = {n: list(v) if isinstance(v, tuple) else v for n, v in asdict(options).items()}

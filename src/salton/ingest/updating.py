@@ -4,14 +4,19 @@ A few documents are written again, with the vectors that they have. Where many o
 in fields that are not searched, the segment is copied with new columns, and nothing is inverted.
 """
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from salton.errors import InputError
+from salton.formats.tables.names import TEXT_NAMES, TITLE_NAMES, fold
 from salton.index.changes import Changes, scattered, with_columns
+from salton.index.rows import OWN_COLUMNS
 from salton.index.scanning import Selection, located
+from salton.index.snapshot import Snapshot
 from salton.index.stored.passages import Passages
 from salton.index.transaction import Transaction
 from salton.kernels.arrays import Array, flat, starts_of
@@ -21,6 +26,18 @@ from salton.types.location import BY_HAND_COLUMN, FILE_COLUMN, UNTITLED
 _COPIED_PER_REWRITTEN = 24
 
 Embed = Callable[[Iterable[pa.Table]], Iterable[pa.Table]]
+
+
+def check_new_fields(snapshot: Snapshot, keys: set[str]) -> None:
+    """A key that no document has is often a column's old name, and then changes nothing wanted."""
+    known = {name.casefold(): name for name in (*snapshot.fields, *OWN_COLUMNS)}
+    for key in sorted(keys.difference(snapshot.fields, OWN_COLUMNS)):
+        if alike := known.get(key.casefold()):
+            raise InputError(f"no document has a field {key!r}; did you mean {alike!r}?")
+        role = "title" if fold(key) in TITLE_NAMES else "text" if fold(key) in TEXT_NAMES else None
+        if role:
+            note = "salton: %r becomes a new field; to change what is searched, update %r"
+            logging.getLogger("salton").warning(note, key, role)
 
 
 class Update:

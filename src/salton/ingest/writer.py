@@ -1,7 +1,8 @@
 """Writes documents into a transaction, each with the vectors that its index calls for."""
 
+import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +12,11 @@ from salton.embedding.checkpoints import KnownVectors
 from salton.embedding.loader import ModelLoader
 from salton.embedding.supplied import with_vectors
 from salton.errors import InputError, VectorSpaceError
+from salton.formats.tables.names import TEXT_NAMES, fold
 from salton.index.changes import Changes
 from salton.index.rows import Columns, tables_of
 from salton.index.transaction import Retire, Transaction
-from salton.ingest.updating import Update
+from salton.ingest.updating import Update, check_new_fields
 from salton.kernels.unit_vectors import given_rows
 from salton.runtime.workers import Progress
 from salton.types.space import Vectors, VectorSpace
@@ -62,6 +64,8 @@ class IndexWriter:
             batches = chain(first, batches)
             has_text = all("title" in columns or "text" in columns for columns in first)
             if has_text and all(role is None for role in roles.values()):
+                for columns in first if vectors is None else ():
+                    _warn_of_unsearched_body(columns, transaction.snapshot.weights)
                 return batches
             from salton.ingest.roles import RolePicker  # The readers of files are slow to import.
 
@@ -74,6 +78,7 @@ class IndexWriter:
 
     def update(self, changes: Changes, vectors: Vectors | None) -> None:
         transaction = self._transaction
+        check_new_fields(transaction.snapshot, changes.keys)
         update, space = Update(transaction, changes), transaction.snapshot.space
         if vectors is not None:
             matrix, count = given_rows(vectors), len(changes.values)
@@ -135,7 +140,9 @@ class IndexWriter:
         now = transaction.snapshot.space
         is_same_model = now and space and (now.model, now.revision) == (space.model, space.revision)
         is_repair = bool(is_same_model and now and space and now.pooling != space.pooling)
-        with self._known(start_afresh=is_repair) as known:
+        # An embedder's name says nothing of its weights, so asking again must embed again.
+        is_renewal = space == now and space is not None and space.has_embedder
+        with self._known(is_repair, reuses_stored=not is_renewal) as known:
             tables = transaction.documents()
             if space:
                 tables = self._models.documents(space, tables, known)
@@ -156,9 +163,9 @@ class IndexWriter:
             self._embedded = known.computed
             return added
 
-    def _known(self, start_afresh: bool = False) -> KnownVectors:
+    def _known(self, start_afresh: bool = False, reuses_stored: bool = True) -> KnownVectors:
         transaction = self._transaction
-        readers = (*transaction.snapshot.readers, *transaction.base.readers)
+        readers = (*transaction.snapshot.readers, *transaction.base.readers) * reuses_stored
         return KnownVectors(transaction.folder, readers, transaction.spent, start_afresh)
 
     def _reported(
@@ -170,3 +177,10 @@ class IndexWriter:
             if self._progress:
                 self._progress(done, total())
             yield table
+
+
+def _warn_of_unsearched_body(columns: Columns, searched: Collection[str]) -> None:
+    for name in () if "text" in columns else columns:
+        if isinstance(name, str) and name not in searched and fold(name) in TEXT_NAMES:
+            note = "salton: %r is stored as a field and not searched; to search it, pass text=%r"
+            logging.getLogger("salton").warning(note, name, name)

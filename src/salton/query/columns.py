@@ -128,11 +128,11 @@ def field_named(snapshot: Snapshot, name: str, advice: str = "") -> str:
 
 
 def scalar_field(snapshot: Snapshot, name: str, verb: str) -> str:
-    """Returns the field of that name, if each document has at most one plain value in it."""
-    name = field_named(snapshot, name)
-    if odd := [k for k in kinds_of(snapshot, name) if k in ("json", "bytes") or k.endswith("[]")]:
+    """Returns the field of that name. Its lists, dicts and bytes count as missing values."""
+    kinds = kinds_of(snapshot, name := field_named(snapshot, name))
+    if kinds and all(kind in ("json", "bytes") or kind.endswith("[]") for kind in kinds):
         raise InputError(
-            f"cannot {verb} {name!r}, which holds {' and '.join(odd)} values; give each document "
+            f"cannot {verb} {name!r}, which holds {' and '.join(kinds)} values; give each document "
             "a field with one value"
         )
     return name

@@ -33,6 +33,7 @@ class BooleanMatcher:
         self._query, self._analyzer, self._lexical = query, analyzer, lexical
         self._collection, self._of_field = lexical.collection, of_field
         self.terms: list[str] = []  # These are the terms that are not negated.
+        self.expansions: list[str] = []  # These are among them because of a prefix.
         # A query may repeat a phrase or a prefix any number of times, at no further cost.
         self._found: dict[tuple[str | None, ...], Array] = {}
         self._expanded: set[str] = set()
@@ -106,7 +107,8 @@ class BooleanMatcher:
         if node.is_prefix and is_scored and words[-1] not in self._expanded:
             self._expanded.add(words[-1])
             expansions = terms_of_prefix(self._collection, self._analyzer, words[-1])
-            self.terms += [term for term in expansions if term not in terms]
+            self.expansions += (new := [term for term in expansions if term not in terms])
+            self.terms += new
         field, weights = self._field(node), self._lexical.weights
         if (key := (field, " ".join(words), "*" * node.is_prefix)) not in self._found:
             fields = [name for name in weights if weights[name]] if field is None else [field]

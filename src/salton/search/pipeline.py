@@ -205,7 +205,10 @@ class CandidateFetcher(NamedTuple):
             scorer = Excluding(scorer, excluded)
         in_scope = self.scorers.allowed(request)
         documents = np.count_nonzero(in_scope) if len(in_scope) else self.scorers.snapshot.count
-        near = set_of(near_ones(ranking_of(scorer, query, DEPTH), int(documents)))
+        has_others = self.plan.mode == "hybrid" and bool(
+            len(ranking_of(self.scorers.scorer("bm25", self.plan.queries, request), query, 1).docs)
+        )
+        near = set_of(near_ones(ranking_of(scorer, query, DEPTH), int(documents), has_others))
         return self.scorers.scope(self.plan.request).passing(near)
 
     def rerank(self, query: int, docs: Array) -> RerankerScores:

@@ -99,6 +99,10 @@ def mask_of(snapshot: Snapshot, docs: Array) -> Array:
     return mask
 
 
+def _parts_of(terms: list[TermShare]) -> list[ScorePart]:
+    return [ScorePart(term.term, term.share, counts_of(term)) for term in terms]
+
+
 class TermScorer:
     def __init__(self, scope: Scope, lexical: LexicalIndex, terms: list[list[str]]) -> None:
         self._scope, self._lexical, self._terms = scope, lexical, terms
@@ -122,12 +126,11 @@ class TermScorer:
         scope, terms = self._scope, self._terms[query]
         formula, shares = self._lexical.shares(terms, doc)
         spend(_BYTES_PER_SHARE * len(shares))
-        parts = [ScorePart(term.term, term.share, counts_of(term)) for term in shares]
         absence = None
         if not any(term.share for term in shares):
             has_any = any(term.tf for term in shares)
             absence = "no shared term has any weight" if has_any else "no shared term"
-        return ScoreBreakdown(formula, parts, shares, scope.passes(doc), absence)
+        return ScoreBreakdown(formula, _parts_of(shares), shares, scope.passes(doc), absence)
 
 
 class VectorScorer:
@@ -182,7 +185,10 @@ class BooleanScorer(TermScorer):
     def breakdown(self, query: int, doc: int) -> ScoreBreakdown:
         is_match = doc in self._queries[query].docs
         absence = None if is_match else "it does not satisfy the Boolean query"
-        return super().breakdown(query, doc)._replace(absence=absence)
+        own, expansions = super().breakdown(query, doc), set(self._queries[query].expansions)
+        # The other words that a prefix starts may be those of documents outside the scope.
+        terms = [term for term in own.terms if term.tf or term.term not in expansions]
+        return own._replace(parts=_parts_of(terms), terms=terms, absence=absence)
 
 
 class MemoizedScorer:

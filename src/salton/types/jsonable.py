@@ -24,6 +24,13 @@ class Serializable:
         )
         return core_schema.is_instance_schema(cls, serialization=as_dict)
 
+    @property
+    def __pydantic_serializer__(self) -> Any:
+        """Pydantic asks for this where no annotation names the class, as inside a dict."""
+        from pydantic_core import SchemaSerializer
+
+        return SchemaSerializer(self.__get_pydantic_core_schema__(type(self), None))
+
 
 class Jsonable(Serializable):
     """FastAPI calls `dict` on what a route returns without an annotation."""

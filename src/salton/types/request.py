@@ -5,6 +5,7 @@ import pickle
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
+from numbers import Integral
 from typing import Any, Literal
 
 from salton.errors import InputError, suggest
@@ -261,7 +262,9 @@ def split_context_options(
     search = {name: value for name, value in options.items() if value is not None}
     budget = options_from(ContextBudget, {n: search.pop(n, None) for n in ("characters", "tokens")})
     count = search.pop("count_tokens", None)
-    if count is not None and not (callable(count) and budget.tokens):
+    if count is not None and not (
+        callable(count) and budget.tokens and isinstance(count("a"), Integral)
+    ):
         raise InputError("count_tokens is a function from a text to a number, and goes with tokens")
     for name in filter(search.__contains__, NOT_FOR_CONTEXT):
         raise InputError(f"the search option {name!r} does not apply to a context; leave it out")

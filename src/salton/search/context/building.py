@@ -48,7 +48,9 @@ def context_of(
         reach = min(max(_MIN_REACH, _REACH_SHARE * characters), _MAX_REACH)
         sentences, scores = scored_sentences(sources, highlighter.wanted_in, reach)
         size_of = count_tokens if budget.tokens else len
-        packer = Packer(sources, sentences, size_of, budget.tokens or characters)
+        packer = Packer(
+            sources, sentences, size_of, budget.tokens or characters, highlighter.wanted_in
+        )
         if not (passages := packer.passages(scores)):
             reason = "there are hits, but none has a word of text that fits the budget"
     return Context(passages, reason, results.abstained, results.corrected, results.notes)

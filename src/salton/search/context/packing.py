@@ -22,7 +22,10 @@ class Packer:
         sentences: list[Sentence],
         size_of: Callable[[str], int],
         budget: int,
+        wanted_in: Callable[[str], list[str]],
     ) -> None:
+        """`wanted_in` gives a text's terms that the query has."""
+        self._subjects = [frozenset(wanted_in(source.document.title)) for source in sources]
         self._sources, self._sentences = sources, sentences
         # A tokenizer may add tokens of its own to every text.
         self._size_of, self._budget, self._added = size_of, budget, size_of("")
@@ -32,8 +35,8 @@ class Packer:
         # The search's first hit always has a say, and its best sentence is dropped last.
         lead = next(at for at in order if not self._sentences[at].source)
         order.remove(lead)
-        if self._cost(lead, set()) > self._budget:
-            return self._cut(lead)
+        if self._cost(lead, set()) > self._budget and (passages := self._cut(lead)):
+            return passages
         picked = self._picked([lead, *order])
         # Tokens do not quite add up, so the whole is counted too.
         while (excess := self._excess(passages := self._joined(picked))) > 0 and picked[1:]:
@@ -42,23 +45,35 @@ class Packer:
         return passages if self._excess(passages) <= 0 else self._cut(lead)
 
     def _picked(self, order: list[int]) -> list[int]:
-        picked, seen, left, misses = dict[int, None](), set[str](), self._budget, 0
+        picked, seen, left, misses = dict[int, None](), set[object](), self._budget, 0
+        repeats = []
         for at in order:
             spend()
-            document = self._sources[self._sentences[at].source].document
-            # A short text may say little without its title, so both must be the same.
-            is_whole = self._text(at) == document.text
-            words = " ".join(f"{document.title * is_whole} {self._text(at)}".casefold().split())
-            if not words or words in seen:
+            if (key := self._key(at)) is None or key in seen:
+                repeats.append(at)
                 continue
             cost = self._cost(at, picked)
             # Once the budget is nearly spent, the rest goes on passages that are there already.
-            if cost <= left and (not misses or self._neighbours(at, picked)):
+            if cost <= left and (not (misses and picked) or self._neighbours(at, picked)):
                 picked[at], left = None, left - cost
-                seen.add(words)
+                seen.add(key)
             elif (misses := misses + (cost > left)) > _MAX_MISSES:
                 break
+        # A line that a document repeats itself, as code does, is not cut out of a passage.
+        own = {(self._sentences[at].source, self._key(at)) for at in picked}
+        for at in repeats:
+            is_own = self._key(at) is None or (self._sentences[at].source, self._key(at)) in own
+            if is_own and self._neighbours(at, picked) == 2 and self._cost(at, picked) <= left:
+                picked[at], left = None, left - self._cost(at, picked)
         return list(picked)
+
+    def _key(self, at: int) -> object:
+        """Repeats have the same key. Words say something else under a title that is asked about."""
+        source, text = self._sentences[at].source, self._text(at)
+        document = self._sources[source].document
+        # A short text may say little without its title.
+        words = f"{document.title * (text == document.text)} {text}".casefold().split()
+        return (" ".join(words), self._subjects[source]) if words else None
 
     def _cost(self, at: int, picked: Container[int]) -> int:
         """A sentence starts a passage, extends one, or joins two and so spares a heading."""

@@ -25,6 +25,8 @@ from salton.types.explanation import ScorePart
 from salton.types.request import PARTS, SearchRequest
 
 _ALWAYS_NEAR = 10
+# A near document's cosine is this share of the way from the last candidate's to the first's.
+_NEAR, _NEAR_BESIDE_OTHERS = 1 / 2, 2 / 3
 _SCORED_IF_SORTED = 200
 
 
@@ -39,11 +41,12 @@ class HybridInputs(NamedTuple):
     boosts: Boosts | None
 
 
-def near_ones(nearest: Ranking, documents: int) -> Array:
-    """Returns those whose cosine is nearer the first's than the last's, and the first few."""
+def near_ones(nearest: Ranking, documents: int, has_others: bool) -> Array:
+    """Returns those whose cosine stands out. If nothing else matches, the first few always do."""
     docs, cosines = nearest
-    standing_out = np.count_nonzero(2 * cosines > cosines[:1] + cosines[-1:])
-    return docs[: max(standing_out, min(_ALWAYS_NEAR, documents // 10), 1)]
+    share = _NEAR_BESIDE_OTHERS if has_others else _NEAR
+    standing_out = np.count_nonzero(cosines > share * cosines[:1] + (1 - share) * cosines[-1:])
+    return docs[: max(standing_out, min(_ALWAYS_NEAR, documents // 10) * (not has_others), 1)]
 
 
 class Hybrid:
