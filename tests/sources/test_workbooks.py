@@ -29,8 +29,8 @@ def xlsx(merged=(), hidden=(), **sheets):
     return out.getvalue()
 
 
-def zipped(members):
-    with zipfile.ZipFile(out := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+def zipped(members, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(out := io.BytesIO(), "w", method) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
     return out.getvalue()
@@ -231,6 +231,7 @@ def test_a_far_off_cell_costs_nothing(read):
         ("t.ods", ods("", "<manifest:encryption-data/>"), "encrypted"),
         ("t.xlsx", edited(xlsx(A=PARTS), ("<workbook ", "<!DOCTYPE a []><workbook ")), "DTD"),
         ("t.xlsx", xlsx(A=PARTS)[:-30], "not a readable"),
+        ("t.xlsx", zipped({"a": "a"}, zipfile.ZIP_BZIP2), "packed by a method"),
         ("t.xls", XLS[:1500], "not a readable"),
         ("t.xlsx", edited(xlsx(A=PARTS), ('<row r="3"', '<row r="1e30"')), "damaged sheet"),
         ("t.xlsx", edited(xlsx(A=PARTS, B=PARTS), ('name="B"', 'name="A"')), "one name"),

@@ -19,6 +19,7 @@ _WORD = re.compile(rb"[\x80-\xff]{4}")
 _WESTERN_PRIOR = 0.04
 # chardet gives these names only to text with a byte-order mark, or that is valid as it stands.
 _CERTAIN = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-32")
+_NO_CODECS = ("replacement", "x-user-defined")  # Browsers give no readable text for these.
 _DECLARING_SUFFIXES = (".html", ".htm", ".xhtml", ".xml", ".css", ".py", ".pyi", ".pyw", ".rb")
 _DECLARING_START = re.compile(rb"\s*(<[?!]|<html|<head|<meta|#!|#.*-\*-)", re.IGNORECASE)
 
@@ -57,9 +58,9 @@ def detect(sample: bytes, suffix: str) -> Detection:
 def codec_of(label: str) -> str | None:
     """Returns the codec that browsers use for a label, or else Python's, if either has one."""
     with suppress(LookupError, ValueError):
-        web = webencodings.lookup(label)
-        is_usable = web is not None and web.name not in ("replacement", "x-user-defined")
-        codec: str = web.codec_info.name if is_usable else label
+        codec = label
+        if (web := webencodings.lookup(label)) and web.name not in _NO_CODECS:
+            codec = web.codec_info.name
         b"a".decode(codec, "replace")
         # The Encoding Standard decodes GBK as its superset.
         return "gb18030" if codec == "gbk" else codec

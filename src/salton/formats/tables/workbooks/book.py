@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from zipfile import ZipFile
 
 from salton.errors import SourceError, suggest
+from salton.formats.documents.office.archive import METHODS
 from salton.formats.input_file import COMPOUND_FILE, InputFile
 from salton.formats.tables.grid import count_expected, extent, find_header, take_head
 from salton.formats.tables.names import expected_names, fold
@@ -39,6 +40,8 @@ def _read(book: Book) -> None:
     else:
         with ZipFile(book.input_file.file) as archive:
             book.input_file.check_size(sum(member.file_size for member in archive.infolist()))
+            if any(member.compress_type not in METHODS for member in archive.infolist()):
+                raise ValueError("it is packed by a method that no spreadsheet uses")
             if "xl/workbook.bin" in archive.NameToInfo:
                 read_binary(book, ".xlsb")
             elif ods.MANIFEST not in archive.NameToInfo:

@@ -1,20 +1,16 @@
 """Streams the XML in a zipped workbook."""
 
-import zlib
 from collections.abc import Iterator
-from lzma import LZMAError
 from typing import Any, NoReturn
 from xml.etree.ElementTree import Element, XMLPullParser
 from xml.parsers import expat
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
+from salton.formats.documents.office.archive import DAMAGE as ZIP_DAMAGE
 from salton.formats.input_file import BLOCK_BYTES
 
-# A damaged package raises any of these. ElementTree's errors are SyntaxErrors.
-DAMAGE = (
-    *(BadZipFile, zlib.error, LZMAError, EOFError, RuntimeError, OSError, expat.ExpatError),
-    *(SyntaxError, LookupError, ValueError, OverflowError),
-)
+# ElementTree's errors are SyntaxErrors, and deep nesting or a ZIP password is a RuntimeError.
+DAMAGE = (*ZIP_DAMAGE, SyntaxError, RuntimeError)
 _MAX_HELD_ELEMENTS = 4 << 20
 
 

@@ -14,6 +14,7 @@ from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
 from salton.errors import SourceError
+from salton.formats.documents.office.archive import resolve
 from salton.formats.tables.grid import Merge
 from salton.formats.tables.workbooks.cells import spell, spell_number, speller
 from salton.formats.tables.workbooks.package import DAMAGE, elements, local_name
@@ -74,7 +75,7 @@ def _relationships(archive: ZipFile, member: str) -> dict[str, _Relationship]:
     return {
         element.attrib["Id"]: _Relationship(
             posixpath.basename(element.attrib["Type"]),
-            posixpath.normpath(posixpath.join(folder, element.attrib["Target"])).lstrip("/"),
+            resolve(member, element.attrib["Target"]),
         )
         for element in elements(
             archive, posixpath.join(folder, "_rels", f"{name}.rels"), "Relationship"
