@@ -131,11 +131,11 @@ def test_sources_labels_and_a_models_vectors_are_kept(copy, embedded_texts):
     assert found.scores == pytest.approx([0.479, 0.105, 0.02], abs=0.02)
     assert index.info()["quantized"]
     assert (found[0].location.line, index.info()["sources"]) == (5, ["/srv/desk/notes"])
-    assert not index.search("bose lisbon", mode="bm25")
+    assert not index.search("bose lisbon", mode="bm25") and embedded_texts == []
     index.sync(index.path.with_name("notes"))
     assert len(index.search("bose lisbon", mode="bm25")) == 3
     assert index.labels().grades == {"fish": {"notes/Lisbon trip.md#2": 1}}
-    assert embedded_texts == []
+    assert len(embedded_texts) == 2  # The Markdown sections have lost their heading marks.
 
 
 def test_a_calibration_holds_only_for_its_weights(copy):

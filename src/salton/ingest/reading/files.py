@@ -22,6 +22,7 @@ _MAX_CAVEATS = 20  # of one file
 def read_jobs(jobs: Iterable[Job]) -> Iterator[Piece]:
     piece, characters = Piece(), 0
     sections: list[Row] = []
+    field_names: set[str] = set()
     for job in jobs:
         entry = job.entry._replace(
             documents=0, fault="", caveats=(), id_checksum=0, tags=spelt(job.options.fields)
@@ -36,7 +37,7 @@ def read_jobs(jobs: Iterable[Job]) -> Iterator[Piece]:
                         entry = _with_caveats(entry, job, rows.caveats)
                         yield rows
                 else:
-                    contents = contents_of(job, version)
+                    contents = contents_of(job, version, field_names)
                     sections += (own := list(rows_of(job, contents)))
                     entry = _with_ids(entry, [row["id"] for row in own], is_numbered=True)
                     entry = _with_caveats(entry, job, contents.notes)

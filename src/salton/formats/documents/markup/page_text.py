@@ -1,16 +1,11 @@
 """Lays out a page's text as lines, each with the number of its line in the source."""
 
-import re
 from enum import Enum, auto
 
 from salton.formats.documents.section import Mark
+from salton.formats.documents.superscripts import CONTEXT, is_one_word
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
-# These superscripts are part of a word: 1st, XIXe, Mme, m2. The caret stands where one starts.
-_ONE_WORD = re.compile(
-    r"(\d|\b[IVXLC]+|\b[A-Z]|\bn)\^[^\W\d]{1,4}\b|\b([^\W\d]|[cdkmµ]m|ft)\^[23]\b"
-)
-_CONTEXT = 8  # This many characters on each side are enough to tell.
 
 
 class Gap(Enum):
@@ -53,12 +48,12 @@ class PageText:
             self.pieces.append(piece)
 
     def _would_fuse(self, text: str) -> bool:
-        before = "".join(piece[-_CONTEXT:] for piece in self.pieces[-_CONTEXT:])
+        before = "".join(piece[-CONTEXT:] for piece in self.pieces[-CONTEXT:])
         if not (before[-1:].isalnum() and text[:1].isalnum()):
             return False
         if self.gap is Gap.SPACE:
             return True
-        return not _ONE_WORD.search(f"{before.replace('^', ' ')}^{text[:_CONTEXT]}")
+        return not is_one_word(before, text)
 
     def end_line(self) -> None:
         if self._number:
