@@ -220,3 +220,12 @@ def test_the_commands(index, tmp_path):
     cli("export", index.path, path := tmp_path / "o.jsonl", "--where", "price > ?", "--param", 2)
     wanted = {"_salton": 1, "id": "a", "title": "1984", "text": "fox", "price": 5}
     assert json.loads(path.read_text()) == wanted
+
+
+def test_large_floats_beside_an_infinity_come_back_from_csv(index, tmp_path):
+    values = [3e16, 1e21, float("inf"), "12e3"]
+    index.add({"id": str(n), "text": "x", "v": value} for n, value in enumerate(values))
+    index.export(tmp_path / "all.csv")
+    with salton.create(None, model=None) as copy:
+        copy.sync(tmp_path / "all.csv")
+        assert [copy.get(str(n)).fields["v"] for n in range(4)] == values

@@ -124,6 +124,12 @@ def test_sheets_in_a_folder_are_read(index, tmp_path):
     assert index.search("latch").ids == ["shop/t.xlsx#Orders!2"]
 
 
+def test_a_new_sheet_does_not_take_the_main_ones_ids(index, sync):
+    sync(xlsx(Parts=PARTS))
+    sync(xlsx(Orders=ORDERS, Parts=PARTS))
+    assert (index.search("hinge").ids, index.search("latch").ids) == (["1"], ["Orders!2"])
+
+
 def test_a_named_column_need_not_be_on_every_sheet(index, sync):
     sync(xlsx(Parts=PARTS, Orders=ORDERS), text=["cost"])
     assert index.search("hinge").ids == ["Parts!2"]

@@ -22,7 +22,10 @@ from salton.types.sync_options import TableOptions
 BLOCK_BYTES = 1 << 16
 _DECLARATION_BYTES = 4096
 ZIP, COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_ZIPPED = ".docx .docm .pptx .pptm .ppsx .xlsx .xlsm .xlsb .odt .odp .ods .epub"
+_ZIPPED = (
+    ".docx .docm .dotx .dotm .pptx .pptm .ppsx .ppsm .potx .xlsx .xlsm .xlsb "
+    ".odt .ott .odp .otp .ods .epub"
+)
 _SIGNATURES = dict.fromkeys(_ZIPPED.split(), ZIP) | {
     ".pdf": b"%PDF",
     ".parquet": b"PAR1",
@@ -111,6 +114,10 @@ class InputFile:
         if count > limits.MAX_DOCUMENT_CHARACTERS:
             raise self.error(f"over {limits.MAX_DOCUMENT_CHARACTERS:,} characters; split it")
 
+    def unpacked(self) -> IO[bytes]:
+        """Returns the bytes from their start, gunzipped if they are packed."""
+        return io.BufferedReader(_Unpacked(self), BLOCK_BYTES)
+
     def start(self) -> bytes:
         """Returns the first few bytes, unpacked."""
         return _Unpacked(self).read(64) or b""
@@ -139,7 +146,7 @@ class InputFile:
         return codec
 
     def _decode(self, errors: str) -> IO[str]:
-        stream = io.BufferedReader(_Unpacked(self), BLOCK_BYTES)
+        stream = self.unpacked()
         return io.TextIOWrapper(stream, self.encoding, errors, newline="")
 
     def is_binary(self) -> bool:

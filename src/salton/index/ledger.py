@@ -33,6 +33,7 @@ class Entry(NamedTuple):
     id_checksum: int | None = None
     tags: str = ""  # the fields that its sources gave its documents, in JSON
     caveats: Sequence[str] = ()  # what its reader left out or guessed; each follows the path
+    main_sheet: str = ""  # the sheet of a workbook whose rows have the plain ids
 
     def distrusted(self) -> "Entry":
         return self._replace(signature="", digest="")

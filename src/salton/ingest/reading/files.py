@@ -35,6 +35,7 @@ def read_jobs(jobs: Iterable[Job]) -> Iterator[Piece]:
                         ids = rows.table["id"].to_pylist() if rows.table else []
                         entry, left = _with_ids(entry, ids, is_numbered), left - rows.size
                         entry = _with_caveats(entry, job, rows.caveats)
+                        entry = entry._replace(main_sheet=rows.main_sheet or entry.main_sheet)
                         yield rows
                 else:
                     contents = contents_of(job, version, field_names)

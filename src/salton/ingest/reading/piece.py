@@ -26,3 +26,4 @@ class Piece:
     caveats: list[str] = field(default_factory=list)
     # By its path, each file's fields that are worth searching. They come before any of its rows.
     searchable: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    main_sheet: str | None = None  # A workbook's first piece has this.

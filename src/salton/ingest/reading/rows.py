@@ -27,14 +27,20 @@ def table_pieces(job: Job, version: Version | None) -> Iterator[tuple[Piece, boo
     # A table keeps the kind of id that it began with, since callers may hold those ids.
     is_coded = job.entry.is_numbered is False if job.entry.documents else None
     opened = version.file if version else None
-    with open_table(Path(job.path), options, opened, is_coded) as (tables, main_sheet, caveats):
+    with open_table(Path(job.path), options, opened, is_coded, job.entry.main_sheet) as found:
+        tables, main_sheet, caveats = found
         if not job.is_named and any(table.holds_private_key for table in tables.values()):
             raise NoTextError(PRIVATE_KEY_REASON)
         is_numbered = not any(table.columns.id for table in tables.values())
         notes = [f"{table.name}: {table.columns.describe()}" for table in tables.values()]
         searchable = dict.fromkeys(name for table in tables.values() for name in table.searchable)
         yield (
-            Piece(notes=notes, caveats=caveats, searchable={job.path: (*searchable,)}),
+            Piece(
+                notes=notes,
+                caveats=caveats,
+                searchable={job.path: (*searchable,)},
+                main_sheet=main_sheet,
+            ),
             is_numbered,
         )
         done = 0.0

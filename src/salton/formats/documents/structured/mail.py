@@ -11,7 +11,7 @@ from salton.formats.documents.section import Outline, Part
 from salton.formats.documents.structured.mail_body import body_of
 from salton.formats.documents.structured.mail_headers import SEARCHABLE, RawHeaders, fields_of
 from salton.formats.documents.text import read_text
-from salton.formats.input_file import BLOCK_BYTES, InputFile, _Unpacked
+from salton.formats.input_file import BLOCK_BYTES, InputFile
 
 _PARSER = BytesParser(policy=RawHeaders())
 _ENCRYPTED = "encrypted; save a decrypted copy"
@@ -29,7 +29,7 @@ def lines_of(input_file: InputFile) -> Iterator[bytes]:
         yield from read_text(input_file).encode().splitlines(keepends=True)
         return
     # Latin-1 carries each byte through, and a text stream knows every kind of line end.
-    stream = io.BufferedReader(_Unpacked(input_file), BLOCK_BYTES)
+    stream = input_file.unpacked()
     text = io.TextIOWrapper(stream, "latin-1", newline="")
     lines = (
         line.encode("latin-1")

@@ -51,7 +51,7 @@ _READINGS: list[tuple[re.Pattern[str], Callable[[str], Any]]] = [
     (re.compile(pattern, re.ASCII | re.DOTALL), read)
     for pattern, read in (
         (r"-?(0|[1-9]\d*)", int),
-        (r"-?\d+(\.\d+([eE][-+]?\d+)?|[eE][-+]\d+)", float),
+        (r"-?\d+(\.\d+([eE][-+]?\d+)?|[eE][-+]?\d+)", float),
         (r"(?i:true|false)", lambda cell: cell.lower() == "true"),
         (r"\d{4}-\d\d-\d\d", dt.date.fromisoformat),
         (r"\d{4}-\d\d-\d\d[ T]\d\d:[\d:.+Z-]+", dt.datetime.fromisoformat),
