@@ -40,12 +40,12 @@ def index(request, both):
     both[0].delete(where="id NOT LIKE 'T-%'")
 
 
-def test_the_client_has_every_method():
-    def signatures(kind):
-        public = {n: m for n, m in inspect.getmembers(kind, callable) if not n.startswith("_")}
+def test_the_client_has_every_method(both):
+    def signatures(index):
+        public = {n: m for n, m in inspect.getmembers(index, callable) if not n.startswith("_")}
         return {name: list(inspect.signature(m).parameters) for name, m in public.items()}
 
-    local, remote = signatures(salton.Index), signatures(salton.Client)
+    local, remote = map(signatures, both)
     assert local.keys() == remote.keys()
     assert [name for name in local if local[name] != remote[name]] == ["reembed", "sync"]
 

@@ -11,7 +11,7 @@ from salton.formats.documents.section import Outline, Part
 from salton.formats.documents.structured.mail_body import body_of
 from salton.formats.documents.structured.mail_headers import SEARCHABLE, RawHeaders, fields_of
 from salton.formats.documents.text import read_text
-from salton.formats.input_file import BLOCK_BYTES, InputFile
+from salton.formats.input_file import InputFile
 
 _PARSER = BytesParser(policy=RawHeaders())
 _ENCRYPTED = "encrypted; save a decrypted copy"
