@@ -22,8 +22,9 @@ _BRACKETED = rf"^\[\s*(?:(?:{_MEMBER})(?:(?:\s*,\s*|\s+)(?:{_MEMBER}))*,?)?\s*\]
 _MEMBERS = re.compile(_MEMBER)
 # A label has few words, and none of the marks of a sentence, an address or a pattern.
 _WORD = r"[\pL\pN#&](?:[./:]?[\pL\pM\pN#&+'’_-])*"
-_LABEL = rf"{_WORD}(?: {_WORD}){{0,3}}"
-_BARRED = rf"^{_LABEL}(?:\|{_LABEL})*$"
+_LABEL = r"[^ |]+(?: [^ |]+){0,3}"
+# Each Unicode class takes RE2 half a millisecond to compile, so the words are checked apart, last.
+_BARRED = (rf"^{_LABEL}(?:\|{_LABEL})*$", rf"^(?:{_WORD}(?:[ |]|$))+$")
 # In a column that is named so, even `cat|dog` is one value.
 _NEVER_BARRED = re.compile(r"regex|pattern|(?<![a-z])(expr|title|url|link|command|cmd|query)")
 # Bars in fewer of a column's cells are more likely part of some names.
@@ -44,7 +45,9 @@ class ListProfile:
         self._cells += len(values) - values.null_count
         self._with_brackets += pc.match_substring_regex(values, _BRACKETED).true_count
         if self._is_barred:
-            self._is_barred = not pc.match_substring_regex(values, _BARRED).false_count
+            self._is_barred = not any(
+                pc.match_substring_regex(values, pattern).false_count for pattern in _BARRED
+            )
             self._with_bar += pc.match_substring(values, "|").true_count
 
     def decide(self, options: TableOptions, name: str) -> None:

@@ -37,7 +37,7 @@ def read_binary(book: Book, suffix: str) -> None:
                 [sys.executable, "-P", _SCRIPT, path, str(memory)],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
-                stderr=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,  # Without a pipe to wait on, `run` polls for the end.
                 timeout=_MIN_SECONDS + size / _BYTES_PER_SECOND,
                 check=True,
             )
