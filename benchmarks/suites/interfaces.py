@@ -11,11 +11,17 @@ FEATURES = {
     "bm25, filtered": {"mode": "bm25", "where": "shelf < 10"},
     "bm25, facets": {"mode": "bm25", "facets": "shelf"},
     "bm25, highlighted": {"mode": "bm25", "highlight": True},
+    "bm25, sorted": {"mode": "bm25", "sort": "shelf"},
     "hybrid, explained": {"explain": True},
     "hybrid, diversified": {"diversity": 0.5},
     "hybrid, reranked": {"rerank": True},
     "similar": {},
+    "context": {},
 }
+
+
+def verb_of(feature):
+    return feature if feature in ("similar", "context") else "search"
 
 
 def run(bench):
@@ -29,7 +35,7 @@ def run(bench):
         return " ".join(next(texts).lower().split()[-2:]) if feature == "boolean" else next(texts)
 
     def through(index, feature):
-        ask = index.similar if feature == "similar" else index.search
+        ask = getattr(index, verb_of(feature))
         given = [argument(feature) for _ in range(QUERIES + 1)]
         ask(given.pop(), **FEATURES[feature])
         took = seconds(lambda: [ask(each, **FEATURES[feature]).to_dict() for each in given])
@@ -37,8 +43,8 @@ def run(bench):
 
     def by_command(feature):
         flags = [f"--{n}" if v is True else f"--{n}={v}" for n, v in FEATURES[feature].items()]
-        verb = "similar" if feature == "similar" else "search"
-        command = python("-m", "salton", verb, local.path, argument(feature), "--json", *flags)
+        words = verb_of(feature), local.path, argument(feature)
+        command = python("-m", "salton", *words, "--json", *flags)
         return f"{best_seconds({'salton': command}, 2)['salton']:.2f} s"
 
     print(f"\n| {len(local):,} documents | Python | HTTP client | a process |\n|---|---|---|---|")
