@@ -95,6 +95,11 @@ class TestOnACluster:
         with pytest.raises(salton.SourceError, match=r"t\.csv"):
             sharded.sync(ray=cluster)
 
+    def test_a_source_is_tagged(self, cluster, tmp_path):
+        index = salton.create(tmp_path / "tagged", shards=2)
+        index.sync(table_of_tickets(tmp_path / "t.csv", 20), fields={"tenant": "a"}, ray=cluster)
+        assert [document.fields for document in index] == [{"tenant": "a"}] * 20
+
     def test_replicas(self, cluster, tmp_path):
         single, sharded = pair_in(tmp_path)
         edit((single, sharded), 0)

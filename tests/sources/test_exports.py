@@ -10,7 +10,7 @@ import stat
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import cli, own
+from helpers import TOKEN, cli, own, served
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -229,3 +229,15 @@ def test_large_floats_beside_an_infinity_come_back_from_csv(index, tmp_path):
     with salton.create(None, model=None) as copy:
         copy.sync(tmp_path / "all.csv")
         assert [copy.get(str(n)).fields["v"] for n in range(4)] == values
+
+
+def test_the_command_updates_and_exports_through_a_url(tmp_path):
+    index = salton.create(tmp_path / "index", model=None, shards=2)
+    index.add([{"id": id, "text": "lamp", "added": dt.date(2024, 1, 2)} for id in "ab"])
+    signed_in = {"env": os.environ | {"SALTON_TOKEN": TOKEN}}
+    with served(index.path, "--token", TOKEN, "--writable") as server:
+        cli("update", server.url, "a", "--set=added=2025-03-04", **signed_in)
+        cli("export", server.url, tmp_path / "o.csv", "--where", "id = 'a'", **signed_in)
+    copy = salton.create(None, model=None)
+    copy.sync(tmp_path / "o.csv")
+    assert [(each.id, each.fields) for each in copy] == [("a", {"added": dt.date(2025, 3, 4)})]
