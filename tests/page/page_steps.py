@@ -8,7 +8,7 @@ expect = pytest.importorskip("playwright.sync_api").expect
 def ask(page, query):
     """Types a query, and moves on to its hits."""
     page.get_by_label("Query").fill(query)
-    page.keyboard.press("Enter")
+    page.keyboard.press("ArrowDown")
     expect(page.locator("#view:not([aria-busy]):focus-within")).to_be_visible()
 
 

@@ -138,6 +138,12 @@ def info(context: RequestContext) -> Any:
     return context.index.info()
 
 
+@at("GET", "/commit")
+def commit(context: RequestContext) -> Any:
+    """A text that changes with each commit, and is the same from every worker."""
+    return {"commit": context.index._directory.latest().stamp.hex()}
+
+
 @at("GET", "/count")
 def count(context: RequestContext) -> Any:
     """The number of documents."""

@@ -1,9 +1,10 @@
 // Starts the page, and draws the view that the URL names.
 
 import { latestOnly } from "./core/api.js";
+import { startCommits } from "./core/commits.js";
 import { compareView } from "./views/compare-view.js";
 import { showControls, startControls } from "./views/controls.js";
-import { indexName, loadCorpus } from "./core/corpus.js";
+import { indexName } from "./core/corpus.js";
 import { startDialogs } from "./views/dialogs.js";
 import { announce, byId, el, fill } from "./core/dom.js";
 import { evaluateView } from "./views/evaluate-view.js";
@@ -24,12 +25,12 @@ let drawing;
 
 async function start() {
   try {
-    await Promise.all([loadCorpus(), loadLabels()]);
+    await Promise.all([startCommits(), loadLabels()]);
   } catch (error) {
     fill(view, errorMessage(error, start));
     return;
   }
-  startControls(toHits);
+  startControls(toHits, redraw);
   startFilterPanel();
   startJudging();
   startReader();
@@ -52,6 +53,11 @@ async function show(before) {
   showReader();
 }
 
+function redraw() {
+  showFilterPanel(state);
+  drawing = draw(state);
+}
+
 async function draw(before) {
   const signal = nextSignal();
   const isElsewhere = ["view", "like", "page"].some((name) => before?.[name] !== state[name]);
@@ -67,12 +73,8 @@ async function draw(before) {
       ),
     );
   }
-  const retry = () => {
-    showFilterPanel(state);
-    drawing = draw(state);
-  };
   const content = await VIEWS[state.view](state, signal).catch((error) =>
-    errorMessage(error, retry),
+    errorMessage(error, redraw),
   );
   if (signal.aborted) return;
   const hasFocus = view.contains(document.activeElement);
@@ -84,13 +86,10 @@ async function draw(before) {
   if (hasFocus || (hadFocus && document.activeElement === document.body)) focusView();
 }
 
-async function toHits() {
-  const { q } = state;
-  await drawing;
-  const input = byId("query");
-  // Whoever has typed on meanwhile must not have their letters taken for commands.
-  const isWaiting = document.activeElement === input && input.value === q && state.q === q;
-  if (isWaiting) focusView();
+/** The focus leaves the query box at once, so that a late answer never has to take it. */
+function toHits() {
+  if (view.hasAttribute("aria-busy")) view.focus({ preventScroll: true });
+  else focusView();
 }
 
 function focusView() {

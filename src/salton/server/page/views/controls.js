@@ -11,8 +11,8 @@ const CHOSEN = ["view", "like", "mode", "modes", "rerank", "abstain"];
 const input = byId("query");
 let timer;
 
-/** `toHits` moves the focus on, once the hits of the query have come. */
-export function startControls(toHits) {
+/** `toHits` moves the focus on, and `searchAgain` draws the present state anew. */
+export function startControls(toHits, searchAgain) {
   const size = counted(corpus.info.documents, "document");
   fill(byId("corpus"), el("bdi", {}, corpus.indexName()), el("span", {}, size));
   const search = () => {
@@ -23,7 +23,6 @@ export function startControls(toHits) {
     event.preventDefault();
     search();
     endTyping();
-    toHits();
   };
   input.addEventListener("input", () => {
     const isCostly = corpus.isReranked(state) || state.modes.some((m) => m.endsWith("+rerank"));
@@ -33,8 +32,13 @@ export function startControls(toHits) {
   input.addEventListener("keydown", (event) => {
     if (event.isComposing) return;
     if (event.key === "ArrowDown" || event.key === "Escape") finish(event);
+    // Enter and Escape keep the focus here, or the letters that follow would run as commands.
+    if (event.key === "ArrowDown") toHits();
   });
-  byId("ask").addEventListener("submit", finish);
+  byId("ask").addEventListener("submit", (event) => {
+    if (input.value === state.q) searchAgain();
+    finish(event);
+  });
   byId("controls").hidden = false;
 }
 

@@ -56,7 +56,7 @@ function card(hit, rank, { results, query, isListing }, explain, remark) {
       {},
       !isListing && whyButton(why, () => explain(hit.id), results.score_range),
       el("a.quiet", similar, "More like this"),
-      query !== undefined && gradeButtons(query, hit.id),
+      query !== undefined && gradeButtons(query, hit.id, hit),
     ),
     why,
   );
