@@ -1,11 +1,12 @@
-// Counts by each value of a field, to tick.
+// Counts by each value or range of a field, to tick.
 
 import { latestOnly, post } from "../core/api.js";
-import { modeIn, namedMode, shortPath } from "../core/corpus.js";
+import { info, modeIn, namedMode, shortPath } from "../core/corpus.js";
 import { byId, el, fill } from "../core/dom.js";
 import { everyValue, facetFields } from "../core/facet-fields.js";
-import { filterOf } from "../core/filter.js";
+import { filterOf, isRange } from "../core/filter.js";
 import { counted, whole } from "../core/format.js";
+import { afterClick } from "../core/pressing.js";
 import { go, state } from "../core/state.js";
 
 const FIRST_VALUES = 8;
@@ -14,18 +15,39 @@ const MOST_VALUES = 200;
 const nextSignal = latestOnly();
 const expanded = new Set();
 let fields = null;
+let chosenFor = null;
 let drawnFor = null;
 
 export const facetName = (field) => (field === "_file" ? "file" : field);
 
-export const facetValue = (field, value) =>
-  field === "_file" ? shortPath(String(value)) : String(value) || "(empty)";
+export function facetValue(field, value) {
+  if (isRange(value)) return rangeName(value);
+  return field === "_file" ? shortPath(String(value)) : String(value) || "(empty)";
+}
 
-const isChosen = (field, value) => state.facets.some(([f, v]) => f === field && v === value);
+function rangeName({ low = null, high = null }) {
+  const isDate = typeof (low ?? high) === "string";
+  if (high === null) return `${low} ${isDate ? "or later" : "or more"}`;
+  if (low === null) return `${isDate ? "before" : "under"} ${high}`;
+  if (!isDate) return `${low} to under ${high}`;
+  const last = new Date(Date.parse(high) - 1).toJSON()?.slice(0, 10);
+  return last === low ? low : `${low} to ${last}`;
+}
+
+const isSame = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
+const isChosen = (field, value) => state.facets.some((pair) => isSame(pair, [field, value]));
 
 export function toggleFacet(field, value) {
-  const others = state.facets.filter(([f, v]) => f !== field || v !== value);
+  const others = state.facets.filter((pair) => !isSame(pair, [field, value]));
   go({ facets: isChosen(field, value) ? others : [...others, [field, value]] });
+}
+
+/** Choosing the fields is slow, so a commit keeps them unless the index is much changed. */
+export function forgetCounts() {
+  const hasGrown = Math.abs(info.documents - chosenFor?.documents) > 0.1 * chosenFor?.documents;
+  if (hasGrown || !isSame(info.fields, chosenFor?.fields)) fields = null;
+  drawnFor = null;
 }
 
 export async function showFacets() {
@@ -40,8 +62,13 @@ export async function showFacets() {
   drawnFor = key;
   const signal = nextSignal();
   try {
-    const offered = await (fields ??= facetFields());
-    if (offered.length) draw(await count(offered, matching, where, facets, signal), hasMatches);
+    if (!fields) [fields, chosenFor] = [facetFields(), info];
+    const offered = await fields;
+    const tally = offered.length && (await count(offered, matching, where, facets, signal));
+    await afterClick();
+    if (signal.aborted) return;
+    if (tally) draw(tally, hasMatches);
+    else fill(byId("facets"));
   } catch (error) {
     if (signal.aborted) return;
     drawnFor = null;
@@ -53,21 +80,31 @@ export async function showFacets() {
 
 /** A field's own ticks do not narrow its counts, so that a second value can be added. */
 async function count(offered, matching, where, chosen, signal) {
-  const ask = (names, facets) =>
-    post("facets", { ...matching, ...filterOf({ where, facets }), ...everyValue(names) }, signal);
-  const ticked = offered.filter((field) => chosen.some(([own]) => own === field));
+  const ask = (some, facets) => {
+    const byValue = some.filter(({ edges }) => !edges).map(({ field }) => field);
+    const byRange = some.filter(({ edges }) => edges).map(({ field, edges }) => [field, edges]);
+    const counting = { ...everyValue(byValue), ranges: Object.fromEntries(byRange) };
+    return post("facets", { ...matching, ...filterOf({ where, facets }), ...counting }, signal);
+  };
+  const ticked = offered.filter(({ field }) => chosen.some(([own]) => own === field));
   const answers = await Promise.all([
     ask(offered, chosen),
-    ...ticked.map((field) =>
+    ...ticked.map((each) =>
       ask(
-        [field],
-        chosen.filter(([own]) => own !== field),
+        [each],
+        chosen.filter(([own]) => own !== each.field),
       ),
     ),
   ]);
-  const counts = new Map(answers.flatMap((answer) => Object.entries(answer.facets)));
+  const counts = new Map(offered.map(({ field }) => [field, []]));
+  for (const { facets, ranges } of answers) {
+    for (const [field, own] of Object.entries(facets)) counts.set(field, own);
+    for (const [field, own] of Object.entries(ranges)) counts.set(field, own.flatMap(rangeCount));
+  }
   return { total: answers[0].total ?? 0, counts };
 }
+
+const rangeCount = ({ low, high, count }) => (count ? [{ value: { low, high }, count }] : []);
 
 function draw(tally, hasMatches) {
   const redraw = () => draw(tally, hasMatches);
@@ -83,7 +120,7 @@ function group(field, counts, redraw) {
   const most = isOpen ? MOST_VALUES : FIRST_VALUES;
   const shown = counts.filter(({ value }, at) => at < most || isChosen(field, value));
   for (const [own, value] of state.facets) {
-    if (own === field && !shown.some((each) => each.value === value))
+    if (own === field && !shown.some((each) => isSame(each.value, value)))
       shown.push({ value, count: 0 });
   }
   if (!shown.length) return null;

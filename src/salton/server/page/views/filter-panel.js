@@ -1,24 +1,41 @@
 // The `where` box, and the chips of the filters in use.
 
+import { watchCommits } from "../core/commits.js";
 import { info } from "../core/corpus.js";
 import { byId, el, fill } from "../core/dom.js";
-import { facetName, facetValue, showFacets, toggleFacet } from "./facets.js";
+import { facetName, facetValue, forgetCounts, showFacets, toggleFacet } from "./facets.js";
 import { shortened } from "../core/format.js";
+import { afterClick } from "../core/pressing.js";
 import { go, state } from "../core/state.js";
 
 const MOST_FIELDS_NAMED = 12;
 const input = byId("where");
 
 export function startFilterPanel() {
-  const apply = (event) => {
-    event.preventDefault();
-    if (input.value.trim() !== state.where) go({ where: input.value.trim() });
+  const apply = (changes) => {
+    if (input.value.trim() !== state.where) go({ ...changes, where: input.value.trim() });
   };
-  byId("where-form").addEventListener("submit", apply);
-  input.addEventListener("change", apply);
+  byId("where-form").addEventListener("submit", (event) => {
+    event.preventDefault();
+    apply();
+  });
+  // The click that took the focus away acts first, and a document that it opens stays open.
+  input.addEventListener("change", async () => {
+    await afterClick();
+    apply({ doc: state.doc, page: 1 });
+  });
   byId("show-filters").addEventListener("click", ({ currentTarget }) =>
     setOpen(currentTarget.getAttribute("aria-expanded") === "false"),
   );
+  nameFields();
+  watchCommits(() => {
+    nameFields();
+    forgetCounts();
+    showFilterPanel(state);
+  });
+}
+
+function nameFields() {
   const own = Object.keys(info.fields).filter((name) => name === "_file" || name[0] !== "_");
   const names = [...own.slice(0, MOST_FIELDS_NAMED), "title", "id"];
   fill(
@@ -40,7 +57,6 @@ export function showFilterPanel(before) {
       chip(facetName(field), facetValue(field, value), () => toggleFacet(field, value)),
     ),
     state.where !== "" && chip("where", state.where, () => go({ where: "" })),
-    state.sections && chip("sections", "all", () => go({ sections: false })),
   );
   showFacets();
 }
