@@ -23,8 +23,15 @@ MAX_NESTING = 32
 Params = Mapping[str, Any] | Sequence[Any] | None
 
 # No quotes, comments or parameters, so that a number is a number wherever it stands.
-_BARE = re.compile(r"(?:[A-Za-z0-9_ <>=!(),.]|-(?=\d))*")
+_BARE = re.compile(r"(?:[A-Za-z0-9_ <>=!(),.]|(?<!\d)-(?=\d))*")
 _NUMBER = re.compile(r"(?<![\w.)-])-?\d{1,18}(?:\.\d+)?(?![\w.])")
+_TIME = r"\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[-+]\d\d(?::?\d\d)?)?"
+# Texts, quoted names and comments are matched too, so that a date in one is passed over.
+_UNQUOTED_MOMENT = re.compile(
+    r"""'[^']*'?|"[^"]*"?|--.*|/\*(?s:.*?)(?:\*/|\Z)|(?<![\w.:/-])"""
+    rf"(?:(?P<date>\d{{4}}-\d\d-\d\d(?:[T ]{_TIME})?)|(?P<time>{_TIME})"
+    r"|(?P<not_iso>\d{1,4}(?P<mark>[-/.])\d{1,2}(?P=mark)\d{1,4}))(?!\d)"
+)
 
 
 def parse_with_params(where: str, params: Params) -> tuple[exp.Expr, Params]:
@@ -46,6 +53,7 @@ def parse_filter(where: str) -> exp.Expr:
     unquoted = re.sub(r"""'[^']*'|"[^"]*"|[^()]""", "", where)
     if max(accumulate(1 if c == "(" else -1 for c in unquoted), default=0) > MAX_NESTING:
         raise InputError(f"the filter has too many brackets: they nest up to {MAX_NESTING} deep")
+    _refuse_unquoted_moments(where)
     try:
         tree = sqlglot.parse_one(where, into=exp.Condition)
     except sqlglot.ParseError as error:
@@ -69,6 +77,18 @@ def parse_filter(where: str) -> exp.Expr:
         node.meta["number"] = number
     tree.meta["unnamed"] = len(unnamed)
     return tree
+
+
+def _refuse_unquoted_moments(where: str) -> None:
+    """SQL reads 2025-03-01 as a subtraction, so its own complaint would not help."""
+    for found in _UNQUOTED_MOMENT.finditer(where):
+        if found["not_iso"]:
+            advice = f"put the date in quotes, and write {found[0]} in the form '2024-12-31'"
+        elif kind := found.lastgroup:
+            advice = f"put the {kind} in quotes: '{found[0]}'"
+        else:
+            continue
+        raise QuerySyntaxError(advice, found.start())
 
 
 def check_params(tree: exp.Expr, params: Params) -> None:
