@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from html.parser import HTMLParser
 
 import pytest
@@ -87,12 +88,28 @@ def test_the_gate_sets_the_exit_status(fruit, tmp_path):
     assert "the gate failed: ndcg@10 of bm25 is 0.4969, under 0.8252" in done.stderr
 
 
+@pytest.mark.parametrize(("floor", "status"), [("0", 0), ("1", 1)])
+def test_files_and_the_gate_outlast_a_closed_pipe(fruit, tmp_path, floor, status):
+    command = "eval", fruit.path, *files_of(tmp_path, QUERIES, QRELS), "--fail-under", floor
+    command += "--html", tmp_path / "r.html", "--export", tmp_path / "runs"
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "wb") as pipe:
+        done = subprocess.run(
+            [sys.executable, "-m", "salton", *command], stdout=pipe, stderr=pipe, check=False
+        )
+    assert done.returncode == status
+    assert (tmp_path / "r.html").exists() and (tmp_path / "runs" / "salton.qrels").exists()
+
+
 def test_calibrate_and_tune(tmp_path):
     index, queries, qrels = noisy_collection(60)
     with index:
         given = index.path, *files_of(tmp_path, queries, qrels)
         done = run("calibrate", *given, "--precision", 0.8, "--html", tmp_path / "c.html")
         assert done.stdout.startswith("Saved a cut-off")
+        for advice in ("calibrate with --precision", "search with --abstain"):
+            assert advice in done.stdout and advice in (tmp_path / "c.html").read_text("utf-8")
         assert Page((tmp_path / "c.html").read_text("utf-8")).tags.count("svg") == 2
         assert index.search("word1 zebra yak gnu", abstain=True).abstained
         report = json.loads(run("tune", *given, "--metric", "mrr", "--json").stdout)

@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
-from salton.cli.terminal import printable, say
+from salton.cli.terminal import print_if_read, printable, say
 from salton.errors import InputError
 from salton.types.documents import for_json
 from salton.types.hits import Hit
@@ -24,7 +24,7 @@ _FORMULA = re.compile(r"(^|;)([ \"]*[-=+@＝＋－＠])")
 
 
 def show_json(value: object) -> None:
-    print(json.dumps(value, indent=2))
+    print_if_read(json.dumps(value, indent=2), sys.stdout)
 
 
 def show_report(report: Any, as_json: bool) -> None:
@@ -32,7 +32,7 @@ def show_report(report: Any, as_json: bool) -> None:
     if as_json:
         show_json(report.to_dict())
     else:
-        print("\n".join(map(printable, str(report).split("\n"))))
+        print_if_read("\n".join(map(printable, str(report).split("\n"))), sys.stdout)
 
 
 def results_printer(as_json: bool, as_csv: bool) -> Callable[[Results, SearchRequest], None]:

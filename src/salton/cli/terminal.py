@@ -1,10 +1,13 @@
 """Notes and progress, on standard error. Nothing from a document can steer the terminal."""
 
+import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
 
 # These are controls, line separators, and the characters that reorder a line.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -16,7 +19,17 @@ def printable(text: str) -> str:
 
 
 def say(message: str) -> None:
-    print(f"salton: {printable(message)}", file=sys.stderr)
+    print_if_read(f"salton: {printable(message)}", sys.stderr)
+
+
+def print_if_read(text: str, stream: TextIO) -> None:
+    """A reader that leaves early, as `head` does, must not stop a command's remaining work."""
+    try:
+        print(text, file=stream, flush=True)
+    except BrokenPipeError:
+        # Python flushes the stream again at exit, and would fail again.
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
 
 
 @contextmanager

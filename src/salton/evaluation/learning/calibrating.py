@@ -145,8 +145,15 @@ def _shortfall(precision: float, reach: float, quality: Quality) -> list[str]:
     )
     if not kept or interval[1] < precision:
         raise CalibrationError(f"{target} is out of reach: {found}; {cure}")
-    is_doubtful = kept < _FEW_KEPT or quality["precision"] < precision - _SLACK
-    return [f"{target} is doubtful: {found}; {cure}"] * is_doubtful
+    few = f"rests on under {_FEW_KEPT} kept hits"
+    if quality["precision"] < precision - _SLACK:
+        reason = f"was missed by more than {_SLACK}" + f", and {few}" * (kept < _FEW_KEPT)
+    elif kept < _FEW_KEPT:
+        reason = f"was {'met' if quality['precision'] >= precision else 'nearly met'}, but {few}"
+        cure = "label more queries to confirm it"
+    else:
+        return []
+    return [f"{target} is doubtful, since it {reason}: {found}; {cure}"]
 
 
 def _answers(hits: LabelledHits, kept: Array, answerable: Array) -> dict[str, int]:

@@ -63,6 +63,7 @@ class CalibrationReport(PlainReport):
         about |= {"reranker": self.reranker} if self.reranker else {}
         return {
             "summary": self._summary(),
+            "usage": self._usage(),
             "curve": ReportTable(
                 "By threshold", ["threshold", "kept", "precision", "recall"], curve, ()
             ),
@@ -98,6 +99,19 @@ class CalibrationReport(PlainReport):
                 'got "no good match"',
             },
         )
+
+    def _usage(self) -> ReportTable:
+        steps = {
+            "to set it": "calibrate with --precision P, the share of kept hits that should be "
+            "relevant; without it, the cut-off has the best F1",
+            "to choose P": 'read "By threshold": a higher precision keeps fewer hits',
+        }
+        if not self.saved:
+            steps["to save it"] = "calibrate again without --dry-run"
+        steps["to apply it"] = (
+            "search with --abstain (abstain=True), and the options that you calibrated with"
+        )
+        return facts("The cut-off", steps)
 
 
 def _mistakes(title: str, mistakes: list[Mistake]) -> ReportTable:
