@@ -22,8 +22,10 @@ def test_modes_stand_beside_each_other(fruit):
     assert evaluation.systems["bm25"]["mrr@10"] == pytest.approx(2.5 / 3)
     latency = evaluation.details["bm25"]["latency_ms"]
     assert 0 < latency["median"] <= latency["p95"]
-    assert [worst["id"] for worst in evaluation.worst] == ["q2", "q1"]
-    assert evaluation.worst[0]["relevant"] == [
+    assert [worst["id"] for worst in evaluation.worst] == ["q1"]
+    of_bm25 = fruit.evaluate(QUERIES, QRELS, modes=["bm25"]).worst
+    assert [worst["id"] for worst in of_bm25] == ["q2", "q1"]
+    assert of_bm25[0]["relevant"] == [
         {"id": "a", "title": "apple apple pie", "rank": 2, "grade": 1}
     ]
     as_dict = evaluation.to_dict()
@@ -169,3 +171,22 @@ def test_reranking_stands_beside_its_mode():
     assert found.runs[modes[1]]["q32"] == dict(zip(reranked.ids, reranked.scores, strict=True))
     assert found.tags["identifier"]["systems"]["hybrid"]["success@2"] == 1
     assert "all-MiniLM-L6-v2" in found.about["model"]
+
+
+def test_a_trec_topic_is_its_number_without_the_zeros(fruit, tmp_path):
+    topics = {"051": "plum", "100": "cherry"}
+    (tmp_path / "topics").write_text(
+        "".join(f"<top>\n<num> Number: {n}\n<title> {q}\n</top>\n" for n, q in topics.items())
+    )
+    (tmp_path / "qrels").write_text("51 0 007 1\n100 0 c 1\n")
+    runs = {"padded": {"051": ["007"]}, "other document": {"51": ["7"]}}
+    found = fruit.evaluate(tmp_path / "topics", tmp_path / "qrels", modes=["bm25"], runs=runs)
+    assert [own["mrr@10"]["51"] for own in found.per_query.values()] == [1, 1, 0]
+    assert "'051' is '51'" in str(found)
+
+
+def test_ids_that_a_file_tells_apart_stay_apart(fruit):
+    queries = {"01": "plum", "1": "cherry", "02": "juice"}
+    qrels = {"1": ["c"], "2": ["b"], "002": ["a"]}
+    found = fruit.evaluate(queries, qrels, modes=["bm25"], runs={"r": {"01": ["c"], "1": ["a"]}})
+    assert [own["mrr@10"] for own in found.per_query.values()] == [{"1": 1}, {"1": 0}]

@@ -25,7 +25,7 @@ def test_equal_scores_claim_no_certainty():
     assert paired_difference(np.ones(3), np.ones(3))["p"] == 1
 
 
-def test_each_system_is_tested_against_the_first():
+def test_each_system_is_tested_against_the_one_named():
     ranks = {"base": [2, 3, 1, 4, 2, 3] * 5, "good": [1, 1, 1, 2, 3, 1] * 5}
     ranks["near"] = [1, *ranks["base"][1:]]
     runs = {
@@ -34,7 +34,8 @@ def test_each_system_is_tested_against_the_first():
     }
     with index_of([]) as index:
         qrels = {query: ["R"] for query in runs["base"]}
-        good, near = index.evaluate(None, qrels, runs=runs, metrics=["mrr"]).comparisons
+        found = index.evaluate(None, qrels, runs=runs, metrics=["mrr"], against="base")
+    good, near = found.comparisons
     test = stats.ttest_rel(1 / np.array(ranks["good"]), 1 / np.array(ranks["base"]))
     assert (good["against"], good["wins"], good["ties"], good["losses"]) == ("base", 20, 5, 5)
     assert (good["p"], good["corrected_p"]) == pytest.approx((test.pvalue, 2 * test.pvalue))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from salton.errors import InputError, listing
+from salton.errors import InputError, listing, suggest
 from salton.evaluation import gate
 from salton.evaluation.about import about_of, require_texts, unknown_documents, unknown_note
 from salton.evaluation.evaluation_report import Evaluation
@@ -12,14 +12,13 @@ from salton.evaluation.inputs.judgements import Judgements, read_judgements
 from salton.evaluation.inputs.runs import read_run
 from salton.evaluation.metrics import FORMULAS, Metric
 from salton.evaluation.options import CUTOFF, NOT_FOR_EVAL, WHOLE_RUN, EvalOptions, split_options
+from salton.evaluation.recommendation import FEW_QUERIES, recommendation_of
 from salton.evaluation.running import Runner
 from salton.evaluation.scoring import Scores
 from salton.evaluation.systems import named, systems_of
 from salton.evaluation.target import SearchTarget
 
 __all__ = ["Evaluation", "evaluate"]
-
-_FEW_QUERIES = 25
 
 
 def evaluate(index: SearchTarget, queries: Any, qrels: Any, given: Mapping[str, Any]) -> Evaluation:
@@ -43,8 +42,13 @@ def evaluate(index: SearchTarget, queries: Any, qrels: Any, given: Mapping[str, 
     foreign = {f"run:{name}" if name in names else name: run for name, run in foreign.items()}
 
     # All that can be refused is refused before the searches take their time.
+    measured = [*names, *foreign]
+    if (against := options.against) is not None and against not in measured:
+        raise InputError(
+            f"against names {against!r}, which is not measured; {suggest(against, measured)}"
+        )
     gated = [system.name for system in systems if not system.is_other] or list(foreign)
-    floors = gate.spelt_out(floors, [*names, *foreign], gated, metrics[0])
+    floors = gate.spelt_out(floors, measured, gated, metrics[0])
     if baseline:
         baseline.require_same(judgements.fingerprint(counted), depth, chosen)
         floors += baseline.floors(gated, chosen, options.tolerance)
@@ -59,12 +63,17 @@ def evaluate(index: SearchTarget, queries: Any, qrels: Any, given: Mapping[str, 
         runner.take(name, run, foreign[name])
     if systems and index.info()["corpus_version"] != info["corpus_version"]:
         notes.append("the index changed during the evaluation; run it again")
-    if len(counted) < _FEW_QUERIES:
-        notes.append(f"with under {_FEW_QUERIES} queries, intervals and p-values are rough")
+    if len(counted) < FEW_QUERIES:
+        notes.append(f"with under {FEW_QUERIES} queries, intervals and p-values are rough")
 
     scores = Scores(runner.runs, judgements, counted, metrics)
     unanswerable = sum(not judgements.relevant(query) for query in counted)
+    choices = names or measured  # Another system's run is no mode to use.
+    best = scores.best(choices)
+    against_best = scores.comparisons(best, picked_from=choices)
+    main_tests = [test for test in against_best if test["metric"] == str(metrics[0])]
     return Evaluation(
+        recommendation=recommendation_of(best, main_tests, choices, len(counted) - unanswerable),
         about=about_of(
             info,
             judgements,
@@ -77,11 +86,12 @@ def evaluate(index: SearchTarget, queries: Any, qrels: Any, given: Mapping[str, 
         metrics=list(map(str, metrics)),
         systems=(means := scores.means()),
         intervals=scores.intervals(),
-        comparisons=scores.comparisons(),
+        comparisons=against_best if against is None else scores.comparisons(against),
         details=runner.details,
         tags=scores.by_tag(),
         per_query=scores.per_query(),
-        worst=scores.worst(index.get),
+        worst=scores.worst(best, index.get),
+        missed=scores.missed(best),
         checks=gate.checks_of(floors, means),
         notes=notes,
         runs=runner.runs,

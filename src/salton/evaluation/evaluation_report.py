@@ -12,27 +12,31 @@ from salton.evaluation.about import About, disclosure
 from salton.evaluation.gate import Check
 from salton.evaluation.inputs.runs import Run, qrels_lines, run_lines
 from salton.evaluation.presenting import ReportTable, facts, p_value, shortened, span, write_lines
+from salton.evaluation.recommendation import Recommendation
 from salton.evaluation.running import Details
-from salton.evaluation.scoring import Comparison, Figures, Tagged, Worst
+from salton.evaluation.scoring import Comparison, Figures, Missed, Tagged, Worst
 from salton.formats.tables.names import unused_name
 
 _WORST_IN_TEXT = 5
+_MISSED_IN_TEXT = 20
 
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
     """`systems["bm25"]["ndcg@10"]` is a mean over the queries."""
 
+    recommendation: Recommendation
     systems: Figures
     metrics: list[str]  # the main one first
     intervals: dict[str, dict[str, list[float]]]
-    comparisons: list[Comparison]  # of each system with the first
+    comparisons: list[Comparison]  # of each system with the recommended one, or with `against`
     tags: dict[str, Tagged]
     checks: list[Check]
     about: About
     details: dict[str, Details]
     notes: list[str]
-    worst: list[Worst]
+    worst: list[Worst]  # for the recommended system, as `missed` is
+    missed: list[Missed]
     per_query: dict[str, dict[str, dict[str, float]]]  # by system, metric and query
     runs: dict[str, Run] = field(compare=False)
     qrels: dict[str, dict[str, int]] = field(compare=False)
@@ -50,7 +54,7 @@ class Evaluation:
     def to_html(self) -> str:
         rows = [[name, *map(span, own.values())] for name, own in self.intervals.items()]
         intervals = ReportTable("95% intervals of the means", ["system", *self.metrics], rows)
-        tables = self._tables() | {"intervals": intervals}
+        tables = self._tables() | {"intervals": intervals, "missed": self._missed()}
         return presenting.page("evaluation.html", report=self, tables=tables)
 
     def write_runs(self, folder: str | os.PathLike[str]) -> list[Path]:
@@ -64,7 +68,8 @@ class Evaluation:
         return [*paths.values(), write_lines(Path(folder, "salton.qrels"), qrels_lines(self.qrels))]
 
     def __str__(self) -> str:
-        return presenting.as_text(self._tables().values(), self.notes)
+        tables = presenting.as_text(self._tables().values(), self.notes)
+        return f"{presenting.one_line(self.recommendation['sentence'])}\n\n{tables}"
 
     def __repr__(self) -> str:
         main = self.metrics[0]
@@ -79,6 +84,7 @@ class Evaluation:
             "comparisons": self._comparisons(),
             "tags": self._tags(),
             "worst": self._worst(),
+            "missed": self._missed(_MISSED_IN_TEXT),
             "about": facts("Measured on", disclosure(self.about, unjudged) | described),
             "checks": self._checks(),
         }
@@ -100,7 +106,8 @@ class Evaluation:
                 return "could be chance"
             return "better" if each["difference"] > 0 else "worse"
 
-        main, first = self.metrics[0], next(iter(self.systems))
+        main = self.metrics[0]
+        against = self.comparisons[0]["against"] if self.comparisons else ""
         rows = [
             [
                 each["system"],
@@ -114,7 +121,7 @@ class Evaluation:
             if each["metric"] == main
         ]
         header = ["system", "difference", "95% interval", "wins", "ties", "losses", "p", "verdict"]
-        title = f"Against {first}, by {main} (paired t-test, Holm's correction)"
+        title = f"Against {against}, by {main} (paired t-test, Holm's correction)"
         return ReportTable(title, header, rows, words=(0, 7))
 
     def _tags(self) -> ReportTable:
@@ -134,8 +141,25 @@ class Evaluation:
             ]
             for each in self.worst[:_WORST_IN_TEXT]
         ]
-        title = f"Worst queries for {next(iter(self.systems))}, by {self.metrics[0]}"
+        title = f"Worst queries for {self.recommendation['system']}, by {self.metrics[0]}"
         return ReportTable(title, ["id", "query", *self.systems], rows, words=(0, 1))
+
+    def _missed(self, most: int | None = None) -> ReportTable:
+        def remark(each: Missed) -> str:
+            if not each["relevant"]:
+                return "no document is labelled relevant"
+            return ", ".join(each["found_by"]) or "none"
+
+        rows = [
+            [shortened(each["id"], 24), shortened(each["query"], 60), remark(each)]
+            for each in self.missed[:most]
+        ]
+        title = (
+            f"Queries with no relevant hit by {self.recommendation['system']}: {len(self.missed):,}"
+        )
+        if len(rows) < len(self.missed):
+            title += f", of which the first {len(rows)}; the HTML and JSON reports have all"
+        return ReportTable(title, ["id", "query", "systems that find one"], rows, words=(0, 1, 2))
 
     def _checks(self) -> ReportTable:
         rows = [

@@ -43,6 +43,7 @@ class EvalOptions(LabelOptions):
         ge=1,
     )
     answerable_only: bool = option(False, "Leave out queries with no relevant document.")
+    against: str | None = option(None, "The system to test the others against. Default: the best.")
     tolerance: float = option(0.005, "How far a figure may fall below --baseline.", ge=0, le=1)
     runs: Any = None
     indexes: Any = None

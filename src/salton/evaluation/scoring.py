@@ -1,7 +1,7 @@
 """Every system's score by every metric on every query, and their summaries."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import islice
+from itertools import combinations, islice
 from typing import Any, TypedDict
 
 import numpy as np
@@ -47,8 +47,15 @@ class Worst(TypedDict):
     relevant: list[Shown]
 
 
+class Missed(TypedDict):
+    id: str
+    query: str
+    relevant: int  # the documents that are labelled so
+    found_by: list[str]  # the other systems that do have a relevant hit
+
+
 class Scores:
-    """The first system is the one that others are compared with, and the first metric the main."""
+    """The first metric is the main one."""
 
     def __init__(
         self,
@@ -62,7 +69,7 @@ class Scores:
             return np.array([metric.of(run.get(q, ()), qrels[q], level) for q in queries])
 
         self._runs, self._judgements, self._queries = runs, judgements, queries
-        self._first, self._main = next(iter(runs)), str(metrics[0])
+        self._main, self._cutoff = str(metrics[0]), metrics[0].cutoff
         self._table = {
             name: {str(m): scores(run, m) for m in metrics} for name, run in runs.items()
         }
@@ -76,23 +83,33 @@ class Scores:
     def per_query(self) -> dict[str, dict[str, dict[str, float]]]:
         return self._each(lambda scores: dict(zip(self._queries, scores.tolist(), strict=True)))
 
-    def comparisons(self) -> list[Comparison]:
-        """The p-values of each metric are corrected together."""
-        first, *others = self._table
-        comparisons = []
-        for metric, reference in self._table[first].items():
-            found = [paired_difference(self._table[name][metric], reference) for name in others]
+    def best(self, among: Sequence[str]) -> str:
+        """Returns the system with the highest mean by the main metric, or the first of equals."""
+        return max(among, key=lambda name: round(self._table[name][self._main].mean(), 12))
+
+    def comparisons(self, against: str, picked_from: Sequence[str] = ()) -> list[Comparison]:
+        """The p-values of each metric are corrected together.
+
+        If `against` was picked for its scores, any pair of the systems that it was picked from
+        could have been reported, so the correction counts those pairs too.
+        """
+        table, comparisons = self._table, []
+        others = [name for name in table if name != against]
+        unreported = [pair for pair in combinations(picked_from, 2) if against not in pair]
+        pairs = [*((name, against) for name in others), *unreported]
+        for metric in table[against]:
+            found = [paired_difference(table[a][metric], table[b][metric]) for a, b in pairs]
             corrected = holm([difference["p"] for difference in found])
             comparisons += [
                 Comparison(
                     system=name,
-                    against=first,
+                    against=against,
                     metric=metric,
                     **difference,
                     corrected_p=p,
                     significant=p < LEVEL,
                 )
-                for name, difference, p in zip(others, found, corrected, strict=True)
+                for name, difference, p in zip(others, found, corrected, strict=False)
             ]
         return comparisons
 
@@ -106,17 +123,34 @@ class Scores:
             for tag, among in sorted(members.items())
         }
 
-    def worst(self, get: Callable[[str], Any]) -> list[Worst]:
-        """Returns the answerable queries on which the first system does worst."""
-        own = self._table[self._first][self._main]
+    def worst(self, system: str, get: Callable[[str], Any]) -> list[Worst]:
+        """Returns the answerable queries on which the system does worst."""
+        own = self._table[system][self._main]
         order = np.argsort(own, kind="stable").tolist()
         failing = (n for n in order if own[n] < 1 and self._judgements.relevant(self._queries[n]))
-        return [self._reviewed(number, get) for number in islice(failing, _WORST)]
+        return [self._reviewed(system, number, get) for number in islice(failing, _WORST)]
 
-    def _reviewed(self, number: int, get: Callable[[str], Any]) -> Worst:
+    def missed(self, system: str) -> list[Missed]:
+        """Returns the queries with no relevant hit among those that the main metric reads."""
+        missed = []
+        for query in self._queries:
+            relevant = set(self._judgements.relevant(query))
+            found_by = [
+                name
+                for name, run in self._runs.items()
+                if not relevant.isdisjoint(islice(run.get(query, ()), self._cutoff))
+            ]
+            if system not in found_by:
+                text = self._judgements.texts.get(query, "")
+                missed.append(
+                    Missed(id=query, query=text, relevant=len(relevant), found_by=found_by)
+                )
+        return missed
+
+    def _reviewed(self, system: str, number: int, get: Callable[[str], Any]) -> Worst:
         query = self._queries[number]
         grades = self._judgements.qrels[query]
-        ranks = {doc: rank for rank, doc in enumerate(self._runs[self._first].get(query, ()), 1)}
+        ranks = {doc: rank for rank, doc in enumerate(self._runs[system].get(query, ()), 1)}
         relevant = sorted(self._judgements.relevant(query), key=lambda doc: -grades[doc])
 
         def shown(docs: list[str]) -> list[Shown]:

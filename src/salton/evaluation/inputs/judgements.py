@@ -11,6 +11,7 @@ from xxhash import xxh3_64_hexdigest
 from salton.errors import InputError, listing
 from salton.evaluation.inputs.files import is_path, records_of, source_of
 from salton.evaluation.inputs.layouts import QRELS, QUERIES
+from salton.evaluation.inputs.padding import padded_twins
 from salton.evaluation.inputs.records import Record, as_number
 from salton.evaluation.inputs.staleness import follow, unverified_note
 from salton.evaluation.options import LabelOptions
@@ -181,6 +182,7 @@ class _JudgementsBuilder:
         if self._ungraded:
             count, first = len(self._ungraded), self._ungraded[0]
             found.notes.append(f"rows with no grade are left out: {count:,}, the first at {first}")
+        self._respell_queries()
         strays = [query for query in found.qrels if query not in found.texts] if found.texts else []
         if len(strays) == len(found.qrels):
             raise InputError(
@@ -192,6 +194,18 @@ class _JudgementsBuilder:
         for query in strays:
             del found.qrels[query]
         found.notes[:] = dict.fromkeys(found.notes)
+
+    def _respell_queries(self) -> None:
+        """The labels' spelling wins, so that an exported run fits the original qrels."""
+        found = self.found
+        if twins := padded_twins(found.texts, found.qrels):
+            found.texts = {twins.get(query, query): text for query, text in found.texts.items()}
+            found.tags = {twins.get(query, query): tags for query, tags in found.tags.items()}
+            query, labelled = next(iter(twins.items()))
+            found.notes.append(
+                f"query ids that differ from the labels' only by leading zeros ({len(twins):,}) "
+                f"are taken as the same: {query!r} is {labelled!r}"
+            )
 
 
 def _fingerprints(given: object) -> dict[str, str]:

@@ -11,6 +11,7 @@ from salton.errors import InputError, listing
 from salton.evaluation.inputs.files import records_of, source_of
 from salton.evaluation.inputs.judgements import Judgements
 from salton.evaluation.inputs.layouts import RUN
+from salton.evaluation.inputs.padding import padded_twins
 from salton.evaluation.inputs.records import as_number
 from salton.evaluation.options import LabelOptions
 
@@ -36,6 +37,8 @@ def read_run(name: str, given: Any, judgements: Judgements, options: LabelOption
         hits[doc] = number if "score" in cells else -number
     if not run:
         raise InputError(f"the run {name!r} holds no hits; check {source_of(given)}")
+    twins = padded_twins(run, judgements.texts or judgements.qrels)
+    run = {twins.get(query, query): hits for query, hits in run.items()}
     if not run.keys() & judgements.qrels.keys():
         raise InputError(
             f"the run {name!r} has hits for {listing(run, 3)}, but the labelled "
