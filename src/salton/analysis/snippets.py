@@ -11,6 +11,7 @@ from salton.types.hits import Snippet
 _WIDTH = 240
 _LEAD = 40
 _BLOCK = 1 << 16
+_MAX_MARKED = 1_000_000  # characters; it bounds the time that one hit can take
 # Long runs without spaces, as in Chinese, are looked at a few characters at a time.
 _MAX_PIECE_LENGTH = 80
 _PIECE = re.compile(rf"[^\s\u2e80-\ud7ff]{{1,{_MAX_PIECE_LENGTH}}}|[\u2e80-\ud7ff]")
@@ -41,6 +42,18 @@ def snippet_of(
         last = space.start()
     matches = [(a - first, min(b, last) - first) for a, b, _ in found if first <= a < last]
     return Snippet(text[first:last], first, matches, anchor)
+
+
+def matches_in(text: str, wanted: frozenset[str], terms_of_piece: TermsOf) -> list[tuple[int, int]]:
+    """Returns the span of each match in the first million characters, a block at a time."""
+    spans: list[tuple[int, int]] = []
+    start = 0
+    while wanted and start < min(len(text), _MAX_MARKED):
+        spend()
+        _, end = _between_words(text, start, start + _BLOCK, start, len(text))
+        spans += [(a, b) for a, b, _ in _matches(text, start, end, wanted, terms_of_piece)]
+        start = end
+    return spans
 
 
 def _best_matches(

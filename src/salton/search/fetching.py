@@ -93,6 +93,9 @@ class StoredPage:
     def snippet(self, at: int, text: str, passage: tuple[int, int]) -> Snippet:
         return self._highlighting().snippet(text, passage)
 
+    def text_matches(self, at: int, text: str) -> list[tuple[int, int]]:
+        return self._highlighting().text_matches(text)
+
     def field_matches(self, at: int, document: Document, snippet: Snippet) -> list[FieldMatch]:
         weights = self._request.field_weights(self._documents.weights)
         return self._highlighting().field_matches(document, weights, snippet)

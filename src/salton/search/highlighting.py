@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from salton.analysis.analyzer import Analyzer
-from salton.analysis.snippets import TermsOf, snippet_of
+from salton.analysis.snippets import TermsOf, matches_in, snippet_of
 from salton.query.boolean_parser import parse, wanted_texts
 from salton.search.rewriting.query import Query
 from salton.types.documents import Document
@@ -41,6 +41,9 @@ class Highlighter:
 
     def snippet(self, text: str, passage: tuple[int, int]) -> Snippet:
         return self._snippet(text, passage, self._wanted_in("text", True))
+
+    def text_matches(self, text: str) -> list[tuple[int, int]]:
+        return matches_in(text, self._wanted_in("text", True), self._terms_of())
 
     def field_matches(
         self, document: Document, weights: Weights, snippet: Snippet

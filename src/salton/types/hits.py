@@ -42,6 +42,8 @@ class Page(Protocol):
 
     def snippet(self, at: int, text: str, passage: tuple[int, int]) -> Snippet: ...
 
+    def text_matches(self, at: int, text: str) -> list[tuple[int, int]]: ...
+
     def field_matches(self, at: int, document: Document, snippet: Snippet) -> list[FieldMatch]: ...
 
 
@@ -66,6 +68,9 @@ class SentPage:
     def snippet(self, at: int, text: str, passage: tuple[int, int]) -> Snippet:
         start, matches, anchor = map(self._hits[at]["highlights"].get, Snippet._fields[1:])
         return Snippet(self._hits[at]["snippet"], start, list(map(tuple, matches)), anchor)
+
+    def text_matches(self, at: int, text: str) -> list[tuple[int, int]]:
+        return list(map(tuple, self._hits[at]["highlights"]["text"]))
 
     def field_matches(self, at: int, document: Document, snippet: Snippet) -> list[FieldMatch]:
         sent = self._hits[at]["highlights"]["fields"]
@@ -129,6 +134,13 @@ class Hit(Jsonable):
         return self._snippet
 
     @property
+    def text_matches(self) -> list[tuple[int, int]]:
+        """The spans of `text` that hold a query term, in its first million characters."""
+        if self.snippet.text == self.text:
+            return list(self.snippet.matches)
+        return self._page.text_matches(self._at, self.text)
+
+    @property
     def field_matches(self) -> list[FieldMatch]:
         """Where the query's terms are, in each searchable field that has any."""
         return self._page.field_matches(self._at, self.document, self.snippet)
@@ -166,6 +178,7 @@ class Hit(Jsonable):
                 "start": start,
                 "matches": list(map(list, matches)),
                 "anchor": anchor,
+                "text": list(map(list, self.text_matches)),
                 "fields": fields,
             }
         return members
