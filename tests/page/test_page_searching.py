@@ -181,6 +181,8 @@ def test_probabilities_and_abstaining_need_a_calibration(desk, visit):
     page.get_by_role("radio", name="Dense").check()
     score = desk.index.search("forgot my password", mode="dense").scores[0]
     expect(page.locator(".score").first).to_have_text(f"cosine {score:.3f}")
+    expect(page.locator(".notes")).to_contain_text("no effect, since Dense is not calibrated")
+    page.get_by_label("Good matches only").click()
     expect(page.get_by_label("Good matches only")).to_have_count(0)
     expect(page.get_by_label("Rerank")).to_have_count(0)
 

@@ -14,9 +14,6 @@ export const MODES = {
   boolean: { name: "Boolean", about: 'AND, OR, NOT, brackets, "phrases" and prefix*' },
 };
 
-/** No path lists documents, but this query is true of them all. */
-export const EVERYTHING = { query: "a OR NOT a", mode: "boolean" };
-
 export async function loadCorpus() {
   [info, settings] = await Promise.all([get("info"), get("settings")]);
 }
@@ -59,7 +56,7 @@ export function systemName(system) {
   return MODES[mode].name + (rerank ? " reranked" : "");
 }
 
-export const isReranked = (state) => state.rerank && settings.rerank;
+export const isReranked = (state) => state.rerank && settings.rerank && !state.sort;
 
 export const isCalibrated = (state) =>
   `calibration of ${modeIn(state)}${isReranked(state) ? " reranked" : ""}` in info.learned;

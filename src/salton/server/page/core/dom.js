@@ -23,8 +23,9 @@ export function el(selector, attributes = {}, ...children) {
 export function fill(parent, ...children) {
   const name = parent.contains(document.activeElement) && document.activeElement.dataset.name;
   parent.replaceChildren(...children.flat(Infinity).filter(isShown));
-  if (name)
-    [...parent.querySelectorAll("[data-name]")].find((e) => e.dataset.name === name)?.focus();
+  if (!name) return;
+  const named = [...parent.querySelectorAll("[data-name]")];
+  named.find((each) => each.dataset.name === name)?.focus({ preventScroll: true });
 }
 
 /** For screen readers. */

@@ -1,5 +1,9 @@
 // What is on screen, as the URL's fragment. No query reaches a proxy's log that way.
 
+import { entry, keepSpot, push, replace, stepBack, watchHistory, whenSettled } from "./history.js";
+
+// A query that stood this long has been read, whether or not it was entered.
+const READING_MS = 1500;
 const VIEWS = ["search", "compare", "evaluate"];
 const BLANK = {
   view: "search",
@@ -10,29 +14,36 @@ const BLANK = {
   facets: [], // pairs of a field and a value
   rerank: false,
   abstain: false,
-  typed: false, // whether to search for the query as typed, without corrections
+  typed: false, // whether to search for the query as typed, without corrections or prefixes
+  browse: false, // whether to list the documents when there is no query
+  sort: "",
   like: "",
+  seen: "", // the digest of the text that `like` was asked for
   page: 1,
   doc: "",
 };
 
 export let state = read();
-let onChange;
-let isTyping = false;
+let typedAt = -Infinity;
 
-export function watchState(listener) {
-  onChange = listener;
-  addEventListener("hashchange", () => {
+/** `listener` gets the state before, and the spot to return to if there is one. */
+export function watchState(listener, spotOnScreen) {
+  const changed = (spot) => {
+    const before = state;
+    state = read();
     endTyping();
-    changed();
-  });
-  onChange(null);
+    listener(before, spot);
+  };
+  watchHistory(changed, spotOnScreen);
+  addEventListener("click", followLink);
+  listener(null, entry().spot);
 }
 
 /** A link to the present state with some changes. Most changes go back to the first page. */
 export function link(changes) {
   const next = { ...state, doc: "", page: "doc" in changes ? state.page : 1, ...changes };
   if ("q" in changes) next.typed = false;
+  if (!next.like) next.seen = "";
   const params = new URLSearchParams();
   for (const [name, blank] of Object.entries(BLANK)) {
     const value = next[name];
@@ -44,30 +55,50 @@ export function link(changes) {
 
 /** A run of keystrokes makes one entry in the history. */
 export function go(changes, typing = false) {
-  const target = link(changes);
-  if (target !== (location.hash || "#")) {
-    history[typing && isTyping ? "replaceState" : "pushState"](null, "", target);
-    changed();
-  }
-  isTyping = typing;
+  whenSettled(() => {
+    visit(link(changes), typing && performance.now() - typedAt < READING_MS);
+    if (typing) typedAt = performance.now();
+  });
 }
 
 export function endTyping() {
-  isTyping = false;
+  typedAt = -Infinity;
 }
+
+/** The search that "More like this" started from, at the page that it had reached. */
+export const linkToOrigin = () => entry().origin?.hash ?? link({ like: "" });
 
 export function differsBeyondDoc(before) {
   return JSON.stringify({ ...before, doc: "" }) !== JSON.stringify({ ...state, doc: "" });
 }
 
-function changed() {
-  const before = state;
-  state = read();
-  onChange(before);
+function followLink(event) {
+  const hash = event.target.closest("a[href^='#']")?.getAttribute("href");
+  const isChord = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
+  if (!hash || isChord || event.defaultPrevented) return;
+  event.preventDefault();
+  whenSettled(() => visit(hash));
 }
 
-function read() {
-  const params = new URLSearchParams(location.hash.slice(1));
+function visit(hash, continuesTyping = false) {
+  const here = location.hash || "#";
+  if (hash === here) return;
+  keepSpot();
+  const next = read(hash);
+  const { origin, spot, isOverList } = entry();
+  const isSameList = !differsBeyondDoc(next);
+  // A closed document leaves no entry behind, so that Back does not open it again.
+  if (state.doc && isSameList && !next.doc && isOverList) stepBack();
+  else if (state.doc && isSameList) replace(hash, entry());
+  else if (continuesTyping) replace(hash, {});
+  else if (isSameList) push(hash, { origin, spot, isOverList: true });
+  else if (next.like && state.like) push(hash, { origin });
+  else if (next.like) push(hash, { origin: { hash: link({ doc: "" }), spot } });
+  else push(hash, { spot: hash === origin?.hash ? origin.spot : undefined });
+}
+
+function read(hash = location.hash) {
+  const params = new URLSearchParams(hash.slice(1));
   const text = (name) => params.get(name) ?? "";
   return {
     view: VIEWS.find((view) => view === text("view")) ?? BLANK.view,
@@ -79,7 +110,10 @@ function read() {
     rerank: text("rerank") === "true",
     abstain: text("abstain") === "true",
     typed: text("typed") === "true",
+    browse: text("browse") === "true",
+    sort: text("sort"),
     like: text("like"),
+    seen: text("seen"),
     page: Math.max(1, parseInt(text("page"), 10) || 1),
     doc: text("doc"),
   };

@@ -3,18 +3,17 @@
 import * as corpus from "../core/corpus.js";
 import { byId, el, fill } from "../core/dom.js";
 import { counted } from "../core/format.js";
+import { sortChoice } from "./sorting.js";
 import { endTyping, go, link, state } from "../core/state.js";
 
 const PAUSE_MS = 80;
 const PAUSE_BEFORE_RERANKING_MS = 400;
-const CHOSEN = ["view", "like", "mode", "modes", "rerank", "abstain"];
+const CHOSEN = ["view", "like", "mode", "modes", "rerank", "abstain", "sort"];
 const input = byId("query");
 let timer;
 
 /** `toHits` moves the focus on, and `searchAgain` draws the present state anew. */
 export function startControls(toHits, searchAgain) {
-  const size = counted(corpus.info.documents, "document");
-  fill(byId("corpus"), el("bdi", {}, corpus.indexName()), el("span", {}, size));
   const search = () => {
     clearTimeout(timer);
     if (input.value !== state.q) go({ q: input.value, like: "" }, true);
@@ -39,6 +38,7 @@ export function startControls(toHits, searchAgain) {
     if (input.value === state.q) searchAgain();
     finish(event);
   });
+  input.addEventListener("blur", endTyping);
   byId("controls").hidden = false;
 }
 
@@ -48,14 +48,21 @@ export function showControls(before) {
     clearTimeout(timer);
     input.value = state.q;
   }
-  byId("ask").hidden = state.view === "evaluate";
+  byId("ask").hidden = byId("suggestions").hidden = state.view === "evaluate";
   for (const tab of byId("views").children) {
     tab.href = link({ view: tab.dataset.view, like: "" });
     tab.setAttribute("aria-current", tab.dataset.view === state.view ? "page" : "false");
   }
   // Redrawn between a press and its release, a control would lose the click.
-  if (CHOSEN.every((name) => String(before?.[name]) === String(state[name]))) return;
-  fill(byId("choices"), state.view === "search" ? !state.like && searchChoices() : systemChoices());
+  if (CHOSEN.some((name) => String(before?.[name]) !== String(state[name]))) showCorpus();
+}
+
+/** Draws what depends on the index: its size, and the choices that it offers. */
+export function showCorpus() {
+  const size = counted(corpus.info.documents, "document");
+  fill(byId("corpus"), el("bdi", {}, corpus.indexName()), el("span", {}, size));
+  const choices = state.view === "search" ? !state.like && searchChoices() : systemChoices();
+  fill(byId("choices"), choices);
 }
 
 export function editQuery() {
@@ -71,8 +78,9 @@ function searchChoices() {
   return [
     el("div.segments", { role: "radiogroup", "aria-label": "Mode" }, modes),
     corpus.settings.rerank && option("rerank", "Rerank", "Order the best hits by a cross-encoder"),
-    corpus.isCalibrated(state) &&
+    (corpus.isCalibrated(state) || state.abstain) &&
       option("abstain", "Good matches only", "Drop hits under the calibrated cut-off"),
+    corpus.info.documents > 0 && sortChoice(),
   ];
 }
 

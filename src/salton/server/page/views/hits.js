@@ -1,11 +1,14 @@
 // A list of hits.
 
 import { post } from "../core/api.js";
+import { checkCommit } from "../core/commits.js";
+import { digestOf } from "../core/digest.js";
 import { el, fill } from "../core/dom.js";
 import { fieldValue, fixed, sentence, shortened } from "../core/format.js";
 import { gradeButtons } from "./judging.js";
-import { markedTitle, snippetOf } from "../core/marking.js";
+import { codePoints, marked, markedTitle, snippetOf } from "../core/marking.js";
 import { placeIn, titleOf, trailOf } from "../core/place.js";
+import { sortedField } from "./sorting.js";
 import { link } from "../core/state.js";
 import { whyOf } from "./why.js";
 
@@ -22,9 +25,12 @@ export const hitOf = (card) => hitsByCard.get(card);
 export function hitList(found, remarkOn = () => null) {
   let explained;
   // Explanations cost more than the search, so they are fetched when the first is opened.
-  const explain = async (id) => {
+  const explain = async (shown) => {
     explained ??= await post(found.path, { ...found.body, explain: true });
-    return explained.hits.find((hit) => hit.id === id)?.explanation;
+    const hit = explained.hits.find(({ id }) => id === shown.id);
+    if (hit && digestOf(hit) === digestOf(shown)) return hit.explanation;
+    checkCommit();
+    return null;
   };
   const cards = found.hits.map((hit, at) =>
     card(hit, found.first + at, found, explain, remarkOn(hit)),
@@ -32,29 +38,32 @@ export function hitList(found, remarkOn = () => null) {
   return el("ol.hits", { start: found.first, role: "list" }, cards);
 }
 
-function card(hit, rank, { results, query, isListing }, explain, remark) {
+function card(hit, rank, { body, results, query, isListing }, explain, remark) {
   const why = el("div.why", { hidden: true });
   const opening = { href: link({ doc: hit.id }), "aria-keyshortcuts": "o" };
-  const similar = { href: link({ view: "search", like: hit.id }), "aria-keyshortcuts": "m" };
-  const title = query && hit.title.trim() ? markedTitle(titleOf(hit), hit, query) : titleOf(hit);
+  const digest = digestOf(hit);
+  const like = link({ view: "search", like: hit.id, seen: digest });
+  const similar = { href: like, "aria-keyshortcuts": "m" };
+  const title = query && hit.title.trim() ? titleWithMatches(hit, query) : titleOf(hit);
   // A whole document as the query would mark nearly every word.
   const snippet = query ? hit : { ...hit, highlights: { ...hit.highlights, matches: [] } };
   const element = el(
     "li.hit",
-    { tabindex: -1, "data-id": hit.id },
+    { tabindex: -1, "data-id": hit.id, "data-digest": digest },
     el("span.rank", {}, rank),
     el("h3", { dir: "auto" }, el("a.title", opening, title)),
     !isListing && scoreOf(hit, results, remark),
     el(
       "p.place",
       {},
-      factsOf(hit).map((fact) => [el("bdi", {}, fact), " "]),
+      factsOf(hit, sortedField(body.sort ?? "")).map((fact) => [el("bdi", {}, fact), " "]),
     ),
     hit.snippet !== "" && el("p.snippet", { dir: "auto" }, snippetOf(snippet)),
+    query !== undefined && matchedFields(hit),
     el(
       "div.actions",
       {},
-      !isListing && whyButton(why, () => explain(hit.id), results.score_range),
+      !isListing && whyButton(why, () => explain(hit), results.score_range),
       el("a.quiet", similar, "More like this"),
       query !== undefined && gradeButtons(query, hit.id, hit),
     ),
@@ -62,6 +71,13 @@ function card(hit, rank, { results, query, isListing }, explain, remark) {
   );
   hitsByCard.set(element, hit);
   return element;
+}
+
+/** Only the server knows which words a prefix or a correction matched. */
+function titleWithMatches(hit, query) {
+  const title = titleOf(hit);
+  const own = hit.highlights.fields.find(({ field, text }) => field === "title" && text === title);
+  return own ? marked(codePoints(title), own.matches) : markedTitle(title, hit, query);
 }
 
 function scoreOf({ score, probability }, { score_name }, remark) {
@@ -78,11 +94,27 @@ function scoreOf({ score, probability }, { score_name }, remark) {
 /** Rounding must not promise certainty. */
 const chance = (p) => (p > 0.99 ? "> 0.99" : p < 0.01 ? "< 0.01" : fixed(p, 2));
 
-function factsOf(hit) {
+/** The title and the snippet show their own matches. Any other field's would go unseen. */
+function matchedFields({ highlights }) {
+  return highlights.fields
+    .filter(({ field }) => field !== "title" && field !== "text")
+    .slice(0, MOST_FIELDS)
+    .map(({ field, text, matches }) =>
+      el(
+        "p.matched",
+        {},
+        el("span", {}, `Matched in ${field}: `),
+        el("bdi", {}, marked(codePoints(text), matches)),
+      ),
+    );
+}
+
+function factsOf(hit, sortedBy) {
   const { id, title, location, fields } = hit;
   const isNamedByFile = location && id.includes(location.path.split(/[\\/]/).at(-1));
   const values = Object.entries(fields)
     .filter(([, value]) => value !== null)
+    .sort(([a], [b]) => (b === sortedBy) - (a === sortedBy))
     .map(([name, value]) => [name, fieldValue(value)])
     .filter(([, text]) => text && text.length <= LONGEST_FIELD)
     .slice(0, MOST_FIELDS)
@@ -103,7 +135,7 @@ function whyButton(panel, explain, range) {
     fill(panel, el("p", {}, "Working it out…"));
     try {
       const explanation = await explain();
-      const gone = "The index has changed, and this is no longer a hit. Search again.";
+      const gone = "The index has changed since this hit was found.";
       fill(panel, explanation ? whyOf(explanation, range) : el("p", {}, gone));
     } catch (error) {
       fill(panel, el("p.failed", { role: "alert" }, sentence(error.message)));

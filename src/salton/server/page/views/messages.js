@@ -24,6 +24,13 @@ export function correctionOf({ query, corrected }) {
   return corrected !== null && el("p.notes.corrected", {}, shown, ". Search instead for ", typed);
 }
 
+/** A label belongs to the query's text, and Evaluate takes every word of that as whole. */
+export function prefixNote(word) {
+  const typed = el("a", { href: link({ typed: true }) }, "search as typed");
+  const shown = ["Showing hits for words that start with ", el("bdi", {}, quoted(word))];
+  return el("p.notes.unfinished", {}, shown, ". Finish the word before you label, or ", typed, ".");
+}
+
 /** Without `retry`, no button is offered. */
 export function errorMessage(error, retry) {
   const { where, position, kind } = error;

@@ -1,15 +1,27 @@
-// One list of hits: for a query, for a document, or for a filter alone.
+// One list of hits: for a query, for a document, or for neither.
 
 import { post } from "../core/api.js";
-import { EVERYTHING, isCalibrated, isReranked, namedMode } from "../core/corpus.js";
+import { checkCommit } from "../core/commits.js";
+import { completionOf } from "../core/completion.js";
+import {
+  isCalibrated,
+  isReranked,
+  MODES,
+  modeIn,
+  namedMode,
+  settings,
+  usesVectors,
+} from "../core/corpus.js";
+import { digestOf } from "../core/digest.js";
 import { el } from "../core/dom.js";
 import { checkWhere, scopeOf } from "../core/filter.js";
 import { counted, fixed, quoted, sentence, whole } from "../core/format.js";
 import { hitList } from "./hits.js";
 import { unanswerableButton } from "./judging.js";
-import { correctionOf, message, notesOf } from "./messages.js";
+import { correctionOf, message, notesOf, prefixNote } from "./messages.js";
 import { titleOf } from "../core/place.js";
-import { link } from "../core/state.js";
+import { sortName } from "./sorting.js";
+import { go, link, linkToOrigin } from "../core/state.js";
 import { welcome } from "./welcome.js";
 
 const PAGE = 10;
@@ -18,30 +30,49 @@ const THINNED = 50;
 export async function searchView(state, signal) {
   const query = state.like || !state.q.trim() ? undefined : state.q;
   const isListing = !state.like && query === undefined;
-  if (isListing && !state.where && !state.facets.length) return welcome();
+  const isBrowsing = state.browse || state.sort || state.where || state.facets.length;
+  if (isListing && !isBrowsing) return welcome();
   await checkWhere(state.where, signal);
-  const [page, source] = await Promise.all([
-    pageOf(state, isListing, signal),
-    state.like && post("documents/get", { ids: [state.like] }, signal),
-  ]);
+  const { options, unfinished } = await completionOf(state);
+  const asked = isListing ? { sort: state.sort || "id" } : searchFor(state, options);
+  const [page, source] = state.like
+    ? await similarPage(state, signal)
+    : [await pageOf(state, asked, signal)];
+  if (!page) return changedSource(source, state);
   const found = { ...page, query, isListing };
+  const notes = query === undefined ? [] : [...unusedOptions(state), ...noMatch(found)];
   return [
-    source !== "" && likeHeading(source.documents[0], state),
+    source !== undefined && likeHeading(source, state),
     correctionOf(found.results),
+    unfinished !== null && prefixNote(unfinished),
     found.hits.length
-      ? [summary(found), notesOf(found.results.notes), hitList(found)]
+      ? [summary(found), notesOf([...notes, ...found.results.notes]), hitList(found)]
       : nothing(found, state),
     found.hits.length > 0 && pager(state.page, found.hasMore),
   ];
 }
 
-async function pageOf(state, isListing, signal) {
+function searchFor(state, options) {
+  const order = state.sort
+    ? { sort: state.sort }
+    : { rerank: isReranked(state), abstain: state.abstain && isCalibrated(state) };
+  return { query: state.q, mode: namedMode(state), ...options, ...order };
+}
+
+/** The source is read last, so a commit that gave its id to another text cannot pass unseen. */
+async function similarPage(state, signal) {
+  const [page] = await Promise.allSettled([pageOf(state, { id: state.like }, signal)]);
+  const [source] = (await post("documents/get", { ids: [state.like] }, signal)).documents;
+  if (!source || (state.seen && state.seen !== digestOf(source))) {
+    checkCommit();
+    return [null, source];
+  }
+  if (page.reason) throw page.reason;
+  return [page.value, source];
+}
+
+async function pageOf(state, asked, signal) {
   const offset = (state.page - 1) * PAGE;
-  const rerank = isReranked(state);
-  const abstain = state.abstain && isCalibrated(state);
-  let asked = { query: state.q, mode: namedMode(state), rerank, abstain };
-  if (state.like) asked = { id: state.like };
-  else if (isListing) asked = EVERYTHING;
   // Abstaining thins whatever is asked for, so those pages are cut from one list. Otherwise, one
   // hit more than a page says whether there is another.
   const paging = asked.abstain ? { offset: 0, k: THINNED } : { offset, k: PAGE + 1 };
@@ -59,28 +90,77 @@ async function pageOf(state, isListing, signal) {
   };
 }
 
-function likeHeading(source, state) {
+/** Options that are ticked, but that this search cannot use. */
+function unusedOptions(state) {
+  const mode = MODES[modeIn(state)].name + (isReranked(state) ? " reranked" : "");
+  const cause = state.sort ? "the hits are sorted" : `${mode} is not calibrated`;
+  return [
+    state.abstain &&
+      (state.sort || !isCalibrated(state)) &&
+      `The option “Good matches only” has no effect, since ${cause}`,
+    state.rerank && settings.rerank && state.sort && `Reranking has no effect, since ${cause}`,
+  ].filter(Boolean);
+}
+
+/** Meaning always finds something, however little a document has to do with the query. */
+function noMatch({ results, hits }) {
+  const isMatch = ({ highlights }) => highlights.matches.length || highlights.fields.length;
+  if (!usesVectors(results.mode) || hits.some(isMatch)) return [];
+  return ["No word of the query is in these hits. They are only the nearest by meaning"];
+}
+
+function backLink(state) {
   const back = state.q.trim() ? `Back to ${quoted(state.q)}` : "Back to search";
-  return el(
-    "div.like",
-    {},
-    el("a.quiet", { href: link({ like: "" }) }, `← ${back}`),
+  return el("a.quiet", { href: linkToOrigin() }, `← ${back}`);
+}
+
+function changedSource(source, state) {
+  const present = source && link({ seen: digestOf(source) });
+  return message(
+    source ? "That document has changed" : "No such document",
+    source
+      ? el("p", {}, "Its id now belongs to other text than you chose.")
+      : el("p", {}, `The index has no document with the id ${state.like}.`),
     el(
-      "h2",
+      "div.cures",
       {},
-      "More like ",
-      el("a", { href: link({ doc: source.id }) }, el("bdi", {}, titleOf(source))),
+      source && el("a.button", { href: present }, `More like ${quoted(titleOf(source))}`),
+      backLink(state),
     ),
   );
 }
 
-function summary({ results, hits, first, hasMore, query, isListing }) {
+function likeHeading(source, state) {
+  // The source is not among the hits, so the reader fetches it by an id that may have moved on.
+  const onclick = async (event) => {
+    event.preventDefault();
+    const answer = await post("documents/get", { ids: [source.id] }).catch(() => null);
+    const present = answer?.documents[0];
+    if (present && digestOf(present) !== digestOf(source)) checkCommit();
+    else go({ doc: source.id });
+  };
+  return el(
+    "div.like",
+    {},
+    backLink(state),
+    el(
+      "h2",
+      {},
+      "More like ",
+      el("a", { href: link({ doc: source.id }), onclick }, el("bdi", {}, titleOf(source))),
+    ),
+  );
+}
+
+function summary({ body, results, hits, first, hasMore, query, isListing }) {
   const noun = isListing ? "document" : "hit";
   const last = first + hits.length - 1;
   const total = results.total === null ? "" : ` of ${whole(results.total)}`;
   const range = `${isListing ? "Documents" : "Hits"} ${whole(first)}–${whole(last)}${total}`;
   const [least, most] = results.score_range;
   const scale = most === 1 ? ` (${fixed(least, 0)} to 1)` : "";
+  let order = isListing ? null : results.score_name + scale;
+  if (body.sort && body.sort !== "id") order = sortName(body.sort);
   return el(
     "div.summary",
     {},
@@ -89,7 +169,7 @@ function summary({ results, hits, first, hasMore, query, isListing }) {
       {},
       first === 1 && !hasMore ? counted(hits.length, noun) : range,
       query !== undefined && [" for ", el("bdi", {}, quoted(query))],
-      !isListing && el("span", {}, `, by ${results.score_name}${scale}`),
+      order !== null && el("span", {}, `, by ${order}`),
     ),
     query !== undefined && unanswerableButton(query),
   );

@@ -12,7 +12,7 @@ const MOST_QUERIES = 5;
 export function welcome() {
   if (!info.documents) {
     const command = el("pre", {}, "salton index INDEX SOURCE");
-    const cure = el("p", {}, "Add a file or a folder to it, then reload this page.");
+    const cure = el("p", {}, "Add a file or a folder to it, and they will appear here.");
     return message("This index has no documents", cure, command);
   }
   const isSearch = state.view === "search";
@@ -29,6 +29,7 @@ export function welcome() {
   return message(
     isSearch ? `Search ${counted(info.documents, "document")}` : "One query, several modes",
     el("p", {}, invitation),
+    isSearch && el("a.button", { href: link({ browse: true }) }, "Browse the documents"),
     el("dl.modes", {}, modes),
     info.model !== null &&
       !canEmbed() &&
