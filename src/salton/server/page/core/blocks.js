@@ -68,6 +68,8 @@ function isCode({ type, lines }) {
 function continuations(lines) {
   const sizes = lines.map((line) => line.trimEnd().length);
   const width = sizes.reduce((most, size) => (size > MAX_WIDTH ? most : Math.max(most, size)), 0);
+  // Wrapping leaves a line too long only for a word that it cannot break, such as a URL.
+  if (lines.some((line, at) => sizes[at] > MAX_WIDTH && !/\S{40}/.test(line))) return [];
   const follows = lines.map(
     (line, at) =>
       at > 0 &&
@@ -79,6 +81,7 @@ function continuations(lines) {
       !HEADING.test(lines[at - 1]),
   );
   // A log's lines are full too, but none of them breaks a sentence.
-  const isMidSentence = (line, at) => follows[at] && /^\s*[\p{Ll}\p{Lo}]/u.test(line);
-  return lines.some(isMidSentence) ? follows : follows.fill(false);
+  const isMidSentence = (line, at) =>
+    follows[at] && /^\s*[\p{Ll}\p{Lo}]/u.test(line) && !/[.!?]\s*$/.test(lines[at - 1]);
+  return lines.some(isMidSentence) ? follows : [];
 }
