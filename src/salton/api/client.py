@@ -22,7 +22,7 @@ from salton.runtime.batches import OpenBatches
 from salton.types.context import Context
 from salton.types.documents import Document
 from salton.types.explanation import Explanation
-from salton.types.labels import Labels
+from salton.types.labels import ExpectedGrade, Labels, checksum_of
 from salton.types.options import options_from, texts_of
 from salton.types.pairs import Pairs
 from salton.types.request import (
@@ -199,16 +199,33 @@ class Client:
     def unlearn(self) -> None:
         self._call("POST", "/unlearn", is_long=True)
 
-    def label(self, query: str, id: str, grade: int | None) -> None:
-        self._call(
-            "POST", "/labels", {"query": query, "id": as_id(id), "grade": wire.tagged(grade)}
-        )
+    def label(
+        self,
+        query: str,
+        id: str,
+        grade: int | None,
+        *,
+        expected: ExpectedGrade | None = None,
+        seen: Document | int | None = None,
+        stale: bool = False,
+    ) -> None:
+        body = {
+            "query": query,
+            "id": as_id(id),
+            "grade": wire.tagged(grade),
+            "expected": wire.tagged(expected),
+            "seen": None if seen is None else checksum_of(seen),
+            "stale": bool(stale),
+        }
+        self._call("POST", "/labels", body)
 
     def label_unanswerable(self, query: str, unanswerable: bool = True) -> None:
         self._call("POST", "/labels/unanswerable", {"query": query, "unanswerable": unanswerable})
 
-    def labels(self) -> Labels:
-        return Labels(**self._call("GET", "/labels"))
+    def labels(self, query: str | None = None) -> Labels:
+        if query is None:
+            return Labels(**self._call("GET", "/labels"))
+        return Labels(**self._call("POST", "/labels/get", {"query": query}))
 
     def get(self, id: str) -> Document | None:
         (found,) = self._call("POST", "/documents/get", {"ids": [as_id(id)]})["documents"]

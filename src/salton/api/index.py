@@ -35,7 +35,7 @@ from salton.search.searcher import Searcher
 from salton.types.context import Context
 from salton.types.documents import Document
 from salton.types.explanation import Explanation
-from salton.types.labels import Labels
+from salton.types.labels import ExpectedGrade, Labels
 from salton.types.options import options_from, texts_of
 from salton.types.pairs import Pairs
 from salton.types.request import PairsRequest, SearchRequest
@@ -297,16 +297,30 @@ class Index:
             for name in transaction.snapshot.learned:
                 transaction.learn(name, None)
 
-    def label(self, query: str, id: str, grade: int | None) -> None:
-        """Keep a judgement: 0 is not relevant, more is more so, and None withdraws it."""
-        self._labels.judge(query, as_id(id), grade)
+    def label(
+        self,
+        query: str,
+        id: str,
+        grade: int | None,
+        *,
+        expected: ExpectedGrade | None = None,
+        seen: Document | int | None = None,
+        stale: bool = False,
+    ) -> None:
+        """Keep a judgement: 0 is not relevant, more is more so, and None withdraws it.
+
+        It is refused if the label is no longer the `expected` one, or if the id no longer has the
+        text of the document that was `seen`. `stale` withdraws only the id's stale label.
+        """
+        self._labels.judge(query, as_id(id), grade, expected, seen, stale)
 
     def label_unanswerable(self, query: str, unanswerable: bool = True) -> None:
         """Keep, or withdraw, the judgement that no document answers a query."""
         self._labels.mark_unanswerable(query, unanswerable)
 
-    def labels(self) -> Labels:
-        return self._labels.read()
+    def labels(self, query: str | None = None) -> Labels:
+        """Returns the labels that the index keeps: all, or those of one query."""
+        return self._labels.read(query)
 
     def get(self, id: str) -> Document | None:
         return self._directory.latest().get(as_id(id))

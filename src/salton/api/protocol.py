@@ -10,7 +10,7 @@ from salton.kernels.arrays import Array
 from salton.types.context import Context
 from salton.types.documents import Document
 from salton.types.explanation import Explanation
-from salton.types.labels import Labels
+from salton.types.labels import ExpectedGrade, Labels
 from salton.types.pairs import Pairs
 from salton.types.results import Results
 from salton.types.space import Vectors, VectorSpace
@@ -90,9 +90,18 @@ class SearchIndex(Protocol):
     def set_synonyms(self, groups: Iterable[Iterable[str]] | None) -> None: ...
     def approximate(self, recall: float | None = ...) -> None: ...
 
-    def label(self, query: str, id: str, grade: int | None) -> None: ...
+    def label(
+        self,
+        query: str,
+        id: str,
+        grade: int | None,
+        *,
+        expected: ExpectedGrade | None = None,
+        seen: Document | int | None = None,
+        stale: bool = False,
+    ) -> None: ...
     def label_unanswerable(self, query: str, unanswerable: bool = True) -> None: ...
-    def labels(self) -> Labels: ...
+    def labels(self, query: str | None = None) -> Labels: ...
     def evaluate(self, queries: Any = None, qrels: Any = None, **options: Any) -> "Evaluation": ...
     def calibrate(
         self, queries: Any = None, qrels: Any = None, **options: Any

@@ -10,6 +10,7 @@ from salton.evaluation.target import SearchTarget
 from salton.runtime.budget import spend
 from salton.server.bodies import OBJECT, TEXT, VECTORS
 from salton.server.operation import RequestContext, at, limited
+from salton.types.labels import ExpectedGrade
 from salton.types.request import SearchRequest
 from salton.types.results import Results
 from salton.types.space import Vectors
@@ -24,6 +25,12 @@ def labels(context: RequestContext) -> Any:
     return context.index.labels().to_dict()
 
 
+@at("POST", "/labels/get", members={"query": TEXT}, required=("query",))
+def labels_of_query(context: RequestContext, query: str) -> Any:
+    """One query's labels, under the spelling that they are kept by."""
+    return context.index.labels(query).to_dict()
+
+
 @at("GET", "/labels/export")
 def export_labels(context: RequestContext) -> Any:
     """The labels as the `queries` and the `qrels` that evaluation takes."""
@@ -33,12 +40,31 @@ def export_labels(context: RequestContext) -> Any:
 @at(
     "POST",
     "/labels",
-    members={"query": TEXT, "id": str, "grade": int},
+    members={
+        "query": TEXT,
+        "id": str,
+        "grade": int,
+        "expected": ExpectedGrade,
+        "seen": int,
+        "stale": bool,
+    },
     required=("query", "id"),
 )
-def label(context: RequestContext, query: str, id: str, grade: int | None) -> Any:
-    """Keep a judgement: 0 is not relevant, more is more so, and no grade withdraws it."""
-    context.index.label(query, id, grade)
+def label(
+    context: RequestContext,
+    query: str,
+    id: str,
+    grade: int | None,
+    expected: ExpectedGrade | None,
+    seen: int | None,
+    stale: bool | None,
+) -> Any:
+    """Keep a judgement: 0 is not relevant, more is more so, and no grade withdraws it.
+
+    It is refused if the label is no longer the `expected` one, or if `seen` is not the CRC-32 of
+    the document's title, a line feed and its text. `stale` withdraws only the id's stale label.
+    """
+    context.index.label(query, id, grade, expected=expected, seen=seen, stale=bool(stale))
     return {}
 
 

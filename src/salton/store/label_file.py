@@ -47,6 +47,13 @@ class StoredLabels:
         self.count = sum(map(len, self.grades.values())) + len(self.unanswerable)
         self.keys = {each: key for key, own in self.sightings.items() for each in own}
         self.changes: list[list[Any]] = []  # Each change is a method's name and its arguments.
+        self.spellings: dict[str, list[str]] = {}  # the labelled queries, by their folded case
+        for query in (*self.grades, *self.unanswerable):
+            self._list_spelling(query)
+
+    def is_unanswerable(self, query: str) -> bool:
+        """A relevant label overrides the mark, which counts again once that is withdrawn."""
+        return query in self.unanswerable and not any(self.grades.get(query, {}).values())
 
     def set_grade(self, query: str, key: str, grade: int | None) -> None:
         self.changes.append(["set_grade", query, key, grade])
@@ -58,6 +65,7 @@ class StoredLabels:
             grades[key] = grade
         if not grades:
             del self.grades[query]
+        self._list_spelling(query)
 
     def set_unanswerable(self, query: str, is_unanswerable: bool) -> None:
         self.changes.append(["set_unanswerable", query, is_unanswerable])
@@ -65,6 +73,7 @@ class StoredLabels:
         self.unanswerable.pop(query, None)
         if is_unanswerable:
             self.unanswerable[query] = None
+        self._list_spelling(query)
 
     def set_sightings(self, key: str, sightings: list[Sighting]) -> None:
         self.changes.append(["set_sightings", key, sightings])
@@ -73,6 +82,16 @@ class StoredLabels:
                 del self.keys[earlier]
         self.sightings[key] = [Sighting(*each) for each in sightings]
         self.keys.update(dict.fromkeys(self.sightings[key], key))
+
+    def _list_spelling(self, query: str) -> None:
+        spellings = self.spellings.setdefault(query.casefold(), [])
+        is_labelled = query in self.grades or query in self.unanswerable
+        if is_labelled and query not in spellings:
+            spellings.append(query)
+        elif not is_labelled and query in spellings:
+            spellings.remove(query)
+        if not spellings:
+            del self.spellings[query.casefold()]
 
 
 @dataclass

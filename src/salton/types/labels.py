@@ -1,18 +1,22 @@
 """Judgements of which documents answer which queries."""
 
 import json
+import zlib
+from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from xxhash import xxh3_64_hexdigest
 
+from salton.errors import InputError
 from salton.types.documents import Document, for_json
 
 Grades = dict[str, dict[str, int]]
+ExpectedGrade = int | Literal["unlabelled"]
 
 
 def query_key(query: str) -> str:
-    """Queries that differ only in white space share their labels."""
+    """Evens out white space. Case stays, since it can change what a query finds."""
     return " ".join(query.encode(errors="replace").decode().split())
 
 
@@ -28,6 +32,15 @@ def fingerprint_of(document: Document) -> str:
     if not document.location or document.location.row:
         content += [document.title, sorted(for_json(document.fields).items())]
     return f"f{xxh3_64_hexdigest(json.dumps(content).encode())}"
+
+
+def checksum_of(seen: Document | int) -> int:
+    """Identifies the words that were judged. It is a CRC-32, which any client can compute."""
+    if isinstance(seen, Document):
+        return zlib.crc32(f"{seen.title}\n{seen.text}".encode(errors="replace"))
+    if not isinstance(seen, int):
+        raise InputError("seen is a document, such as hit.document, or its checksum")
+    return seen
 
 
 class Qrels(Grades):
@@ -65,6 +78,14 @@ class Labels:
     def stale_note(self) -> list[str]:
         count = sum(map(len, self.stale.values()))
         return [f"stale labels, of text that is gone, are left out: {count:,}"] if count else []
+
+    def spelling_note(self) -> list[str]:
+        """Reports the queries that an earlier release labelled in contrary ways, by case."""
+        queries = {*self.grades, *self.unanswerable, *self.stale}
+        folded = Counter(map(str.casefold, queries))
+        count = sum(spellings for spellings in folded.values() if spellings > 1)
+        note = "queries that differ only in case are kept apart until their labels agree"
+        return [f"{note}: {count:,}"] if count else []
 
     def to_dict(self) -> dict[str, Any]:
         extras = {name: own for name in ("stale", "fingerprints") if (own := getattr(self, name))}
