@@ -3,6 +3,10 @@
 import { askForToken, token } from "./token.js";
 
 const RETRIES_WHEN_BUSY = 2;
+// These outlast the server's default limits, so that its own account of a slow search comes first.
+const SEARCH_SECONDS = 60;
+const EVALUATION_SECONDS = 20 * SEARCH_SECONDS;
+const LABEL_SECONDS = 15;
 
 /** `kind` is "refused", "busy", "failed" or "unreachable". */
 export class RequestError extends Error {
@@ -48,11 +52,24 @@ async function request(path, options) {
 async function exchange(path, options, bearer) {
   const headers = { "content-type": "application/json" };
   if (bearer) headers.authorization = `Bearer ${bearer}`;
-  const response = await fetch(path, { ...options, headers }).catch(() => null);
+  const seconds = patienceFor(path, options);
+  const late = new AbortController();
+  const timer = setTimeout(() => late.abort(), seconds * 1000);
+  const signal = AbortSignal.any([late.signal, options.signal].filter(Boolean));
+  const response = await fetch(path, { ...options, headers, signal }).catch(() => null);
   const answer = await response?.json().catch(() => null);
+  clearTimeout(timer);
   options.signal?.throwIfAborted();
+  if (late.signal.aborted) {
+    throw new RequestError("unreachable", `no answer came within ${seconds} seconds`);
+  }
   if (!response) {
     throw new RequestError("unreachable", "no answer came; check that salton serve is running");
   }
   return { response, answer };
+}
+
+function patienceFor(path, { method }) {
+  if (path === "evaluate") return EVALUATION_SECONDS;
+  return method === "POST" && path.startsWith("labels") ? LABEL_SECONDS : SEARCH_SECONDS;
 }

@@ -1,6 +1,7 @@
 // Several modes side by side, on one query.
 
 import { post } from "../core/api.js";
+import { columnCues } from "./column-cue.js";
 import { optionsOf, systemName, systemsIn } from "../core/corpus.js";
 import { el } from "../core/dom.js";
 import { checkWhere, scopeOf } from "../core/filter.js";
@@ -30,18 +31,22 @@ export async function compareView(state, signal) {
     answered.length > 1 &&
       el("span", {}, `, ${whole(shared)} of them in every mode’s best ${DEPTH}`),
   ];
+  const columns = el(
+    "div.columns",
+    { onmouseover: markTwins, onmouseleave: markTwins, onfocusin: markTwins },
+    lists.map((list) => column(list, remarkOn)),
+  );
   return [
-    el("div.summary", {}, el("h2", {}, heading), unanswerableButton(state.q)),
+    el("div.summary", {}, el("h2", {}, heading), columnCues(columns), unanswerableButton(state.q)),
     notesOf(notes),
-    el(
-      "div.columns",
-      { onmouseover: markTwins, onmouseleave: markTwins, onfocusin: markTwins },
-      lists.map((list) => column(list, remarkOn)),
-    ),
+    columns,
   ];
 }
 
-/** A query that one mode refuses, as Boolean may, still has the others' hits. */
+/**
+ * A query that one mode refuses, as Boolean may, still has the others' hits. Words are neither
+ * completed nor corrected, because these have to be the hits that Evaluate measures.
+ */
 async function listOf(system, state, signal) {
   const body = { query: state.q, ...optionsOf(system), ...scopeOf(state), k: DEPTH };
   try {

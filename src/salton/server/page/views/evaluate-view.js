@@ -36,19 +36,18 @@ export async function evaluateView(state, signal) {
 
 /** The server tests each mode against the first, and the tests that matter are against the best. */
 async function againstLeader(modes, signal) {
-  const report = await post("evaluate", { modes }, signal);
+  // A query without a relevant label scores 0 in every mode, so it is no evidence for any.
+  const evaluate = (order) => post("evaluate", { modes: order, answerable_only: true }, signal);
+  const report = await evaluate(modes);
   const [leader] = leadersOf(report);
   if (leader === modes[0]) return report;
-  return post("evaluate", { modes: [leader, ...modes.filter((mode) => mode !== leader)] }, signal);
+  return evaluate([leader, ...modes.filter((mode) => mode !== leader)]);
 }
 
-function caveats({ queries, unanswerable }, kept) {
+function caveats({ queries }, kept) {
   const leftOut = Object.keys(kept.queries).length - queries;
-  const some = (count) => counted(count, "query", "queries");
-  return [
-    unanswerable && `counted as 0 for every mode: ${some(unanswerable)} with no relevant label`,
-    leftOut > 0 && `left out: ${some(leftOut)} marked unanswerable, with no labelled hit`,
-  ].filter(Boolean);
+  const some = counted(leftOut, "query", "queries");
+  return leftOut > 0 ? [`left out: ${some} with no relevant label`] : [];
 }
 
 function invitation() {
@@ -84,7 +83,7 @@ function exporting({ queries, qrels, fingerprints = {} }) {
       button("queries.jsonl", lines.join("\n")),
       button("qrels.json", JSON.stringify(qrels, null, 2)),
     ),
-    el("pre", {}, "salton eval INDEX --queries queries.jsonl --qrels qrels.json"),
+    el("pre", {}, "salton eval INDEX --queries queries.jsonl --qrels qrels.json --answerable-only"),
   );
 }
 

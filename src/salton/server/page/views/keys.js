@@ -3,6 +3,7 @@
 import { editQuery } from "./controls.js";
 import { byId } from "../core/dom.js";
 import { editFilter } from "./filter-panel.js";
+import { holdLabel, noteKey, startLabelKeys } from "./label-keys.js";
 import { recall, remember } from "../core/storage.js";
 
 const MOVES = {
@@ -19,10 +20,13 @@ export function startKeys() {
   const inUse = byId("use-keys");
   inUse.checked = recall("localStorage", "keys") !== "false";
   inUse.addEventListener("change", () => remember("localStorage", "keys", inUse.checked));
+  startLabelKeys();
   addEventListener("keydown", (event) => {
     const isTyping = event.target.matches("input:not([type=checkbox], [type=radio])");
     const isChord = event.ctrlKey || event.metaKey || event.altKey;
-    if (!inUse.checked || isTyping || isChord || document.querySelector("dialog[open]")) return;
+    if (isTyping || isChord) return;
+    noteKey(event);
+    if (!inUse.checked || document.querySelector("dialog[open]")) return;
     if (press(event)) event.preventDefault();
   });
 }
@@ -43,8 +47,14 @@ function press({ key, target, repeat }) {
   const control = controls.find((each) => [card, null].includes(each.closest(".hit")));
   // A key that is held down would label a whole page unread.
   if (!control || repeat) return false;
+  if (control.closest(".judging")) return label(control, target, card);
   control.click();
-  if (control.matches(".hit [aria-pressed=true]")) step(card, 1);
+  return true;
+}
+
+function label(button, target, card) {
+  if (!target.closest("#view") || !holdLabel(button)) return false;
+  if (button.matches(".hit [aria-pressed=false]")) step(card, 1);
   return true;
 }
 

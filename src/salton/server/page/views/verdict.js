@@ -27,13 +27,14 @@ export function verdictOf(report) {
 }
 
 function standingIn(report, isFew) {
-  const queries = counted(report.about.queries, "query", "queries");
+  const queries = `${counted(report.about.queries, "query", "queries")} with a relevant label`;
+  const basis = `, judging by ${queries}`;
   const leaders = leadersOf(report);
   const names = listed(leaders.map(systemName));
-  if (leaders.length > 1) return [`${names} are level on ${queries}`];
+  if (leaders.length > 1) return [`${names} are level${basis}`];
   const rivals = Object.keys(report.systems).filter((name) => name !== leaders[0]);
   if (!rivals.length)
-    return [`${names} alone, on ${queries}`, "Choose another mode to compare it with."];
+    return [`${names} alone${basis}`, "Choose another mode to compare it with."];
   const beaten = report.comparisons
     .filter(
       ({ metric, against, significant }) =>
@@ -44,7 +45,7 @@ function standingIn(report, isFew) {
   const lead = (others, words) =>
     others.length ? [`Its lead over ${listed(others.map(systemName))} ${words}.`] : [];
   return [
-    `${names} ${isFew || close.length ? "is ahead so far, on" : "wins on"} ${queries}`,
+    `${names} ${isFew || close.length ? "is ahead so far" : "ranks best"}${basis}`,
     ...lead(beaten, "is unlikely to be chance"),
     ...lead(close, "could be chance"),
   ];
