@@ -69,6 +69,9 @@ def test_a_stale_label_is_withdrawn_apart_from_the_one_that_has_its_id(tmp_path)
         assert index.labels().stale == {"fuse": {old.id: 2}}
         cli_json("labels", index.path, "--query", "FUSE", "--withdraw", old.id, "--stale")
         assert index.labels() == salton.Labels({"fuse": {old.id: 0}})
+        index.label_unanswerable("fuse")
+        cli_json("labels", index.path, "--query", "Fuse", "--withdraw-unanswerable")
+        assert index.labels() == salton.Labels({"fuse": {old.id: 0}})
 
 
 @pytest.mark.slow

@@ -78,3 +78,8 @@ def test_counts_and_fields_follow_a_commit(store, visit):
         expect(page.get_by_role("checkbox", name="sale 2")).to_be_visible()
     finally:
         store.index.delete(["a", "b"])
+
+
+def test_counts_are_of_the_hits_of_an_unfinished_word(store, visit):
+    page = visit(store, "q=cha")
+    expect(page.locator(".tally")).to_have_text("100 documents match")

@@ -58,11 +58,12 @@ def test_a_long_text_has_each_match_once(aviary):
     text = "a pelican dives " * 10_000
     with salton.create(model=None) as index:
         index.add([{"id": "long", "text": text}])
-        spans = index.search("pelicans")[0].text_matches
+        spans = index.search("pelicans", mark_text=True)[0].text_matches
+        assert index.search("pelicans")[0].text_matches is None
     assert spans == [(at, at + 7) for at in range(2, len(text), 16)]
     with salton.open(aviary.url) as remote:
-        local = aviary.index.search("pelican")[0]
-        assert remote.search("pelican")[0].text_matches == local.text_matches
+        local = aviary.index.search("pelican", mark_text=True)[0]
+        assert remote.search("pelican", mark_text=True)[0].text_matches == local.text_matches != []
 
 
 @pytest.mark.parametrize("width", [360, 1280])

@@ -78,7 +78,10 @@ class TuneOptions(LearningOptions):
 Own = TypeVar("Own", bound=LabelOptions)
 
 # These would hide hits, or change nothing that is measured.
-NOT_FOR_EVAL = ("offset", "facets", "facet_limit", "ranges", "sort", "explain", "highlight")
+NOT_FOR_EVAL = (
+    *("offset", "facets", "facet_limit", "ranges", "sort"),
+    *("explain", "highlight", "mark_text"),
+)
 NOT_FOR_CALIBRATE = (*NOT_FOR_EVAL, "min_score", "abstain", "boost", "pivot")
 NOT_FOR_TUNE = (
     *NOT_FOR_CALIBRATE,

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 # Scoring is for the index's owner to tune: another setting would void its calibration.
 _SCORING = {name for mode in MODES for name in SearchRequest().scoring(mode)} - {"diversity"}
-_WITHHELD = {*_SCORING, "params", "scope", "explain"}
+_WITHHELD = {*_SCORING, "params", "scope", "explain", "mark_text"}
 _MAX_ERROR_BYTES = 2000
 _MAX_FIELD_BYTES = 1200
 _READ_ONLY = types.ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)

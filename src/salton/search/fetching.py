@@ -93,8 +93,8 @@ class StoredPage:
     def snippet(self, at: int, text: str, passage: tuple[int, int]) -> Snippet:
         return self._highlighting().snippet(text, passage)
 
-    def text_matches(self, at: int, text: str) -> list[tuple[int, int]]:
-        return self._highlighting().text_matches(text)
+    def text_matches(self, at: int, text: str) -> list[tuple[int, int]] | None:
+        return self._highlighting().text_matches(text) if self._request.mark_text else None
 
     def field_matches(self, at: int, document: Document, snippet: Snippet) -> list[FieldMatch]:
         weights = self._request.field_weights(self._documents.weights)

@@ -42,7 +42,7 @@ class Page(Protocol):
 
     def snippet(self, at: int, text: str, passage: tuple[int, int]) -> Snippet: ...
 
-    def text_matches(self, at: int, text: str) -> list[tuple[int, int]]: ...
+    def text_matches(self, at: int, text: str) -> list[tuple[int, int]] | None: ...
 
     def field_matches(self, at: int, document: Document, snippet: Snippet) -> list[FieldMatch]: ...
 
@@ -69,8 +69,9 @@ class SentPage:
         start, matches, anchor = map(self._hits[at]["highlights"].get, Snippet._fields[1:])
         return Snippet(self._hits[at]["snippet"], start, list(map(tuple, matches)), anchor)
 
-    def text_matches(self, at: int, text: str) -> list[tuple[int, int]]:
-        return list(map(tuple, self._hits[at]["highlights"]["text"]))
+    def text_matches(self, at: int, text: str) -> list[tuple[int, int]] | None:
+        spans = self._hits[at].get("text_matches")
+        return spans and list(map(tuple, spans))
 
     def field_matches(self, at: int, document: Document, snippet: Snippet) -> list[FieldMatch]:
         sent = self._hits[at]["highlights"]["fields"]
@@ -134,10 +135,8 @@ class Hit(Jsonable):
         return self._snippet
 
     @property
-    def text_matches(self) -> list[tuple[int, int]]:
-        """The spans of `text` that hold a query term, in its first million characters."""
-        if self.snippet.text == self.text:
-            return list(self.snippet.matches)
+    def text_matches(self) -> list[tuple[int, int]] | None:
+        """The spans of `text` that hold a query term, if the search had `mark_text=True`."""
         return self._page.text_matches(self._at, self.text)
 
     @property
@@ -169,6 +168,8 @@ class Hit(Jsonable):
         members["explanation"] = page.explanations and page.explanations[self._at].to_dict()
         if document.location and (location := self.location):
             members["location"] = location.to_dict()
+        if (spans := page.text_matches(self._at, document.text)) is not None:
+            members["text_matches"] = list(map(list, spans))
         if highlight:
             members["snippet"], start, matches, anchor = self.snippet
             fields = [
@@ -178,7 +179,6 @@ class Hit(Jsonable):
                 "start": start,
                 "matches": list(map(list, matches)),
                 "anchor": anchor,
-                "text": list(map(list, self.text_matches)),
                 "fields": fields,
             }
         return members

@@ -25,7 +25,10 @@ MAX_QUERY_CHARACTERS = 10_000_000
 REORDERED = 30
 MAX_PAIRS = 20_000_000
 CONTEXT_CHARACTERS, MAX_CONTEXT = 4000, 4_000_000
-NOT_FOR_CONTEXT = ("offset", "facets", "facet_limit", "ranges", "sort", "highlight", "explain")
+NOT_FOR_CONTEXT = (
+    *("offset", "facets", "facet_limit", "ranges", "sort"),
+    *("highlight", "mark_text", "explain"),
+)
 MAX_DIVERSIFIED = 2000
 # These limits apply to one request to a server.
 MAX_BATCH_QUERIES = 1000
@@ -129,6 +132,7 @@ class SearchRequest(Filters):
     exact: bool = option(False, "Scan every vector, even where the index is approximate.")
     abstain: bool = option(False, "Drop hits under the calibrated cut-off, even all of them.")
     highlight: bool = option(False, "In JSON, give each hit a snippet and its matches.")
+    mark_text: bool = option(False, "Give each hit the matches in its whole text.")
     explain: bool = option(False, "Take each hit's score apart.")
 
     def __post_init__(self) -> None:

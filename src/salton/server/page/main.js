@@ -14,9 +14,10 @@ import { startJudging } from "./views/judging.js";
 import { focusHit, startKeys } from "./views/keys.js";
 import { loadLabels } from "./core/labels.js";
 import { errorMessage } from "./views/messages.js";
+import { pointerReleased, startPressing } from "./core/pressing.js";
 import { showReader, startReader } from "./views/reader.js";
 import { searchView } from "./views/search-view.js";
-import { keepingSpot, pointerReleased, returnTo, spotOnScreen, startSpot } from "./views/spot.js";
+import { keepingSpot, returnTo, spotOnScreen } from "./views/spot.js";
 import { differsBeyondDoc, state, watchState } from "./core/state.js";
 import { showSuggestions, startSuggestions } from "./views/suggestions.js";
 
@@ -35,7 +36,7 @@ async function start() {
   }
   startControls(toHits, searchAgain);
   startSuggestions();
-  startSpot();
+  startPressing();
   startFilterPanel();
   startJudging();
   startReader();

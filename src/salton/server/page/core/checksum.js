@@ -1,4 +1,4 @@
-// Identifies the words that the page showed, in the way that the server checks them.
+// Tells texts apart, as the server does. A section's id passes to another when its file changes.
 
 const POLYNOMIAL = 0xedb88320;
 

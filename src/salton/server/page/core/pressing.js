@@ -1,24 +1,32 @@
-// A redraw between a press and its release would lose the click, so it can wait here.
+// Redrawn between a press and its release, a control would lose the click. So redraws wait here.
 
-// A link's navigation follows its click in a task of its own.
-const AFTER_CLICK_MS = 50;
-let released = Promise.resolve();
+const LONGEST_PRESS_MS = 2000;
+// The click follows the release, and a link's navigation follows the click.
+const AFTER_RELEASE_MS = 50;
+let press = null;
+let letGo;
+let timer;
 
-// Mouse events, since a touch sends its pointer events before it moves the focus.
-addEventListener(
-  "mousedown",
-  () => {
-    released = new Promise((resolve) => {
-      const listening = new AbortController();
-      const end = () => {
-        listening.abort();
-        setTimeout(resolve, AFTER_CLICK_MS);
-      };
-      for (const name of ["mouseup", "dragend", "contextmenu"])
-        addEventListener(name, end, { capture: true, signal: listening.signal });
+function endIn(delay) {
+  clearTimeout(timer);
+  timer = setTimeout(() => {
+    press = null;
+    letGo();
+  }, delay);
+}
+
+export function startPressing() {
+  // A touch moves the focus only with its mouse events, which come after its pointer events.
+  for (const name of ["pointerdown", "mousedown"]) {
+    addEventListener(name, () => {
+      press ??= new Promise((resolve) => (letGo = resolve));
+      endIn(LONGEST_PRESS_MS);
     });
-  },
-  true,
-);
+  }
+  // A menu swallows the release.
+  for (const name of ["pointerup", "mouseup", "pointercancel", "contextmenu", "input", "blur"]) {
+    addEventListener(name, () => press && endIn(AFTER_RELEASE_MS));
+  }
+}
 
-export const afterClick = () => released;
+export const pointerReleased = () => press;

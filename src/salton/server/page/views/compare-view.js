@@ -50,7 +50,7 @@ export async function compareView(state, signal) {
 async function listOf(system, state, signal) {
   const body = { query: state.q, ...optionsOf(system), ...scopeOf(state), k: DEPTH };
   try {
-    const results = await post("search", { ...body, highlight: true }, signal);
+    const results = await post("search", { ...body, highlight: true, mark_text: true }, signal);
     return { system, path: "search", body, results, hits: results.hits, first: 1, query: state.q };
   } catch (error) {
     if (error.kind !== "refused") throw error;

@@ -8,7 +8,7 @@ import { counted } from "../core/format.js";
 import { loadLabels } from "../core/labels.js";
 import { message, notesOf } from "./messages.js";
 import { link } from "../core/state.js";
-import { leadersOf, verdictOf } from "./verdict.js";
+import { verdictOf } from "./verdict.js";
 
 export async function evaluateView(state, signal) {
   await loadLabels();
@@ -17,7 +17,8 @@ export async function evaluateView(state, signal) {
   if (!grades.some(Boolean))
     return [invitation(), Object.keys(kept.queries).length > 0 && exporting(kept)];
   const modes = systemsIn(state);
-  const report = await againstLeader(modes, signal);
+  // A query without a relevant label scores 0 in every mode, so it is no evidence for any.
+  const report = await post("evaluate", { modes, answerable_only: true }, signal);
   const named = (note) =>
     note.replace(/^\S+/, (word) => (modes.includes(word) ? systemName(word) : word));
   const { heading, text } = verdictOf(report);
@@ -32,16 +33,6 @@ export async function evaluateView(state, signal) {
     tables.queriesTable(report, kept),
     exporting(kept),
   ];
-}
-
-/** The server tests each mode against the first, and the tests that matter are against the best. */
-async function againstLeader(modes, signal) {
-  // A query without a relevant label scores 0 in every mode, so it is no evidence for any.
-  const evaluate = (order) => post("evaluate", { modes: order, answerable_only: true }, signal);
-  const report = await evaluate(modes);
-  const [leader] = leadersOf(report);
-  if (leader === modes[0]) return report;
-  return evaluate([leader, ...modes.filter((mode) => mode !== leader)]);
 }
 
 function caveats({ queries }, kept) {

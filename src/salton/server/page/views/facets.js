@@ -1,12 +1,13 @@
 // Counts by each value or range of a field, to tick.
 
 import { latestOnly, post } from "../core/api.js";
+import { completionOf } from "../core/completion.js";
 import { info, modeIn, namedMode, shortPath } from "../core/corpus.js";
 import { byId, el, fill } from "../core/dom.js";
 import { everyValue, facetFields } from "../core/facet-fields.js";
 import { filterOf, isRange } from "../core/filter.js";
 import { counted, whole } from "../core/format.js";
-import { afterClick } from "../core/pressing.js";
+import { pointerReleased } from "../core/pressing.js";
 import { go, state } from "../core/state.js";
 
 const FIRST_VALUES = 8;
@@ -61,11 +62,13 @@ export async function showFacets() {
   if (key === drawnFor) return;
   drawnFor = key;
   const signal = nextSignal();
+  const completion = completionOf(state);
   try {
     if (!fields) [fields, chosenFor] = [facetFields(), info];
     const offered = await fields;
-    const tally = offered.length && (await count(offered, matching, where, facets, signal));
-    await afterClick();
+    const asked = { ...matching, ...(hasMatches && (await completion).options) };
+    const tally = offered.length && (await count(offered, asked, where, facets, signal));
+    await pointerReleased();
     if (signal.aborted) return;
     if (tally) draw(tally, hasMatches);
     else fill(byId("facets"));

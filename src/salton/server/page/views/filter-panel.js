@@ -5,7 +5,7 @@ import { info } from "../core/corpus.js";
 import { byId, el, fill } from "../core/dom.js";
 import { facetName, facetValue, forgetCounts, showFacets, toggleFacet } from "./facets.js";
 import { shortened } from "../core/format.js";
-import { afterClick } from "../core/pressing.js";
+import { pointerReleased } from "../core/pressing.js";
 import { go, state } from "../core/state.js";
 
 const MOST_FIELDS_NAMED = 12;
@@ -21,7 +21,7 @@ export function startFilterPanel() {
   });
   // The click that took the focus away acts first, and a document that it opens stays open.
   input.addEventListener("change", async () => {
-    await afterClick();
+    await pointerReleased();
     apply({ doc: state.doc, page: 1 });
   });
   byId("show-filters").addEventListener("click", ({ currentTarget }) =>

@@ -2,7 +2,7 @@
 
 import { post } from "../core/api.js";
 import { checkCommit } from "../core/commits.js";
-import { digestOf } from "../core/digest.js";
+import { checksumOf } from "../core/checksum.js";
 import { el, fill } from "../core/dom.js";
 import { fieldValue, fixed, sentence, shortened } from "../core/format.js";
 import { gradeButtons } from "./judging.js";
@@ -28,7 +28,7 @@ export function hitList(found, remarkOn = () => null) {
   const explain = async (shown) => {
     explained ??= await post(found.path, { ...found.body, explain: true });
     const hit = explained.hits.find(({ id }) => id === shown.id);
-    if (hit && digestOf(hit) === digestOf(shown)) return hit.explanation;
+    if (hit && checksumOf(hit) === checksumOf(shown)) return hit.explanation;
     checkCommit();
     return null;
   };
@@ -41,15 +41,15 @@ export function hitList(found, remarkOn = () => null) {
 function card(hit, rank, { body, results, query, isListing }, explain, remark) {
   const why = el("div.why", { hidden: true });
   const opening = { href: link({ doc: hit.id }), "aria-keyshortcuts": "o" };
-  const digest = digestOf(hit);
-  const like = link({ view: "search", like: hit.id, seen: digest });
+  const checksum = checksumOf(hit);
+  const like = link({ view: "search", like: hit.id, seen: checksum });
   const similar = { href: like, "aria-keyshortcuts": "m" };
   const title = query && hit.title.trim() ? titleWithMatches(hit, query) : titleOf(hit);
   // A whole document as the query would mark nearly every word.
   const snippet = query ? hit : { ...hit, highlights: { ...hit.highlights, matches: [] } };
   const element = el(
     "li.hit",
-    { tabindex: -1, "data-id": hit.id, "data-digest": digest },
+    { tabindex: -1, "data-id": hit.id, "data-checksum": checksum },
     el("span.rank", {}, rank),
     el("h3", { dir: "auto" }, el("a.title", opening, title)),
     !isListing && scoreOf(hit, results, remark),

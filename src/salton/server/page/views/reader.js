@@ -86,13 +86,13 @@ function factsOf({ id, location, fields }) {
 function textOf(found) {
   if (!found.text.trim()) return el("p", {}, "This document has no text.");
   if (!found.highlights) return documentText(found);
-  const { text, passage, snippet, highlights } = found;
+  const { text, passage, snippet, highlights, text_matches: inText = [] } = found;
   const { length } = codePoints(text);
   const inSnippet = highlights.matches.map((span) => span.map((at) => at + highlights.start));
   // In a huge text, the snippet can lie past the part that the server has marked.
-  const beyond = inSnippet.filter(([start]) => start >= (highlights.text.at(-1)?.[1] ?? 0));
+  const beyond = inSnippet.filter(([start]) => start >= (inText.at(-1)?.[1] ?? 0));
   // A whole document as the query would mark nearly every word.
-  const matches = state.like ? [] : [...highlights.text, ...beyond];
+  const matches = state.like ? [] : [...inText, ...beyond];
   const isPart = ([start, end]) => start < end && end - start < length;
   // Keywords score the whole text, so there the snippet stands in for a passage.
   const shown = [highlights.start, highlights.start + codePoints(snippet).length];

@@ -12,7 +12,7 @@ import {
   settings,
   usesVectors,
 } from "../core/corpus.js";
-import { digestOf } from "../core/digest.js";
+import { checksumOf } from "../core/checksum.js";
 import { el } from "../core/dom.js";
 import { checkWhere, scopeOf } from "../core/filter.js";
 import { counted, fixed, quoted, sentence, whole } from "../core/format.js";
@@ -56,14 +56,14 @@ function searchFor(state, options) {
   const order = state.sort
     ? { sort: state.sort }
     : { rerank: isReranked(state), abstain: state.abstain && isCalibrated(state) };
-  return { query: state.q, mode: namedMode(state), ...options, ...order };
+  return { query: state.q, mode: namedMode(state), mark_text: true, ...options, ...order };
 }
 
 /** The source is read last, so a commit that gave its id to another text cannot pass unseen. */
 async function similarPage(state, signal) {
   const [page] = await Promise.allSettled([pageOf(state, { id: state.like }, signal)]);
   const [source] = (await post("documents/get", { ids: [state.like] }, signal)).documents;
-  if (!source || (state.seen && state.seen !== digestOf(source))) {
+  if (!source || (state.seen && Number(state.seen) !== checksumOf(source))) {
     checkCommit();
     return [null, source];
   }
@@ -115,7 +115,7 @@ function backLink(state) {
 }
 
 function changedSource(source, state) {
-  const present = source && link({ seen: digestOf(source) });
+  const present = source && link({ seen: checksumOf(source) });
   return message(
     source ? "That document has changed" : "No such document",
     source
@@ -136,7 +136,7 @@ function likeHeading(source, state) {
     event.preventDefault();
     const answer = await post("documents/get", { ids: [source.id] }).catch(() => null);
     const present = answer?.documents[0];
-    if (present && digestOf(present) !== digestOf(source)) checkCommit();
+    if (present && checksumOf(present) !== checksumOf(source)) checkCommit();
     else go({ doc: source.id });
   };
   return el(

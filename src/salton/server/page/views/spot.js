@@ -2,29 +2,11 @@
 
 import { byId } from "../core/dom.js";
 
-const LONGEST_PRESS_MS = 2000;
 const view = byId("view");
 const cards = () => [...view.querySelectorAll(".hit")];
 const controlsOf = (card) => [...card.querySelectorAll("a, button")];
 const columnOf = (card) => card.closest(".column")?.ariaLabel ?? "";
 const nameOf = (card) => ({ ...card.dataset, column: columnOf(card) });
-let release = Promise.resolve();
-
-export function startSpot() {
-  let letGo = () => {};
-  addEventListener("pointerdown", () => {
-    letGo();
-    release = new Promise((resolve) => (letGo = resolve));
-  });
-  // A menu swallows the release. Otherwise the click follows it, in the same task.
-  for (const name of ["pointerup", "pointercancel", "contextmenu", "input", "blur"]) {
-    addEventListener(name, () => setTimeout(letGo));
-  }
-}
-
-/** Redrawn between a press and its release, a control would lose the click. */
-export const pointerReleased = () =>
-  Promise.race([release, new Promise((resolve) => setTimeout(resolve, LONGEST_PRESS_MS))]);
 
 /** The scroll position and the focused hit, or null while the hits are those of another state. */
 export function spotOnScreen() {
@@ -67,8 +49,8 @@ export function keepingSpot(replace) {
 }
 
 /** The text decides, since ids shift. Among equal texts, the id does. */
-function cardNamed({ id, digest, column }) {
-  const isAlike = (card) => card.dataset.digest === digest && columnOf(card) === column;
+function cardNamed({ id, checksum, column }) {
+  const isAlike = (card) => card.dataset.checksum === checksum && columnOf(card) === column;
   const alike = cards().filter(isAlike);
   return alike.find((card) => card.dataset.id === id) ?? alike[0];
 }

@@ -2,7 +2,7 @@
 
 import { completionOf } from "../core/completion.js";
 import { byId, el, fill } from "../core/dom.js";
-import { pointerReleased } from "./spot.js";
+import { pointerReleased } from "../core/pressing.js";
 import { endTyping, go, state } from "../core/state.js";
 
 const MOST_SHOWN = 5;

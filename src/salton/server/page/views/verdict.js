@@ -8,7 +8,7 @@ const MANY_UNJUDGED = 0.2;
 const ROUNDING = 1e-9;
 
 /** The systems with the best mean by the main metric. */
-export function leadersOf({ systems, metrics: [metric] }) {
+function leadersOf({ systems, metrics: [metric] }) {
   const best = Math.max(...Object.values(systems).map((own) => own[metric]));
   return Object.keys(systems).filter((name) => best - systems[name][metric] < ROUNDING);
 }
