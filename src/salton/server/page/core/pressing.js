@@ -1,18 +1,18 @@
 // Redrawn between a press and its release, a control would lose the click. So redraws wait here.
 
-const LONGEST_PRESS_MS = 2000;
+const LONGEST_WAIT_MS = 2000;
 // The click follows the release, and a link's navigation follows the click.
 const AFTER_RELEASE_MS = 50;
 let press = null;
 let letGo;
 let timer;
 
-function endIn(delay) {
+function endSoon() {
   clearTimeout(timer);
   timer = setTimeout(() => {
     press = null;
     letGo();
-  }, delay);
+  }, AFTER_RELEASE_MS);
 }
 
 export function startPressing() {
@@ -20,13 +20,14 @@ export function startPressing() {
   for (const name of ["pointerdown", "mousedown"]) {
     addEventListener(name, () => {
       press ??= new Promise((resolve) => (letGo = resolve));
-      endIn(LONGEST_PRESS_MS);
+      clearTimeout(timer);
     });
   }
   // A menu swallows the release.
   for (const name of ["pointerup", "mouseup", "pointercancel", "contextmenu", "input", "blur"]) {
-    addEventListener(name, () => press && endIn(AFTER_RELEASE_MS));
+    addEventListener(name, () => press && endSoon());
   }
 }
 
-export const pointerReleased = () => press;
+export const pointerReleased = () =>
+  press && Promise.race([press, new Promise((resolve) => setTimeout(resolve, LONGEST_WAIT_MS))]);

@@ -18,7 +18,7 @@ const BLANK = {
   browse: false, // whether to list the documents when there is no query
   sort: "",
   like: "",
-  seen: "", // the digest of the text that `like` was asked for
+  seen: "", // the checksum of the text that `like` was asked for
   page: 1,
   doc: "",
 };
