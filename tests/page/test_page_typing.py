@@ -70,3 +70,10 @@ def test_an_unfinished_word_has_suggestions_and_a_way_back(shop, visit):
     expect(page.get_by_role("button", name="kettle", exact=True)).to_be_visible()
     page.keyboard.press("ArrowRight")
     expect(heading(page)).to_contain_text("“cleans vinegar kettle")
+
+
+def test_a_prefix_that_scores_is_not_called_absent(shop, visit):
+    page = visit(shop, "q=walr")
+    page.get_by_role("button", name="Why this result").click()
+    expect(page.locator(".why")).to_contain_text("walr*")
+    expect(page.locator(".why")).not_to_contain_text("not here")

@@ -11,7 +11,7 @@ export const signed = (number) => (number > 0 ? "+" : "") + fixed(number);
 
 export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
 
-export const quoted = (text) => `“${shortened(text, 80)}”`;
+export const quoted = (text) => `“${shortened(text.trim(), 80)}”`;
 
 export function shortened(text, most) {
   const characters = [...text.slice(0, 2 * most + 1)];

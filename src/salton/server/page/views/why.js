@@ -29,12 +29,13 @@ export function whyOf({ formula, parts, terms, score, score_name }, range) {
 
 const largestFirst = (a, b) => b.value - a.value;
 
-function countsOf({ fields, df }) {
+function countsOf({ fields, tf, df }) {
   if (!df) return "in no document";
   const places = Object.entries(fields).map(
     ([field, count]) => `${count === 1 ? "once" : counted(count, "time")} in ${field}`,
   );
-  return `${places.join(", ") || "not here"}; in ${counted(df, "document")}`;
+  // A prefix or a synonym stands for several terms, and has no counts by field.
+  return `${places.join(", ") || (tf ? "here" : "not here")}; in ${counted(df, "document")}`;
 }
 
 /** The track is the score's range where that has an end, so that a cosine of 0.3 looks like one. */
