@@ -101,3 +101,28 @@ def test_a_calibration_is_noticed(manuals, visit):
     manuals.index.calibrate(*labels)
     expect(page.locator(".score").first).to_contain_text("probability")
     expect(page.get_by_label("Good matches only")).to_be_visible()
+
+
+def test_a_hit_that_comes_under_the_pointer_takes_no_click_at_once(manuals, visit):
+    page = visit(manuals, "q=cartridge")
+    page.get_by_role("button", name="Relevant", exact=True).first.hover()
+    sync(manuals, BULBS + FUSES + PLUGS)
+    first = page.locator(".settling .judging").first
+    expect(first).to_have_css("pointer-events", "none")
+    expect(page.locator(".settling")).to_have_count(0)
+
+
+def test_compare_keeps_its_scrolling_through_a_commit_and_back(manuals, visit):
+    parts = "".join(f"## Part {number}\n\nA cartridge.\n\n" for number in range(10))
+    sync(manuals, parts)
+    page = visit(manuals, "q=cartridge&view=compare")
+    columns = page.locator(".columns")
+    columns.evaluate("box => box.scrollTo(0, 300)")
+    sync(manuals, f"{parts}## Other\n\nNothing here.")
+    expect(page.locator("#corpus")).to_contain_text(f"{len(manuals.index)} documents")
+    page.wait_for_timeout(1000)
+    expect(columns).to_have_js_property("scrollTop", 300)
+    page.get_by_role("link", name="Search", exact=True).click()
+    expect(columns).to_have_count(0)
+    page.go_back()
+    expect(columns).to_have_js_property("scrollTop", 300)

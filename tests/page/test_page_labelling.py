@@ -1,5 +1,7 @@
 """Comparing, labelling and evaluating in the page."""
 
+import time
+
 import pytest
 from helpers import ROOT, cli_json, served
 from page_corpus import MARKUP, MARKUP_ID
@@ -85,8 +87,11 @@ def test_a_word_typed_outside_the_query_box_labels_nothing(shop, visit):
     page.on("request", lambda sent: sent.post_data and written.append(sent.url))
     expect(page.locator(".hit")).to_have_count(10)
     stop_clock(page)
-    places = [".title", ".segments input", ".hit .yes"]
-    for place, words in [(None, "u"), *((p, w) for p in places for w in ("rust x", "ugly", "axe"))]:
+    places, typed = (
+        [".title", ".segments input", ".hit .yes"],
+        ("rust x", "ugly", "axe", "x11", "hr"),
+    )
+    for place, words in [(None, "u"), *((p, w) for p in places for w in typed)]:
         if place:
             page.locator(place).first.focus()
         for letter in words:
@@ -98,6 +103,20 @@ def test_a_word_typed_outside_the_query_box_labels_nothing(shop, visit):
     page.locator(".title").first.focus()
     press(page, "re")
     expect(page.locator(".typing-hint")).to_contain_text("nothing was labelled")
+
+
+@pytest.mark.parametrize("keys", ["rrxrxxrxxxn", "rro", "wwr", "rn", "rx3"])
+def test_a_run_of_labels_is_kept_whatever_command_ends_it(shop, visit, keys):
+    page = visit(shop, "q=lamp")
+    expect(page.locator(".hit")).to_have_count(10)
+    page.locator(".title").first.focus()
+    grades = [int(key == "r") for key in keys if key in "rx"]
+    wanted = {"lamp": dict(zip(shop.index.search("lamp").ids, grades, strict=False))}
+    press(page, keys)
+    deadline = time.monotonic() + 30
+    while shop.index.labels().grades != wanted and time.monotonic() < deadline:
+        page.wait_for_timeout(100)
+    assert shop.index.labels().grades == wanted
 
 
 def test_a_double_click_saves_and_undoing_it_keeps_the_unanswerable_mark(shop, visit):

@@ -5,12 +5,14 @@ import { systemName, systemsIn } from "../core/corpus.js";
 import { el } from "../core/dom.js";
 import * as tables from "./evaluation-tables.js";
 import { counted } from "../core/format.js";
+import { keysSettled } from "./label-keys.js";
 import { loadLabels } from "../core/labels.js";
 import { message, notesOf } from "./messages.js";
 import { link } from "../core/state.js";
 import { verdictOf } from "./verdict.js";
 
 export async function evaluateView(state, signal) {
+  await keysSettled();
   await loadLabels();
   const kept = await get("labels/export", signal);
   const grades = Object.values(kept.qrels).flatMap(Object.values);

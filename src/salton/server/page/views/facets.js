@@ -112,9 +112,9 @@ const rangeCount = ({ low, high, count }) => (count ? [{ value: { low, high }, c
 function draw(tally, hasMatches) {
   const redraw = () => draw(tally, hasMatches);
   const groups = [...tally.counts].map(([field, counts]) => group(field, counts, redraw));
-  const total = hasMatches
-    ? `${counted(tally.total, "document")} ${tally.total === 1 ? "matches" : "match"}`
-    : `${counted(tally.total, "document")} to search`;
+  const [verb, near] = tally.total === 1 ? ["matches", "is"] : ["match", "are"];
+  const matching = modeIn(state) === "hybrid" ? `${verb} or ${near} near in meaning` : verb;
+  const total = `${counted(tally.total, "document")} ${hasMatches ? matching : "to search"}`;
   fill(byId("facets"), groups, el("p.tally", {}, total));
 }
 

@@ -94,6 +94,11 @@ function scoreOf({ score, probability }, { score_name }, remark) {
 /** Rounding must not promise certainty. */
 const chance = (p) => (p > 0.99 ? "> 0.99" : p < 0.01 ? "< 0.01" : fixed(p, 2));
 
+const OWN_FIELDS = new Map([
+  ["_file", "the file’s name"],
+  ["_headings", "a heading above"],
+]);
+
 /** The title and the snippet show their own matches. Any other field's would go unseen. */
 function matchedFields({ highlights }) {
   return highlights.fields
@@ -103,7 +108,7 @@ function matchedFields({ highlights }) {
       el(
         "p.matched",
         {},
-        el("span", {}, `Matched in ${field}: `),
+        el("span", {}, `Matched in ${OWN_FIELDS.get(field) ?? field}: `),
         el("bdi", {}, marked(codePoints(text), matches)),
       ),
     );

@@ -5,12 +5,18 @@
 
 import { el } from "../core/dom.js";
 import { decisionOf } from "./judging.js";
+import { state } from "../core/state.js";
 
 const PAUSE_MS = 600;
 const PAUSE_AFTER_WORD_MS = 2000;
 const HINT_MS = 5000;
-// A run of these has no vowel, so it is no word. A u counts only by itself.
-const COMMANDS = /^(u|[hjklrx]*)[123/?]?$/;
+// A run of commands has no vowel, so it is no word. A u counts only by itself. After one key,
+// a letter that leaves the hits would too often make a word, such as rm.
+const COMMANDS = /^(u|[nw]*([hjklrx]*[n123/?]?|[hjklrx]{2,}[fmopw]))$/;
+// No word starts with this many, so their labels need not wait.
+const SURELY_COMMANDS = /^[nw]*[hjklrx]{4}$/;
+// These keys do nothing outside Compare, so there they are letters, as in hr.
+const COLUMN_KEYS = /[hl]/;
 // After a key that is no command at all, even a slow typist is taken to be still typing.
 const STRAY = /[^fhjklmnopruwx123/?]/;
 const ENDS_A_RUN = /^(Arrow|Tab$|Enter$|Escape$)/;
@@ -20,7 +26,7 @@ let run = "";
 let timer;
 let hint;
 
-const isWord = () => !COMMANDS.test(run);
+const isWord = () => !COMMANDS.test(run) || (state.view !== "compare" && COLUMN_KEYS.test(run));
 
 export function startLabelKeys() {
   addEventListener("pointerdown", endRun);
@@ -39,6 +45,12 @@ export function noteKey(event) {
   }
   if (ENDS_A_RUN.test(key)) endRun();
   if ([...key].length > 1 || (key === " " && !run)) return;
+  if (SURELY_COMMANDS.test(run) && !isWord()) {
+    saveHeld();
+    run = run.slice(-2);
+  }
+  // Whoever changes the view and then moves among its hits has started afresh.
+  if (/[123][hjkl]$/.test(run + key) && !isWord()) endRun();
   run += key;
   if (isWord() && held.size) {
     release();
@@ -46,8 +58,11 @@ export function noteKey(event) {
   }
   clearTimeout(timer);
   timer = setTimeout(endRun, STRAY.test(run) ? PAUSE_AFTER_WORD_MS : PAUSE_MS);
-  // These keys leave the hits, and the next view should have the labels.
-  if (!isWord() && /[123/?]/.test(key)) endRun();
+}
+
+/** Resolves once each label that waits for a pause has been sent or dropped. */
+export async function keysSettled() {
+  while (held.size) await new Promise((resolve) => setTimeout(resolve, PAUSE_MS / 4));
 }
 
 /** Saves a button's label at the next pause. Returns false if its key is part of a word. */
@@ -70,6 +85,10 @@ export function holdLabel(button) {
 function endRun() {
   clearTimeout(timer);
   run = "";
+  saveHeld();
+}
+
+function saveHeld() {
   for (const save of release()) save();
 }
 

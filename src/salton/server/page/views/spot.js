@@ -3,6 +3,8 @@
 import { byId } from "../core/dom.js";
 
 const view = byId("view");
+const SETTLING_MS = 1000;
+const columns = () => view.querySelector(".columns");
 const cards = () => [...view.querySelectorAll(".hit")];
 const controlsOf = (card) => [...card.querySelectorAll("a, button")];
 const columnOf = (card) => card.closest(".column")?.ariaLabel ?? "";
@@ -12,13 +14,24 @@ const nameOf = (card) => ({ ...card.dataset, column: columnOf(card) });
 export function spotOnScreen() {
   if (view.hasAttribute("aria-busy")) return null;
   const card = document.activeElement.closest(".hit");
-  return { scroll: scrollY, hit: card && nameOf(card) };
+  return { ...scrolling(), hit: card && nameOf(card) };
 }
 
-export function returnTo({ scroll, hit }, takesFocus) {
+export function returnTo({ hit, ...scrolled }, takesFocus) {
   const title = hit && cardNamed(hit)?.querySelector(".title");
   if (takesFocus) (title || view).focus({ preventScroll: true });
+  scrollBack(scrolled);
+}
+
+/** The columns of Compare scroll within the window. */
+function scrolling() {
+  const box = columns();
+  return { scroll: scrollY, left: box?.scrollLeft ?? 0, top: box?.scrollTop ?? 0 };
+}
+
+function scrollBack({ scroll, left = 0, top = 0 }) {
   scrollTo(0, scroll);
+  columns()?.scrollTo(left, top);
 }
 
 /**
@@ -34,18 +47,29 @@ export function keepingSpot(replace) {
   const explained = cards()
     .filter((each) => each.querySelector(".why:not([hidden])"))
     .map(nameOf);
-  const anchor = view.querySelector(".hit:hover") ?? card;
+  const hovered = view.querySelector(".hit:hover");
+  const anchor = hovered ?? card;
   const held = anchor && { name: nameOf(anchor), top: anchor.getBoundingClientRect().top };
-  const scroll = scrollY;
+  const scrolled = scrolling();
 
   replace();
 
   explained.forEach((each) => cardNamed(each)?.querySelector("[aria-keyshortcuts=w]")?.click());
   const same = name && cardNamed(name);
   if (hadFocus) ((same && controlsOf(same)[control]) || view).focus({ preventScroll: true });
-  const moved = held && scroll > 0 && cardNamed(held.name);
-  if (moved) scrollBy(0, moved.getBoundingClientRect().top - held.top);
-  else scrollTo(0, scroll);
+  scrollBack(scrolled);
+  const moved = held && cardNamed(held.name);
+  const shift = () => moved.getBoundingClientRect().top - held.top;
+  if (moved && scrolled.top > 0) columns()?.scrollBy(0, shift());
+  else if (moved && scrolled.scroll > 0) scrollBy(0, shift());
+  if (hovered && (!moved || Math.abs(shift()) > 1)) holdOffClicks();
+}
+
+/** Another hit has come under the pointer, and a click on its way would label that one. */
+function holdOffClicks() {
+  const list = view.querySelectorAll(".hits");
+  list.forEach((hits) => hits.classList.add("settling"));
+  setTimeout(() => list.forEach((hits) => hits.classList.remove("settling")), SETTLING_MS);
 }
 
 /** The text decides, since ids shift. Among equal texts, the id does. */
