@@ -2,16 +2,19 @@
 
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 import salton
-from salton.api.protocol import SearchIndex
 from salton.cli import flags
 from salton.cli.output import show_json, tidy, write_csv
 from salton.cli.terminal import say
 from salton.errors import InputError
 from salton.evaluation.presenting import write_lines
+
+if TYPE_CHECKING:
+    from salton.api.protocol import SearchIndex
 
 
 @click.command()
@@ -75,7 +78,7 @@ def labels(
     )
 
 
-def _withdraw(index: SearchIndex, query: str, id: str, is_stale: bool) -> None:
+def _withdraw(index: "SearchIndex", query: str, id: str, is_stale: bool) -> None:
     kept = index.labels(query)
     listed = [*kept.stale.values(), *([] if is_stale else kept.grades.values())]
     if not any(id in grades for grades in listed):
