@@ -104,6 +104,7 @@ def test_documents_are_read_only(http, path):
         ("/evaluate", {"queries": str(EXAMPLE)}, 400, "queries must be a mapping"),
         ("/evaluate", {"runs": [str(EXAMPLE)]}, 400, "unknown option"),
         ("/evaluate", {"baseline": str(EXAMPLE)}, 400, "unknown option"),
+        ("/labels", {"query": "a", "id": "a", "expected": {}}, 400, "unlabelled"),
         ("/nowhere", {}, 404, "/openapi.json"),
     ],
     ids=lambda value: str(value)[:20],

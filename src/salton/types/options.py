@@ -113,6 +113,8 @@ def _plain_member(value: Any) -> Any:
 def _in_words(schema: Schema, plural: str = "") -> str:
     if "anyOf" in schema:
         return " or ".join(map(_in_words, schema["anyOf"]))
+    if "enum" in schema:
+        return " or ".join(map(repr, schema["enum"]))
     kind: str = schema["type"]
     words = _NOUNS.get(kind, kind) + plural
     for bound, preposition in ("minimum", "from"), ("maximum", "to"):
