@@ -7,7 +7,7 @@ import click
 from salton.cli import flags, output
 from salton.cli.searching import opened
 from salton.cli.terminal import printable, say
-from salton.types.request import NOT_FOR_CONTEXT, AroundRequest, ContextBudget, SearchRequest
+from salton.types.request import LISTING_OPTIONS, AroundRequest, ContextBudget, SearchRequest
 from salton.types.space import ModelOptions
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @click.argument("source", metavar="SOURCE_OR_INDEX")
 @click.argument("question")
 @flags.flags_of(ContextBudget)
-@flags.flags_of(SearchRequest, without=NOT_FOR_CONTEXT)
+@flags.flags_of(SearchRequest, without=LISTING_OPTIONS)
 @flags.param_flag
 @flags.json_flag
 @flags.source_flags

@@ -15,7 +15,6 @@ from salton.cli.output import show_report
 from salton.cli.terminal import progress_bar, say
 from salton.evaluation.options import (
     NOT_FOR_CALIBRATE,
-    NOT_FOR_EVAL,
     NOT_FOR_TUNE,
     CalibrateOptions,
     EvalOptions,
@@ -23,7 +22,7 @@ from salton.evaluation.options import (
 )
 from salton.evaluation.presenting import write_lines
 from salton.types.options import parameters_of
-from salton.types.request import SearchRequest
+from salton.types.request import LISTING_OPTIONS, SearchRequest
 
 __all__ = ["calibrate", "evaluate", "labels", "tune"]
 
@@ -63,7 +62,7 @@ def _repeated(flag: str, name: str) -> Callable[[flags.Command], flags.Command]:
 @flags.json_flag
 @html_flag
 @click.option("--export", type=_FOLDER, help="Write each system's TREC run to this folder.")
-@flags.flags_of(SearchRequest, without=("mode", "k", *NOT_FOR_EVAL))
+@flags.flags_of(SearchRequest, without=("mode", "k", *LISTING_OPTIONS))
 @flags.param_flag
 @flags.runtime_flags
 @flags.embedder_flags

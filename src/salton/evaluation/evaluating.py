@@ -11,18 +11,19 @@ from salton.evaluation.evaluation_report import Evaluation
 from salton.evaluation.inputs.judgements import Judgements, read_judgements
 from salton.evaluation.inputs.runs import read_run
 from salton.evaluation.metrics import FORMULAS, Metric
-from salton.evaluation.options import CUTOFF, NOT_FOR_EVAL, WHOLE_RUN, EvalOptions, split_options
+from salton.evaluation.options import CUTOFF, WHOLE_RUN, EvalOptions, split_options
 from salton.evaluation.recommendation import FEW_QUERIES, recommendation_of
 from salton.evaluation.running import Runner
 from salton.evaluation.scoring import Scores
 from salton.evaluation.systems import named, systems_of
 from salton.evaluation.target import SearchTarget
+from salton.types.request import LISTING_OPTIONS
 
 __all__ = ["Evaluation", "evaluate"]
 
 
 def evaluate(index: SearchTarget, queries: Any, qrels: Any, given: Mapping[str, Any]) -> Evaluation:
-    options, search = split_options(EvalOptions, given, NOT_FOR_EVAL)
+    options, search = split_options(EvalOptions, given, LISTING_OPTIONS)
     baseline = None if options.baseline is None else gate.Baseline.of(options.baseline)
     floors = gate.floors_in(options.fail_under)
     chosen = _chosen_metrics(options, baseline)

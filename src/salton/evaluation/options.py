@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from salton.errors import InputError, suggest
 from salton.types.options import option, options_from
-from salton.types.request import SearchRequest
+from salton.types.request import LISTING_OPTIONS, SearchRequest
 from salton.types.space import Vectors
 
 CUTOFF = 10
@@ -78,11 +78,7 @@ class TuneOptions(LearningOptions):
 Own = TypeVar("Own", bound=LabelOptions)
 
 # These would hide hits, or change nothing that is measured.
-NOT_FOR_EVAL = (
-    *("offset", "facets", "facet_limit", "ranges", "sort"),
-    *("explain", "highlight", "mark_text"),
-)
-NOT_FOR_CALIBRATE = (*NOT_FOR_EVAL, "min_score", "abstain", "boost", "pivot")
+NOT_FOR_CALIBRATE = (*LISTING_OPTIONS, "min_score", "abstain", "boost", "pivot")
 NOT_FOR_TUNE = (
     *NOT_FOR_CALIBRATE,
     *("k", "rerank", "diversity", "depth", "weighting", "max_features", "query_terms_only"),

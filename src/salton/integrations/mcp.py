@@ -11,8 +11,8 @@ from salton.integrations.answers import Answers, FetchRequest
 from salton.integrations.budget import DEFAULT_BUDGET, MIN_BUDGET, clipped, members_within, to_json
 from salton.types.options import parameters_of
 from salton.types.request import (
+    LISTING_OPTIONS,
     MODES,
-    NOT_FOR_CONTEXT,
     VECTOR_MODES,
     AroundRequest,
     ContextBudget,
@@ -112,7 +112,7 @@ class _Tools:
         self._options = {
             "search": _schemas(SearchRequest, withheld),
             "context": _schemas(ContextBudget)
-            | _schemas(SearchRequest, {*withheld, *NOT_FOR_CONTEXT}),
+            | _schemas(SearchRequest, {*withheld, *LISTING_OPTIONS}),
             "fetch": _schemas(FetchRequest),
             "around": _schemas(AroundRequest, {"where", "scope"}),
         }

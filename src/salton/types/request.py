@@ -25,7 +25,8 @@ MAX_QUERY_CHARACTERS = 10_000_000
 REORDERED = 30
 MAX_PAIRS = 20_000_000
 CONTEXT_CHARACTERS, MAX_CONTEXT = 4000, 4_000_000
-NOT_FOR_CONTEXT = (
+# These shape a list of hits for a reader, so neither a context nor an evaluation takes them.
+LISTING_OPTIONS = (
     *("offset", "facets", "facet_limit", "ranges", "sort"),
     *("highlight", "mark_text", "explain"),
 )
@@ -222,7 +223,7 @@ class SuggestRequest(Filters):
 
 @dataclass(frozen=True)
 class ContextBudget:
-    """Its options go beside those of a search, less NOT_FOR_CONTEXT."""
+    """Its options go beside those of a search, less LISTING_OPTIONS."""
 
     characters: int | None = option(
         None,
@@ -270,7 +271,7 @@ def split_context_options(
         callable(count) and budget.tokens and isinstance(count("a"), Integral)
     ):
         raise InputError("count_tokens is a function from a text to a number, and goes with tokens")
-    for name in filter(search.__contains__, NOT_FOR_CONTEXT):
+    for name in filter(search.__contains__, LISTING_OPTIONS):
         raise InputError(f"the search option {name!r} does not apply to a context; leave it out")
     return budget, search, count
 

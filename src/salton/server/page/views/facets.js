@@ -46,8 +46,8 @@ export function toggleFacet(field, value) {
 
 /** Choosing the fields is slow, so a commit keeps them unless the index is much changed. */
 export function forgetCounts() {
-  const hasGrown = Math.abs(info.documents - chosenFor?.documents) > 0.1 * chosenFor?.documents;
-  if (hasGrown || !isSame(info.fields, chosenFor?.fields)) fields = null;
+  const isResized = Math.abs(info.documents - chosenFor?.documents) > 0.1 * chosenFor?.documents;
+  if (isResized || !isSame(info.fields, chosenFor?.fields)) fields = null;
   drawnFor = null;
 }
 
